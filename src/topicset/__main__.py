@@ -1,0 +1,3 @@
+from topicset.cli.app import main
+
+main()

@@ -1,0 +1,102 @@
+"""The commands and their options. Each imports its work only when it runs, so that --help is instant."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from topicset.cli.reading_options import reads_files
+from topicset.errors import InputError
+from topicset.files.options import Options
+
+app = typer.Typer(
+    help="Give each document its set of topics, and find the topic that nobody has named yet.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Model = Annotated[Path, typer.Argument(help="A model written by train.", metavar="MODEL")]
+File = Annotated[str, typer.Argument(help="A table, a folder of .txt files, or - for standard input.", metavar="FILE")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Threads to use. [default: every core]")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
+
+
+@app.command()
+def demo() -> None:
+    """Train, evaluate and tag on a small built-in corpus."""
+    from topicset.cli.demo import run_demo
+
+    run_demo()
+
+
+@app.command()
+@reads_files
+def train(
+    files: Annotated[
+        list[str], typer.Argument(help="Tagged tables. A later one corrects an earlier one.", metavar="FILE...")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
+    options: Options,
+    method: Annotated[str, typer.Option(help="auto or mml.")] = "auto",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Learn from tagged texts, and show how good the tagger is."""
+    from topicset.cli.train import run_train
+    from topicset.tagger import Tagger
+
+    run_train(Tagger(method, n_jobs=jobs, random_state=seed), files, output, options)
+
+
+@app.command()
+@reads_files
+def tag(
+    model: Model,
+    file: File,
+    options: Options,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file to write."),
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the words that speak for each topic.")] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Add predicted topics to every row of a file."""
+    from topicset.cli.tag import run_tag
+
+    run_tag(model, file, output, options, explain=explain, jobs=jobs)
+
+
+@app.command()
+@reads_files
+def evaluate(model: Model, file: File, options: Options, as_json: Json = False, jobs: Jobs = None) -> None:
+    """Measure a model on tagged texts that it was not trained on."""
+    from topicset.cli.evaluate import run_evaluate
+
+    run_evaluate(model, file, options, as_json=as_json, jobs=jobs)
+
+
+def main() -> None:
+    """Run a command, turning a user's mistake into one short message."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that drafts are cleared away
+    try:
+        app(prog_name="topicset")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{os.fsdecode(error.filename)}: {error.strerror}." if error.filename else f"{error}.")
+    except MemoryError:
+        _fail("There is not enough memory for this input.")
+
+
+def _fail(message: str) -> NoReturn:
+    from topicset.cli.console import printable
+
+    sys.stderr.write(f"Error: {printable(message)}\n")
+    sys.exit(1)

@@ -1,0 +1,90 @@
+"""Results go to standard output; notices and progress go to standard error. Users' text is never markup."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from topicset.compiled import announcing_compilation
+from topicset.progress import Progress
+
+_PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PATIENCE = 0.5  # seconds of work before a progress bar appears
+
+results, notices = Console(**_PLAIN), Console(stderr=True, **_PLAIN)
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that none reaches the terminal."""
+    return _CONTROLS.sub(lambda match: " " if match[0] in "\t\r\n" else ascii(match[0])[1:-1], text)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    results.print(printable(text), style=style, soft_wrap=True)
+
+
+def notice(text: str, style: str = "yellow") -> None:
+    notices.print(printable(text), style=style, soft_wrap=True)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    """Numbers are aligned right, and fractions get three decimals."""
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for at, header in enumerate(headers):
+        numeric = bool(rows) and not isinstance(rows[0][at], str)
+        table.add_column(Text(printable(header)), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    results.print(table)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def shortened(text: str, length: int) -> str:
+    text = " ".join(text[: 4 * length].split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """Show a progress bar if the work takes a while, and say so if it has to compile first."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    bar = rich.progress.Progress(
+        console=notices, transient=True, redirect_stdout=False, disable=not notices.is_terminal
+    )
+    task, start = bar.add_task("", total=1), time.monotonic()
+
+    def report(stage: str, done: float) -> None:
+        bar.update(task, description=stage, completed=min(done, 0.99))
+        if time.monotonic() - start > _PATIENCE:
+            bar.start()
+
+    try:
+        with announcing_compilation(lambda: notice("Compiling for this machine. Later runs start at once.", "dim")):
+            yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _cell(value: str | float) -> Text:
+    return Text(
+        printable(value) if isinstance(value, str) else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    )

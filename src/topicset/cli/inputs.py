@@ -1,0 +1,47 @@
+"""Read files for a command, and tell the user what was found in them."""
+
+from collections.abc import Collection, Sequence
+
+from topicset.cli.console import counted, notice, some
+from topicset.errors import InputError
+from topicset.files.corrections import Corpus, join
+from topicset.files.dataset import Dataset, read_whole
+from topicset.files.options import Layout, Options
+from topicset.progress import Progress
+
+
+def show_found(dataset: Dataset) -> None:
+    notice(f"{dataset.name}: {' | '.join(f'{what}: {choice}' for what, choice in dataset.found.items())}", "dim")
+
+
+def read_tagged(
+    files: Sequence[str],
+    options: Options,
+    progress: Progress,
+    layout: Layout | None = None,
+    known: Collection[str] = (),
+) -> tuple[Corpus, Layout]:
+    """The tagged rows of the files, and the layout of the first."""
+    datasets: list[Dataset] = []
+    for file in files:
+        dataset = read_whole(file, options, datasets[0].layout if datasets else layout, known, progress)
+        show_found(dataset)
+        if dataset.respelled:
+            pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.respelled.items())
+            notice(f"Spellings that differ only in case or spacing are one topic: read {some(pairs, 5)}.")
+        known = {*known, *(topic for topics in dataset.topics or () for topic in topics or ())}
+        datasets.append(dataset)
+    corpus = join(datasets)
+    if not corpus.topics:
+        raise InputError(f"{', '.join(dataset.name for dataset in datasets)}: no row is tagged yet.")
+    if corpus.untagged:
+        notice(
+            f"Left out {counted(corpus.untagged, 'row')} not tagged yet. "
+            "If an empty cell means that no topic applies, use --empty-is-no-topic."
+        )
+    if corpus.corrected:
+        notice(f"Later files corrected the topics of {counted(corpus.corrected, 'row')}.")
+    if conflicts := corpus.conflicts():
+        places = (f"{name} row {row}" for name, row in (corpus.places[at] for at in conflicts[0]))
+        notice(f"Duplicates with conflicting tags: {counted(len(conflicts), 'document')}, such as {some(places, 3)}.")
+    return corpus, datasets[0].layout

@@ -1,0 +1,22 @@
+"""Send a table to a file, or to standard output in the manner of its input."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+
+from topicset.files.writing import encoded, write_file
+
+_DELIMITERS = {"semicolon": ";", "tab": "\t", "pipe": "|"}
+
+
+def send(tables: Iterable[pa.Table], output: Path | None, found: dict[str, str]) -> None:
+    """`found` describes the input. A spreadsheet that saves with semicolons also opens only those."""
+    if output is not None:
+        write_file(output, tables, ";" if found.get("delimiter") == "semicolon" else ",")
+        return
+    format = "jsonl" if found["format"] in ("json", "jsonl") else "csv"
+    for block in encoded(tables, format, _DELIMITERS.get(found.get("delimiter", ""), ",")):
+        sys.stdout.buffer.write(block)
+        sys.stdout.buffer.flush()

@@ -1,0 +1,83 @@
+"""What scikit-learn expects of every labeler."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from topicset.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
+from topicset.topic_sets import TopicSets
+
+
+class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`y` is a 0/1 matrix of documents x topics. A vector of classes also works, as one topic for each document."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The best topic set of each row, as a 0/1 matrix; or its best class, if `y` was a vector."""
+        sets, scores = self._label(self._checked(X))
+        if self.multilabel_:
+            return sets.to_matrix(len(self.classes_)).astype(self._dtype)
+        return np.asarray(self.classes_[scores.argmax(axis=1)])
+
+    def decision_function(self, X: Any) -> Floats:
+        """Scores of shape (documents, topics). For a vector of two classes, the second's lead over the first."""
+        scores = self._label(self._checked(X))[1]
+        return scores[:, 1] - scores[:, 0] if not self.multilabel_ and len(self.classes_) == 2 else scores
+
+    def _label(self, X: Any) -> tuple[TopicSets, Floats]:
+        raise NotImplementedError
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
+
+    def _checked_training_data(self, X: Any, y: Any) -> tuple[Any, TopicSets]:
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], multi_output=True)
+        values = y.data if issparse(y) else y
+        zero_one = y.ndim == 2 and values.dtype.kind in "biuf" and bool(((values == 0) | (values == 1)).all())
+        self.multilabel_, self._dtype = zero_one, y.dtype
+        if zero_one:
+            self.classes_ = np.arange(y.shape[1])
+            return X, TopicSets.from_matrix(csr_array(y))
+        if y.ndim == 2 and y.shape[1] > 1:
+            raise ValueError("y must be a matrix of 0 and 1, with a column for each topic, or a vector of classes.")
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        return X, TopicSets(np.arange(len(y) + 1), classes.astype(np.uint32))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = False  # of several classes each; several 0/1 outputs are `multi_label`
+        return tags
+
+
+def checked_weights(sample_weight: Any, n_documents: int) -> Doubles:
+    if sample_weight is None:
+        return np.ones(n_documents)
+    weights: Doubles = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_documents,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but there are {n_documents} documents.")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("Sample weights must not be negative, or all zero.")
+    return weights
+
+
+def merge_copies(X: Any, sets: TopicSets, weights: Doubles) -> tuple[Any, TopicSets, Doubles]:
+    """Keep one of each weighted (row, set), in a fixed order, so that a weight of 2 is exactly two copies."""
+    present = np.flatnonzero(weights)
+    set_hashes = fingerprints(Rows(*sets, np.full(len(sets.topics), np.nan, np.float32)))  # no feature is NaN
+    hashes = (fingerprints(rows_from_matrix(X)) + set_hashes)[present]
+    _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
+    return X[present[firsts]], sets.take(present[firsts]), np.bincount(copies, weights[present]).astype(np.float64)
+
+
+def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -1,0 +1,144 @@
+"""Maximal Margin Labeling as a scikit-learn estimator."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.utils import check_random_state, check_scalar, gen_batches
+
+from topicset import limits
+from topicset.estimators.base import Labeler, check_choice, checked_weights, merge_copies
+from topicset.labeling.mml.embedding import Similarity
+from topicset.labeling.mml.model import Loss, Settings, train
+from topicset.rows import Doubles, Floats, Rows, rows_from_matrix, squared_lengths, stack_rows
+from topicset.topic_sets import TopicSets, stack_sets
+
+Kernel = Literal["linear", "rbf", "poly", "precomputed"]
+
+_RANK_TOLERANCE = 1e-9  # the similarity is then exact to the precision of the weights
+_BATCH = 512  # rows of a kernel matrix at a time
+
+
+class MaxMarginLabeler(Labeler):
+    """Maximal Margin Labeling (Kazawa, Izumitani, Taira and Maeda): every topic set is a class.
+
+    Rows are used as given. The paper scales them to unit length, as `TfidfTransformer` and `Normalizer` do.
+
+    Args:
+        C: the cost of a margin violation.
+        similarity: of two topic sets. "dice" is the label F-measure (eq. 2).
+        loss: "hinge", as in the paper, or "squared_hinge".
+        kernel: "linear", "rbf", "poly" or "precomputed". All but "linear" take at most 10,000 documents.
+        gamma, degree, coef0: as in `sklearn.svm.SVC`, but `coef0` is 1 by default since MML has no bias.
+        tol: training stops when the duality gap is within this share of the objective.
+        max_iter: the most passes over the documents.
+        random_state: seeds the order of those passes.
+
+    Attributes:
+        classes_: the topics' column numbers, or the classes if `y` was a vector.
+        n_iter_: the passes made.
+        objective_: the value of the dual (eq. 7).
+        duality_gap_: how far from optimal that can be, as a share of the objective.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        similarity: Similarity = "dice",
+        loss: Loss = "hinge",
+        kernel: Kernel = "linear",
+        gamma: float | Literal["scale"] = "scale",
+        degree: int = 3,
+        coef0: float = 1.0,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.C = C
+        self.similarity = similarity
+        self.loss = loss
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """X has the shape (documents, features), or (documents, documents) for a precomputed kernel."""
+        settings = self._settings()
+        X, sets = self._checked_training_data(X, y)
+        weights = checked_weights(sample_weight, X.shape[0])
+        if self.kernel != "precomputed":
+            X, sets, weights = merge_copies(X, sets, weights)
+        n_documents, linear = X.shape[0], self.kernel == "linear"
+        if not linear and n_documents > limits.KERNEL_DOCUMENTS:
+            raise ValueError(
+                f"The {self.kernel} kernel takes at most {limits.KERNEL_DOCUMENTS:,} documents, not {n_documents:,}. "
+                'kernel="linear" has no such limit.'
+            )
+        if self.kernel == "precomputed" and X.shape[1] != n_documents:
+            raise ValueError(f"A precomputed kernel must be a square matrix, not of the shape {X.shape}.")
+        self._basis = X if self.kernel in ("rbf", "poly") else None
+        self._gamma = _inverse_variance(X, weights) if self._basis is not None and self.gamma == "scale" else self.gamma
+        rows = rows_from_matrix(X) if linear else stack_rows(list(map(self._rows, _in_batches(X))))
+        self._model, convergence = train(
+            rows,
+            sets,
+            (X.shape[1] if linear else n_documents, len(self.classes_)),
+            settings,
+            sample_weight=weights,
+            random=np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1)),
+            kernel_diagonal=None if linear else rows.to_scipy(n_documents).diagonal().astype(np.float64),
+        )
+        self.n_iter_, self.objective_, self.duality_gap_, converged = convergence
+        if not converged:
+            advice = "Scale the rows to unit length, or raise max_iter."
+            warnings.warn(
+                f"The duality gap is still {self.duality_gap_:.2g}. {advice}", ConvergenceWarning, stacklevel=2
+            )
+        return self
+
+    def _settings(self) -> Settings:
+        for name, choices in ("similarity", Similarity), ("loss", Loss), ("kernel", Kernel):
+            check_choice(name, getattr(self, name), get_args(choices))
+        return Settings(
+            C=check_scalar(self.C, "C", Real, min_val=0, max_val=1e12, include_boundaries="right"),
+            similarity=self.similarity,
+            loss=self.loss,
+            tolerance=check_scalar(self.tol, "tol", Real, min_val=0),
+            rank_tolerance=_RANK_TOLERANCE,
+            max_epochs=check_scalar(self.max_iter, "max_iter", Integral, min_val=1),
+        )
+
+    def _rows(self, X: Any) -> Rows:
+        if self._basis is not None:
+            options = {"gamma": self._gamma, "degree": self.degree, "coef0": self.coef0}
+            X = pairwise_kernels(X, self._basis, metric=self.kernel, filter_params=True, **options)
+        return rows_from_matrix(X)
+
+    def _label(self, X: Any) -> tuple[TopicSets, Floats]:
+        sets, scores = zip(*(self._model.label(self._rows(batch)) for batch in _in_batches(X)), strict=True)
+        return stack_sets(sets), np.concatenate(scores)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+
+def _in_batches(X: Any) -> list[Any]:
+    return [X[batch] for batch in gen_batches(X.shape[0], _BATCH)]
+
+
+def _inverse_variance(X: Any, weights: Doubles) -> float:
+    """1 / (features · the variance of all entries)."""
+    rows = rows_from_matrix(X)
+    totals = rows.to_scipy(X.shape[1]).sum(axis=1, dtype=np.float64)
+    spread = np.average(squared_lengths(rows), weights=weights) - np.average(totals, weights=weights) ** 2 / X.shape[1]
+    return float(1 / spread) if spread > 0 else 1.0

@@ -1,0 +1,91 @@
+"""Move cell values between Python and Arrow without changing any."""
+
+import datetime
+import json
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MIXED = pa.json_(pa.large_string())  # the type of a column whose values share no Arrow type
+TEXT = pa.large_string()
+
+_TYPES = {
+    str: TEXT,
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    list: pa.list_(TEXT),
+    datetime.date: pa.date32(),
+    datetime.datetime: pa.timestamp("us"),
+    datetime.time: pa.time64("us"),
+}
+
+# A spreadsheet runs a cell that starts like this as a formula. A leading apostrophe keeps it text.
+_FORMULA = r"'*[\t\r\n]*[=+\-@]"
+_NUMBER = r"^[-+](\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?$"
+
+
+def kinds_of(values: Sequence[Any]) -> set[type]:
+    """The types among the values. `object` stands for any that an Arrow column of that type could not hold."""
+    kinds: set[type] = set(map(type, values)) - {type(None)}
+    if kinds == {int} and not all(abs(value) < 2**63 for value in values if value):
+        return {object}
+    if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) - {str}:
+        return {object}
+    return kinds
+
+
+def column_of(values: Sequence[Any], kinds: set[type]) -> pa.Array:
+    kind = next(iter(kinds), str)
+    if len(kinds) <= 1 and kind in _TYPES:
+        return pa.array(values, _TYPES[kind])
+    return pa.array([None if value is None else to_json(value) for value in values], TEXT).cast(MIXED)
+
+
+def values_of(column: pa.ChunkedArray) -> list[Any]:
+    values: list[Any] = column.to_pylist()
+    if isinstance(column.type, pa.JsonType):
+        return [None if value is None else json.loads(value) for value in values]
+    return values
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def strings_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Every cell as text; a missing one is empty."""
+    if is_text(column):
+        return pc.fill_null(column.cast(TEXT), "")
+    return pa.chunked_array([pa.array(map(to_string, values_of(column)), TEXT)])
+
+
+def to_string(value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | dict | bool):
+        return to_json(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=to_string)
+to_json = _ENCODER.encode
+
+
+def escape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    risky = pc.match_substring_regex(cells, f"^{_FORMULA}")
+    if not pc.any(risky).as_py():
+        return cells
+    risky = pc.and_not(risky, pc.match_substring_regex(cells, _NUMBER))
+    return pc.if_else(risky, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
+
+
+def unescape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.if_else(pc.match_substring_regex(cells, f"^'{_FORMULA}"), pc.utf8_slice_codeunits(cells, 1), cells)

@@ -1,0 +1,160 @@
+"""A file as documents and their topics."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicset import limits
+from topicset.errors import InputError
+from topicset.files import columns
+from topicset.files.cells import TEXT, strings_of
+from topicset.files.numbers import numbers_of
+from topicset.files.options import Layout, Options
+from topicset.files.reading import batches_of, opened
+from topicset.files.source import Batch, Source
+from topicset.files.topic_cells import ReadTopics, read_topics
+from topicset.progress import Progress, silent
+
+
+@dataclass
+class Dataset:
+    """A whole file, or one batch of it."""
+
+    name: str
+    table: pa.Table = field(repr=False)  # every row and column, unchanged
+    layout: Layout = field(repr=False)
+    found: dict[str, str]  # what was worked out about the file: its format, encoding, columns and so on
+    features: Any = field(default=None, repr=False)  # a matrix, if the file holds numbers instead of texts
+    topics: list[list[str] | None] | None = field(default=None, repr=False)  # None in a row: not tagged yet
+    ids: pa.ChunkedArray | None = field(default=None, repr=False)
+    respelled: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return int(self.table.num_rows)
+
+    def head(self, n_rows: int) -> "Dataset":
+        """The first documents, without their topics."""
+        features = None if self.features is None else self.features[:n_rows]
+        return Dataset(self.name, self.table[:n_rows], self.layout, self.found, features)
+
+    @cached_property
+    def texts(self) -> Any:
+        """The documents as `Tagger` and `discover` take them: a list of texts, or else `features`."""
+        if self.features is not None:
+            return self.features
+        parts = [strings_of(self.table[name]) for name in self.layout.text]
+        texts = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))
+        if (pc.max(pc.binary_length(texts)).as_py() or 0) > limits.DOCUMENT_SIZE:
+            raise InputError(f"{self.name}: a text is over {limits.DOCUMENT_SIZE // 10**6} MB, which is the limit.")
+        return texts.to_pylist()
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    text: str | Sequence[str] = (),
+    topics: str | Sequence[str] = (),
+    like: Dataset | None = None,
+    **options: Any,
+) -> Dataset:
+    """Read a table of texts or features, with their topics if it has any.
+
+    `text` and `topics` name columns. `like` is a dataset whose columns, features and topic spellings this one should
+    share, such as the training set. The other options are those of the command line: `id`, `separator`,
+    `empty_is_no_topic`, `format`, `encoding`, `delimiter` and `sheet`.
+    """
+    text, topics = ([names] if isinstance(names, str) else names for names in (text, topics))
+    known = {topic for names in like.topics or () for topic in names or ()} if like else set()
+    return read_whole(path, Options(text=text, topics=topics, **options), like.layout if like else None, known)
+
+
+def read_whole(
+    path: str | os.PathLike[str],
+    options: Options,
+    layout: Layout | None = None,
+    known_topics: Collection[str] | None = (),
+    progress: Progress = silent,
+) -> Dataset:
+    """With `known_topics` None, the file's topics are not read."""
+    with opened(path, options, layout) as source:
+        batches = []
+        for batch in batches_of(source):
+            batches.append(batch)
+            progress("Reading", source.done)
+    table, features = pa.concat_tables(batch.table for batch in batches), None
+    if batches[0].features is not None:
+        from scipy.sparse import vstack
+
+        features = vstack([batch.features for batch in batches], format="csr")
+    with _naming(source):
+        topic_columns = _choose_columns(source, Batch(table, features), known_topics is not None)
+        dataset = _dataset(source, Batch(table, features))
+        if id_column := columns.id_column(table, options.id):
+            dataset.ids, source.found["id"] = strings_of(table[id_column]), id_column
+        if topic_columns and known_topics is not None:
+            _attach(dataset, read_topics(table, topic_columns, options.separator, known_topics), options)
+    return dataset
+
+
+def read_batches(source: Source) -> Iterator[Dataset]:
+    """The documents a batch at a time, without their topics."""
+    for number, batch in enumerate(batches_of(source)):
+        with _naming(source):
+            if not number:
+                _choose_columns(source, batch, with_topics=False)
+            dataset = _dataset(source, batch)
+        yield dataset
+
+
+def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str]:
+    """Settle `source.layout`, and return the columns of topics."""
+    table, layout, options = batch.table, source.layout, source.options
+    topics = columns.named_columns(table, options.topics, "--topics")
+    numeric = batch.features is not None or bool(layout.features)
+    if options.text:
+        layout.text = columns.named_columns(table, options.text, "--text")
+    else:
+        layout.text = (
+            [] if numeric else columns.text_columns(table, [*topics, *columns.likely_topics(table)], layout.text)
+        )
+    if with_topics and not topics:
+        topics = columns.topic_columns(table, [*layout.text, *layout.features])
+    if layout.features:
+        layout.features = columns.named_columns(table, layout.features, "the model's features")
+    elif not layout.text and not numeric:
+        layout.features = columns.feature_columns(table, [*topics, *columns.likely_topics(table), options.id or ""])
+        if not layout.features:
+            raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
+    for role, names in ("text", layout.text), ("features", layout.features), ("topics", topics):
+        if names:
+            source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+    return topics
+
+
+def _dataset(source: Source, batch: Batch) -> Dataset:
+    features = batch.features
+    if features is None and not source.layout.text:
+        features = numbers_of(batch.table, source.layout.features, source.found.get("delimiter") == "semicolon")
+    return Dataset(source.name, batch.table, source.layout, source.found, features)
+
+
+def _attach(dataset: Dataset, topics: ReadTopics, options: Options) -> None:
+    dataset.topics = [names or [] for names in topics.sets] if options.empty_is_no_topic else topics.sets
+    dataset.respelled = topics.respelled
+    if topics.separators:
+        dataset.found["separator"] = " ".join(map(repr, topics.separators))
+
+
+@contextmanager
+def _naming(source: Source) -> Iterator[None]:
+    """Put the file's name before a complaint about its table."""
+    try:
+        yield
+    except InputError as error:
+        raise source.error(str(error)) from None

@@ -1,0 +1,86 @@
+"""Weka's ARFF, with its topics marked as Mulan does (an XML file beside it) or as MEKA does (-C in the relation)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import arff
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, hstack
+
+from topicset.files.cells import TEXT
+from topicset.files.source import Batch, Source
+from topicset.rows import starts_of
+
+Attribute = tuple[str, str | list[str]]  # a name, and a type or the list of its values
+
+_SPARSE = re.compile(r"^@data\s*(^%.*\s*)*\{", re.IGNORECASE | re.MULTILINE)
+
+
+def read_arff(source: Source) -> Iterator[Batch]:
+    text = source.whole_text()
+    try:
+        content = arff.loads(text, encode_nominal=True, return_type=arff.LOD if _SPARSE.search(text) else arff.DENSE)
+    except (arff.ArffException, ValueError, IndexError, OverflowError) as error:
+        raise source.error(f"it is not valid ARFF. {error!s:.200}") from None
+    attributes: list[Attribute] = content["attributes"]
+    rows = [row if isinstance(row, dict) else dict(enumerate(row)) for row in content["data"]]
+    columns = {
+        name: pa.array([row.pop(at, None) for row in rows], TEXT)
+        for at, (name, kind) in enumerate(attributes)
+        if kind == "STRING"
+    }
+    values = np.array([value for row in rows for value in row.values()], np.float64)  # a missing value becomes NaN
+    indices = np.array([at for row in rows for at in row], np.int32)
+    matrix = csr_array(
+        (values, indices, starts_of(np.fromiter(map(len, rows), np.int64))), (len(rows), len(attributes))
+    )
+
+    topics = _topic_attributes(source, content["relation"], attributes)
+    if topics:
+        columns["topics"] = _topic_cells(source, matrix[:, topics].toarray(), [attributes[at] for at in topics])
+    others = sorted({at for at, (_, kind) in enumerate(attributes) if kind != "STRING"} - set(topics))
+    table = pa.table({"row": pa.array(range(1, len(rows) + 1), pa.int64()), **columns})
+    yield Batch(table, _features(matrix, attributes, others) if others and not source.options.text else None)
+
+
+def _topic_attributes(source: Source, relation: str, attributes: list[Attribute]) -> list[int]:
+    """Mulan's list comes first: its files may keep a -C from before their columns were reordered."""
+    stem = Path(source.name).name.partition(".arff")[0]
+    lists = (source.path.with_name(f"{name}.xml") for name in (stem, re.sub(r"[-_](train|test|valid)\w*$", "", stem)))
+    if listing := next(filter(Path.is_file, lists), None):
+        try:
+            names = {label.get("name", "") for label in ElementTree.parse(listing).iterfind(".//{*}label")}
+        except ElementTree.ParseError as error:
+            raise source.error(f"its list of topics, {listing.name}, is not valid XML ({error}).") from None
+        if missing := names - {name for name, _ in attributes}:
+            raise source.error(f"{listing.name} lists the topic {min(missing)!r}, which is not an attribute.")
+        source.found["topics listed in"] = listing.name
+        return [at for at, (name, _) in enumerate(attributes) if name in names]
+    if "-weka.filters" not in relation and (marked := re.search(r"-[Cc] (-?\d{1,9})", relation)):
+        positions, count = list(range(len(attributes))), int(marked[1])
+        return positions[:count] if count >= 0 else positions[count:]
+    source.found["topics listed in"] = f"neither {stem}.xml nor a -C option in the relation"
+    return []
+
+
+def _topic_cells(source: Source, marks: Any, attributes: list[Attribute]) -> pa.Array:
+    for name, kind in attributes:
+        if sorted(kind) != ["0", "1"]:
+            raise source.error(f"the topic {name!r} must have the values {{0,1}}.")
+    present = marks == [kind.index("1") for _, kind in attributes]
+    unknown = np.isnan(marks).any(axis=1)
+    cells = [
+        None if unknown[at] else [attributes[on][0] for on in np.flatnonzero(row)] for at, row in enumerate(present)
+    ]
+    return pa.array(cells, pa.list_(TEXT))
+
+
+def _features(matrix: csr_array, attributes: list[Attribute], chosen: list[int]) -> csr_array:
+    """An attribute with more than two named values becomes one 0/1 feature for each."""
+    named = {at: len(kind) for at in chosen if isinstance(kind := attributes[at][1], list) and len(kind) > 2}
+    indicators = [csr_array(matrix[:, [at]].toarray() == np.arange(n_values)) for at, n_values in named.items()]
+    return hstack([matrix[:, [at for at in chosen if at not in named]], *indicators], format="csr")

@@ -1,0 +1,26 @@
+"""A folder with one text in each .txt file. The folders directly inside it, if any, name the topics."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from topicset.files.cells import TEXT
+from topicset.files.source import BLOCK, Batch, Source
+
+
+def read_folder(source: Source) -> Iterator[Batch]:
+    inside = (path.relative_to(source.path) for path in source.path.rglob("*") if path.suffix.lower() == ".txt")
+    files = sorted(file for file in inside if not any(part.startswith(".") for part in file.parts))
+    if not files:
+        raise source.error("this folder has no .txt files.")
+    nested = any(len(file.parts) > 1 for file in files)
+    schema = pa.schema({"file": TEXT, "text": TEXT} | ({"topics": pa.list_(TEXT)} if nested else {}))
+    rows, size = [], 0
+    for done, file in enumerate(files, 1):
+        text = Source(source.path / file, str(source.path / file), source.options, source.layout).whole_text()
+        name = file.as_posix().encode(errors="backslashreplace").decode()
+        rows.append({"file": name, "text": text, "topics": name.split("/")[:-1][:1] or None})
+        size, source.done = size + len(text), done / len(files)
+        if size > BLOCK or done == len(files):
+            yield Batch(pa.Table.from_pylist(rows, schema))
+            rows, size = [], 0

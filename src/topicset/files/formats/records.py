@@ -1,0 +1,52 @@
+"""Check the structure of delimited text at the speed it is parsed, and find where its whole records end."""
+
+from topicset.compiled import kernel
+
+FINE, OPEN_QUOTE, BAD_QUOTE = 0, -1, -2  # any other status is the number of fields in a ragged record
+_QUOTE, _SPACE, _CR, _LF = b'" \r\n'
+
+
+@kernel
+def scan_records(data: bytes, delimiter: int, n_fields: int, quoted: bool, final: bool) -> tuple[int, int, int]:
+    """The bytes and lines that good records take up from the start, and the status of the record after them.
+
+    A blank record may have any number of fields. Unless the data is `final`, its last record may be unfinished.
+    """
+    size, end, lines = len(data), 0, 0
+    while end < size:
+        at, fields, breaks = end, 1, 1
+        while True:
+            if quoted and at < size and data[at] == _QUOTE:
+                at, inner = _skip_quoted(data, at + 1)
+                breaks += inner
+                if at > size:
+                    return end, lines, OPEN_QUOTE if final else FINE
+                if at < size and data[at] != delimiter and data[at] != _LF and data[at] != _CR:
+                    return end, lines, BAD_QUOTE
+            while at < size and data[at] != delimiter and data[at] != _LF and data[at] != _CR:
+                at += 1
+            if at == size or data[at] != delimiter:
+                break
+            at, fields = at + 1, fields + 1
+        if at + 1 >= size and not final:
+            break
+        if fields != n_fields:
+            for byte in range(end, at):
+                if data[byte] != delimiter and data[byte] != _SPACE:
+                    return end, lines, fields
+        at += 2 if at + 1 < size and data[at] == _CR and data[at + 1] == _LF else 1
+        end, lines = min(at, size), lines + breaks
+    return end, lines, FINE
+
+
+@kernel
+def _skip_quoted(data: bytes, at: int) -> tuple[int, int]:
+    """The position after the closing quote (past the end if there is none), and the line breaks on the way."""
+    breaks = 0
+    while True:
+        while at < len(data) and data[at] != _QUOTE:
+            breaks += data[at] == _LF
+            at += 1
+        if at + 1 >= len(data) or data[at + 1] != _QUOTE:
+            return at + 1, breaks
+        at += 2

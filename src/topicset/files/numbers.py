@@ -1,0 +1,64 @@
+"""Read columns of numbers as people write them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicset.errors import InputError
+from topicset.files.cells import strings_of
+from topicset.rows import Doubles
+
+_DECORATION = r"[\s\x{a0}\x{202f}\x{2009}'’$€£¥%]"
+_MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|\?|-)$"
+_EXPONENT = r"([eE][-+]?\d+)?$"
+_WITH_POINT = rf"^[-+]?(([1-9]\d{{0,2}}(,\d{{3}})+|\d+)(\.\d*)?|\.\d+){_EXPONENT}"
+_WITH_COMMA = rf"^[-+]?(([1-9]\d{{0,2}}(\.\d{{3}})+|\d+)(,\d*)?|,\d+){_EXPONENT}"
+_MOSTLY = 0.8
+
+
+def holds_numbers(column: pa.ChunkedArray) -> bool:
+    """Whether most of the first filled cells are numbers. Reading the column then refuses those that are not."""
+    if _is_numeric(column.type):
+        return bool(column.null_count < len(column))
+    cells = _bare(column[:2000]).drop_null()
+    numeric = pc.or_(pc.match_substring_regex(cells, _WITH_POINT), pc.match_substring_regex(cells, _WITH_COMMA))
+    return bool(len(cells) and pc.sum(numeric).as_py() >= _MOSTLY * len(cells))
+
+
+def numbers_of(table: pa.Table, names: list[str], decimal_comma: bool) -> Doubles:
+    """The named columns as a matrix, with NaN for empty cells.
+
+    Each column has one decimal mark. Where it could be either, as in 1,234, the other columns decide, and failing
+    them `decimal_comma`.
+    """
+    written = {name: _bare(table[name]) for name in names if not _is_numeric(table[name].type)}
+    marks = {name: _decimal_marks(name, cells) for name, cells in written.items()}
+    certain = {fitting for fitting in marks.values() if len(fitting) == 1}
+    usual = certain.pop() if len(certain) == 1 else "," if decimal_comma else "."
+    matrix = np.empty((table.num_rows, len(names)))
+    for at, name in enumerate(names):
+        cells = table[name]
+        if name in written:
+            mark = usual if usual in marks[name] else marks[name]
+            cells = pc.replace_substring(pc.replace_substring(written[name], ",."[mark == ","], ""), ",", ".")
+            cells = pc.ascii_ltrim(cells, "+")
+        matrix[:, at] = cells.cast(pa.float64(), safe=False).to_numpy()
+    return matrix
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def _bare(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    cells = pc.replace_substring(pc.replace_substring_regex(strings_of(column), _DECORATION, ""), "−", "-")
+    return pc.if_else(pc.match_substring_regex(cells, _MISSING), None, cells)
+
+
+def _decimal_marks(name: str, cells: pa.ChunkedArray) -> str:
+    """The decimal marks under which every cell is a number."""
+    fits = {".": pc.match_substring_regex(cells, _WITH_POINT), ",": pc.match_substring_regex(cells, _WITH_COMMA)}
+    if marks := "".join(mark for mark, matches in fits.items() if pc.all(matches, min_count=0).as_py()):
+        return marks
+    row = pc.index(max(fits.values(), key=lambda matches: pc.sum(matches).as_py()), False).as_py()
+    raise InputError(f"the column {name!r} holds numbers, but has {cells[row].as_py()!r:.40} among them.")

@@ -1,0 +1,41 @@
+"""What a user can say about a file, and what was found in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from topicset.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each is found from the file when not given. They are the command line's flags."""
+
+    text: Sequence[str] = ()
+    topics: Sequence[str] = ()
+    id: str | None = None
+    separator: str | None = None
+    empty_is_no_topic: bool = False
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+
+@dataclass(kw_only=True)
+class Layout:
+    """Where the documents are in a file. A model keeps its training file's, to read later files the same way."""
+
+    text: list[str] = field(default_factory=list)
+    features: list[str] = field(default_factory=list)  # the columns of a numeric table
+    first_feature: int | None = None  # whether a LIBSVM file counts from 0 or 1
+    n_features: int | None = None
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Layout":
+        text, features = stored.get("text", []), stored.get("features", [])
+        first, width = stored.get("first_feature"), stored.get("n_features")
+        named = all(type(names) is list and all(type(name) is str for name in names) for names in (text, features))
+        if not named or first not in (None, 0, 1) or not (width is None or (type(width) is int and 0 < width < 2**31)):
+            raise InputError("The model's record of its training file is malformed.")
+        return cls(text=text, features=features, first_feature=first, n_features=width)

@@ -1,0 +1,154 @@
+"""A file as a stream of bytes or of text, unpacked and strictly decoded."""
+
+import bz2
+import codecs
+import gzip
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from io import BufferedIOBase, BufferedReader
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import chardet
+import numpy as np
+import pyarrow as pa
+
+from topicset import limits
+from topicset.errors import InputError
+from topicset.files.options import Layout, Options
+
+BLOCK = 1 << 21  # bytes; readers work on about this much at a time
+_SAMPLE = 1 << 18
+_PACKED_SUFFIXES = (".gz", ".gzip", ".bz2")
+
+
+class Batch(NamedTuple):
+    table: pa.Table
+    features: Any = None  # a SciPy matrix, from the formats that hold ready-made features
+
+
+class Source:
+    """One input. Its reader notes in `found` what it worked out, to be shown to the user."""
+
+    def __init__(self, path: Path, name: str, options: Options, layout: Layout) -> None:
+        self.path, self.name, self.options, self.layout = path, name, options, layout
+        self.found: dict[str, str] = {}
+        self.done = 0.0  # the share of the file read so far
+
+    @property
+    def suffix(self) -> str:
+        """The extension, without that of its compression."""
+        path = Path(self.name.lower())
+        return path.with_suffix("").suffix if path.suffix in _PACKED_SUFFIXES else path.suffix
+
+    @property
+    def given_names(self) -> list[str]:
+        """Column names that the header is expected to have."""
+        return [*self.options.text, *self.options.topics, *self.layout.text, *self.layout.features[:3]]
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}{f', line {line}' if line else ''}: {problem}")
+
+    def check_expansion(self, unpacked: int) -> None:
+        if unpacked > max(limits.ALWAYS_UNPACKED, limits.EXPANSION * self.path.stat().st_size):
+            raise self.error(
+                f"it unpacks to over {limits.EXPANSION} times its size, which is the limit. Unpack it first."
+            )
+
+    def check_whole(self, size: int) -> None:
+        if size > limits.WHOLE_FILE:
+            raise self.error(f"it is over {limits.WHOLE_FILE // 10**6} MB, the limit for its format. Use CSV or JSONL.")
+
+    def raw_blocks(self, size: int = BLOCK) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            stream, unpacked, lines = _unpacking(file), 0, 1
+            try:
+                while block := stream.read(size):
+                    unpacked, self.done = unpacked + len(block), file.tell() / self.path.stat().st_size
+                    if stream is not file:
+                        self.check_expansion(unpacked)
+                        lines += count_lines(block)
+                    yield block
+            except (EOFError, zlib.error, OSError) as error:
+                if stream is file:
+                    raise
+                raise self.error(
+                    f"the archive is damaged or cut short, at or after this line ({error}).", lines
+                ) from None
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes, for formats that are not read from front to back."""
+        with self.path.open("rb") as file:
+            if _unpacking(file) is file:
+                yield file
+                return
+        with tempfile.TemporaryFile() as unpacked:
+            unpacked.writelines(self.raw_blocks())
+            unpacked.seek(0)
+            yield unpacked
+
+    @cached_property
+    def encoding(self) -> str:
+        """As given, or as detected in the first stretch that is not plain ASCII."""
+        if self.options.encoding is not None:
+            return self.options.encoding
+        sample = next((block for block in self.raw_blocks(_SAMPLE) if not block.isascii() or b"\0" in block), b"")
+        guess = chardet.detect(sample, max_bytes=_SAMPLE, prefer_superset=True, compat_names=False)
+        return guess["encoding"] or "utf-8"
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8 without a byte order mark, in blocks that may end anywhere in a line."""
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise self.error(f"there is no text encoding called {self.encoding!r}.") from None
+        decoder, lines, first = codecs.getincrementaldecoder(self.encoding)(), 1, True
+        self.found["encoding"] = self.encoding
+        try:
+            for raw in self.raw_blocks():
+                block = decoder.decode(raw).encode()
+                yield block.removeprefix(codecs.BOM_UTF8) if first else block
+                lines, first = lines + count_lines(block), False
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            raise self.error(
+                f"this is not {self.encoding} text. Name its encoding with --encoding.", lines + before
+            ) from None
+
+    def line_batches(self) -> Iterator[tuple[int, list[str]]]:
+        """Runs of lines without their endings, each with the number of its first line."""
+        held, number = b"", 1
+        for block in self.blocks():
+            *lines, rest = held.splitlines(keepends=True) or [b""]
+            if max(len(rest), len(lines[0]) if lines else 0) > limits.DOCUMENT_SIZE:
+                raise self.too_long(number)
+            if lines:
+                yield number, [line.rstrip(b"\r\n").decode() for line in lines]
+            held, number = rest + block, number + len(lines)
+        yield number, [line.decode() for line in held.splitlines()]
+
+    def too_long(self, line: int) -> InputError:
+        return self.error(f"this row is over {limits.DOCUMENT_SIZE // 10**6} MB, which is the limit.", line)
+
+    def whole_text(self) -> str:
+        text = bytearray()
+        for block in self.blocks():
+            text += block
+            self.check_whole(len(text))
+        return text.decode()
+
+
+def _unpacking(file: BufferedReader) -> BufferedIOBase:
+    magic = file.peek(10)
+    if magic.startswith(b"\x1f\x8b"):
+        return gzip.open(file)
+    return bz2.open(file) if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY" else file
+
+
+def count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))

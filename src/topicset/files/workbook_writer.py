@@ -1,0 +1,66 @@
+"""Write a table as an Excel workbook in which text stays text and dates stay dates."""
+
+import datetime
+import math
+import tempfile
+from collections.abc import Iterable
+from typing import IO, Any
+
+import pyarrow as pa
+
+from topicset.errors import InputError
+from topicset.files.cells import to_string, values_of
+from topicset.files.topic_cells import flattened
+
+_ROWS, _COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_EXACT_BELOW = 10**15  # Excel keeps 15 digits
+_DATE_STYLES = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
+_OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead."
+
+
+def write_workbook(stream: IO[bytes], tables: Iterable[pa.Table]) -> None:
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet, row = workbook.add_worksheet(), 0
+        styles = {kind: workbook.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}
+        for table in tables:
+            if row + table.num_rows >= _ROWS or table.num_columns > _COLUMNS:
+                raise InputError(f"XLSX holds at most {_ROWS:,} rows and {_COLUMNS:,} columns. {_OTHER_FORMATS}")
+            columns = [values_of(flattened(column)) for column in table.columns]
+            if not row:
+                sheet.freeze_panes(1, 0)
+                sheet.set_row(0, None, workbook.add_format({"bold": True}))
+                for at, (name, values) in enumerate(zip(table.column_names, columns, strict=True)):
+                    sheet.set_column(at, at, min(60, 2 + max(len(to_string(value)) for value in [name, *values[:50]])))
+                    _write_text(sheet, 0, at, name)
+            for record in zip(*columns, strict=True):
+                row += 1
+                for at, value in enumerate(record):
+                    _write_cell(sheet, row, at, value, styles)
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type, Any]) -> None:
+    kind = type(value)
+    if kind is bool:
+        sheet.write_boolean(row, column, value)
+    elif (kind is int and abs(value) < _EXACT_BELOW) or (kind is float and math.isfinite(value)):
+        sheet.write_number(row, column, value)
+    elif kind in styles and getattr(value, "tzinfo", None) is None and getattr(value, "year", 2000) > 1900:
+        sheet.write_datetime(row, column, value, styles[kind])
+    elif text := to_string(value):
+        _write_text(sheet, row, column, text)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    if len(text) > _CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * _CELL_LENGTH:
+        raise InputError(
+            f"Row {row:,} has a cell longer than the {_CELL_LENGTH:,} characters XLSX holds. {_OTHER_FORMATS}"
+        )
+    sheet.write_string(row, column, text)

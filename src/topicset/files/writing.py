@@ -1,0 +1,122 @@
+"""Write tables as CSV, TSV, JSON, JSONL, Parquet or XLSX, a batch at a time."""
+
+import codecs
+import gzip
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topicset.errors import InputError
+from topicset.files.atomic import check_writable, replacing
+from topicset.files.cells import TEXT, escape_formulas, strings_of, to_json, values_of
+from topicset.files.names import free_name
+from topicset.files.topic_cells import flattened
+from topicset.files.workbook_writer import write_workbook
+
+_FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+_BINARY_FORMATS = {".parquet": "parquet", ".xlsx": "xlsx"}
+
+
+def with_columns(table: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
+    """Append columns. One whose name is taken gets a number, so nothing is overwritten."""
+    for name, column in added.items():
+        table = table.append_column(free_name(name, table.column_names), column)
+    return table
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    check_writable(path)
+    if any(path.exists() and other.exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"{path} is also an input. Choose another name for the output.")
+
+
+def output_format(path: Path) -> str:
+    name = path.name.lower()
+    if format := _FORMATS.get(Path(name.removesuffix(".gz")).suffix) or _BINARY_FORMATS.get(Path(name).suffix):
+        return format
+    raise InputError(f"Cannot tell a format from the name {path}. End it with {', '.join(_FORMATS | _BINARY_FORMATS)}.")
+
+
+def write_file(path: Path, tables: Iterable[pa.Table], delimiter: str = ",") -> None:
+    """The extension picks the format. A file already there is replaced only once the new one is whole."""
+    format = output_format(path)
+    with replacing(path) as stream:
+        if format == "parquet":
+            _write_parquet(stream, iter(tables))
+        elif format == "xlsx":
+            write_workbook(stream, tables)
+        elif path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                packed.writelines(encoded(tables, format, delimiter))
+        elif format in ("csv", "tsv") and stream.readable():
+            _write_for_spreadsheets(stream, encoded(tables, format, delimiter))
+        else:
+            stream.writelines(encoded(tables, format, delimiter))
+
+
+def encoded(tables: Iterable[pa.Table], format: str, delimiter: str = ",") -> Iterator[bytes]:
+    """The tables as UTF-8 text."""
+    if format == "jsonl":
+        yield from ("".join(f"{record}\n" for record in _records(table)).encode() for table in tables)
+    elif format == "json":
+        runs = (",\n".join(_records(table)) for table in tables if table.num_rows)
+        yield from chain([b"[\n"], ((",\n" * bool(at) + run).encode() for at, run in enumerate(runs)), [b"\n]\n"])
+    else:
+        delimiter = "\t" if format == "tsv" else delimiter
+        for number, table in enumerate(tables):
+            if not number:
+                yield _delimited([pa.array([name], TEXT) for name in table.column_names], delimiter)
+            yield _delimited([strings_of(flattened(column)) for column in table.columns], delimiter)
+
+
+def _records(table: pa.Table) -> Iterator[str]:
+    columns = (
+        values_of(
+            pc.if_else(pc.is_finite(column), column, None) if column.type in (pa.float32(), pa.float64()) else column
+        )
+        for column in table.columns
+    )
+    names = table.column_names
+    return (to_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True))
+
+
+def _delimited(columns: list[pa.ChunkedArray], delimiter: str) -> bytes:
+    """Only the cells that need quotes get them; Arrow's own writer would quote every one."""
+    mark, nothing, cells = pa.scalar('"', TEXT), pa.scalar("", TEXT), []
+    for column in map(escape_formulas, columns):
+        needs_quotes = pc.match_substring_regex(column, rf'["\r\n,;\t\x{ord(delimiter):02x}]')
+        quoted = pc.binary_join_element_wise(mark, pc.replace_substring(column, '"', '""'), mark, nothing)
+        cells.append(pc.if_else(needs_quotes, quoted, column))
+    lines = pc.binary_join_element_wise(*cells, pa.scalar(delimiter, TEXT)).cast(pa.large_binary())
+    return b"\n".join([*lines.to_pylist(), b""])
+
+
+def _write_for_spreadsheets(stream: IO[bytes], blocks: Iterator[bytes]) -> None:
+    """Excel reads UTF-8 only after a byte order mark. Other tools may trip on one, so plain ASCII goes without."""
+    for block in blocks:
+        if not block.isascii():
+            with tempfile.TemporaryFile() as so_far:
+                stream.seek(0)
+                shutil.copyfileobj(stream, so_far)
+                stream.seek(0)
+                so_far.seek(0)
+                stream.write(codecs.BOM_UTF8)
+                shutil.copyfileobj(so_far, stream)
+            stream.writelines(chain([block], blocks))
+            return
+        stream.write(block)
+
+
+def _write_parquet(stream: IO[bytes], tables: Iterator[pa.Table]) -> None:
+    import pyarrow.parquet
+
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(stream, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)

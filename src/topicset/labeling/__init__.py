@@ -1,0 +1,1 @@
+"""Methods that learn topic sets from feature rows, and their calibration."""

@@ -1,0 +1,1 @@
+"""Maximal Margin Labeling (Kazawa, Izumitani, Taira and Maeda), in its primal form."""

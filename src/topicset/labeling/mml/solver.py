@@ -1,0 +1,254 @@
+"""Dual coordinate descent for Maximal Margin Labeling (eq. 3 and 7, restricted as in section 4.1.2).
+
+    minimise  ½‖W‖² + Σ_i C_i Σ_j loss(1 − margin_ij),    margin_ij = <W x_i, d_ij>
+
+d_ij is the unit vector to document i's topic set from the set that differs from it in topic j, and the loss is the
+hinge or its square. The dual has one variable alpha_ij for each margin, and W = Σ alpha_ij d_ij x_iᵀ (eq. 15).
+A step reads W once, improves all of one document's variables on scalars alone, and writes W once.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.compiled import inlined, kernel
+from topicset.labeling.mml.embedding import ADD, REMOVE, Neighbours
+from topicset.rows import Doubles, Floats, Indices, Integers, Rows, add_outer_product, multiply_row
+from topicset.topic_sets import TopicSets
+
+_ROUNDS = 2  # of improving a document's removals, then its additions
+_NEWTON_STEPS = 30  # at most; three or so are the rule
+_SETTLED = 0.3  # of a document's even share of the allowed gap; below it, the document rests until the next check
+_CHECK_EVERY = 10  # epochs, at the least
+_ZERO, _ONE, _FAR = np.float32(0), np.float32(1), np.float32(1e15)
+
+
+class Problem(NamedTuple):
+    """A document is scored with `read[i] @ weights`, and learnt by adding to the weights along `write[i]`.
+
+    Both are the feature rows for the linear kernel. For any other, they are the kernel matrix and the identity.
+    """
+
+    read: Rows
+    write: Rows
+    self_similarity: Doubles  # read[i] · write[i]
+    sets: TopicSets
+    costs: Doubles  # C times the sample weight
+    squared: bool
+    neighbours: Neighbours
+
+
+class State(NamedTuple):
+    weights: Floats  # features x embedding coordinates
+    additions: Floats  # the alphas for adding a topic: documents x topics, zero at the true topics
+    removals: Floats  # the alphas for removing one, aligned with `sets.topics`
+
+
+class Convergence(NamedTuple):
+    epochs: int
+    objective: float  # the dual's, eq. 7
+    gap: float  # primal minus dual, as a share of the primal
+    converged: bool
+
+
+class _Curve(NamedTuple):
+    """The dual along one of a document's variables."""
+
+    similarity: np.float32
+    ridge: np.float32  # the squared hinge adds this to the curvature
+    ceiling: np.float32  # the hinge bounds alpha by C
+
+
+def solve(
+    problem: Problem,
+    state: State,
+    *,
+    tolerance: float,
+    max_epochs: int,
+    random: np.random.Generator,
+    progress: Callable[[float], None],
+) -> Convergence:
+    """Improve `state` in place until the duality gap, checked on every document, is within `tolerance`."""
+    documents = np.flatnonzero((problem.costs > 0) & (problem.self_similarity > 0))
+    blank = problem.costs[problem.self_similarity <= 0].sum() * state.additions.shape[1]  # all their slacks are 1
+    duals, gaps = np.zeros(len(problem.costs)), np.zeros(len(problem.costs))
+    active, epochs = documents, 0
+
+    def sweep(order: Integers, learn: bool) -> float:
+        _sweep(problem, state, order, learn, duals, gaps)
+        return float(gaps.sum() / (duals.sum() + gaps.sum())) if len(documents) else 0.0
+
+    while epochs < max_epochs:
+        epochs += 1
+        # Each document's gap is noted as the epoch reaches it, which tells when a real check is worth its time.
+        gap = sweep(random.permutation(active), learn=True)
+        if gap <= tolerance or epochs % _CHECK_EVERY == 0 or epochs == max_epochs:
+            gap = sweep(documents, learn=False)
+            if gap <= tolerance:
+                break
+        active = documents[gaps[documents] > _SETTLED * tolerance * (duals + gaps)[documents].mean()]
+        progress(max(0.0, math.log(gap) / math.log(tolerance)) if 0 < tolerance < 1 else epochs / max_epochs)
+    return Convergence(epochs, float(duals.sum() + blank), gap, gap <= tolerance)
+
+
+@kernel
+def _sweep(problem: Problem, state: State, order: Integers, learn: bool, duals: Doubles, gaps: Doubles) -> None:
+    """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
+    neighbours, n_topics = problem.neighbours, state.additions.shape[1]
+    point = np.zeros(state.weights.shape[1], np.float32)
+    add_margins, add_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
+    remove_margins, remove_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
+    for document in order:
+        first, last = problem.sets.starts[document], problem.sets.starts[document + 1]
+        truth, additions, removals = (
+            problem.sets.topics[first:last],
+            state.additions[document],
+            state.removals[first:last],
+        )
+        cost, squared = np.float32(problem.costs[document]), problem.squared
+
+        multiply_row(problem.read, document, state.weights, point)
+        _margins(neighbours, truth, point, add_margins, remove_margins)
+        add_dual, add_gap = _dual_and_gap(additions, add_margins, cost, squared)
+        remove_dual, remove_gap = _dual_and_gap(removals, remove_margins, cost, squared)
+        duals[document], gaps[document] = add_dual + remove_dual, add_gap + remove_gap
+        if not learn or gaps[document] <= 0:
+            continue
+
+        similarity = np.float32(problem.self_similarity[document])
+        curve = _Curve(similarity, np.float32(0.5 / cost), _FAR) if squared else _Curve(similarity, _ZERO, cost)
+        overlap = neighbours.overlap[len(truth)]
+        for at in range(len(truth)):
+            remove_steps[at] = 0
+        added = removed = _ZERO
+        for _ in range(_ROUNDS):
+            removed = _improve_removals(curve, overlap, removals, remove_margins, remove_steps, added, removed)
+            added = _improve_additions(curve, overlap, additions, add_margins, add_steps, added, removed)
+        for topic in range(n_topics):
+            additions[topic] += add_steps[topic]
+        for at in range(len(truth)):
+            removals[at] += remove_steps[at]
+        _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
+        add_outer_product(problem.write, document, point, state.weights)
+
+
+@inlined
+def _margins(neighbours: Neighbours, truth: Indices, point: Floats, add: Floats, remove: Floats) -> None:
+    """<point, d> for adding each topic, and for removing each true one. A true topic cannot be added."""
+    size, n_topics, rank = len(truth), len(add), neighbours.own.shape[2]
+    shared_add = point[rank * n_topics] * neighbours.empty[size, ADD]
+    shared_remove = point[rank * n_topics] * neighbours.empty[size, REMOVE]
+    for component in range(rank):
+        for at in range(size):
+            shared_add += point[component * n_topics + truth[at]] * neighbours.shared[size, ADD, component]
+            shared_remove += point[component * n_topics + truth[at]] * neighbours.shared[size, REMOVE, component]
+    for topic in range(n_topics):
+        add[topic] = shared_add
+    for at in range(size):
+        remove[at], add[truth[at]] = shared_remove, _FAR
+    for component in range(rank):
+        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        for topic in range(n_topics):
+            add[topic] += point[plane + np.uint64(topic)] * own
+        for at in range(size):
+            remove[at] += point[plane + truth[at]] * neighbours.own[size, REMOVE, component]
+
+
+@inlined
+def _dual_and_gap(alphas: Floats, margins: Floats, cost: np.float32, squared: bool) -> tuple[np.float32, np.float32]:
+    """These variables' terms of the dual objective and of the gap, using ‖W‖² = Σ alpha · margin."""
+    dual = gap = _ZERO
+    ridge = np.float32(0.25 / cost if squared else 0)
+    for at in range(len(alphas)):
+        alpha, shortfall = alphas[at], _ONE - margins[at]
+        slack = max(shortfall, _ZERO)
+        dual += alpha * (_ONE - np.float32(0.5) * margins[at] - ridge * alpha)
+        gap += cost * slack * (slack if squared else _ONE) + alpha * (ridge * alpha - shortfall)
+    return dual, gap
+
+
+@inlined
+def _improve_removals(
+    curve: _Curve,
+    overlap: Floats,
+    alphas: Floats,
+    margins: Floats,
+    steps: Floats,
+    added: np.float32,
+    removed: np.float32,
+) -> np.float32:
+    """One exact step along each removal. `added` and `removed` total the steps so far; returns the new `removed`."""
+    for at in range(len(alphas)):
+        others = overlap[REMOVE, ADD] * added + overlap[REMOVE, REMOVE] * (removed - steps[at])
+        gradient = margins[at] + curve.similarity * others + curve.ridge * alphas[at] - _ONE
+        step = _clip(-gradient / (curve.similarity + curve.ridge), -alphas[at], curve.ceiling - alphas[at])
+        removed += step - steps[at]
+        steps[at] = step
+    return removed
+
+
+@inlined
+def _improve_additions(
+    curve: _Curve,
+    overlap: Floats,
+    alphas: Floats,
+    margins: Floats,
+    steps: Floats,
+    added: np.float32,
+    removed: np.float32,
+) -> np.float32:
+    """The best steps along all additions at once; returns their total.
+
+    They interact only through that total. Given it, each has a closed form, which vectorises; and the total that
+    reproduces itself is the root of a falling, piecewise linear function, found by bracketed Newton steps.
+    """
+    coupling = curve.similarity * overlap[ADD, ADD]
+    rate = _ONE / (curve.similarity - coupling + curve.ridge)
+    goal = _ONE - curve.similarity * overlap[ADD, REMOVE] * removed
+    low, high, total = -_FAR, _FAR, _ZERO
+    for _ in range(_NEWTON_STEPS):
+        target, total, free, travel = goal - coupling * added, _ZERO, _ZERO, _ZERO
+        for topic in range(len(alphas)):
+            wanted = (target - margins[topic] - curve.ridge * alphas[topic]) * rate
+            step = _clip(wanted, -alphas[topic], curve.ceiling - alphas[topic])
+            steps[topic] = step
+            total += step
+            travel += abs(step)
+            free += _ONE if step == wanted else _ZERO
+        slope = _ONE + free * rate * coupling
+        if abs(total - added) <= np.float32(1e-2) * travel / slope + np.float32(2e-7) * free * rate:
+            break
+        low, high = (added, high) if total > added else (low, added)
+        added += (total - added) / slope
+        if not low < added < high:
+            added = np.float32(0.5) * (low + high) if low > -_FAR and high < _FAR else total
+    return total
+
+
+@inlined
+def _direction(
+    neighbours: Neighbours,
+    truth: Indices,
+    add_steps: Floats,
+    remove_steps: Floats,
+    added: np.float32,
+    removed: np.float32,
+    point: Floats,
+) -> None:
+    """point = Σ step · d over the document's variables."""
+    size, n_topics, rank = len(truth), len(add_steps), neighbours.own.shape[2]
+    for component in range(rank):
+        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        for topic in range(n_topics):
+            point[plane + np.uint64(topic)] = add_steps[topic] * own
+        shared = added * neighbours.shared[size, ADD, component] + removed * neighbours.shared[size, REMOVE, component]
+        for at in range(size):
+            point[plane + truth[at]] = shared + remove_steps[at] * neighbours.own[size, REMOVE, component]
+    point[rank * n_topics] = added * neighbours.empty[size, ADD] + removed * neighbours.empty[size, REMOVE]
+
+
+@inlined
+def _clip(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
+    return low if value < low else high if value > high else value

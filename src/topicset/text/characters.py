@@ -1,0 +1,83 @@
+"""What each Unicode character becomes before words are cut out: its folded form, and the kind of each part.
+
+Folding is compatibility decomposition (NFKD) with case folding. Decomposed text needs no context to compute,
+so a table can do it, and every folded character still knows where it came from.
+"""
+
+import functools
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.rows import Indices, starts_of
+
+# A folded character is one 32-bit "glyph": kind (3 bits), canonical combining class (8 bits), code point (21 bits).
+GAP, SIGN, SYMBOL, UNSPACED, END, LETTER, MARK = range(7)
+KIND_SHIFT, CLASS_SHIFT, CODE_MASK = 29, 21, (1 << 21) - 1
+
+TABLE_SIZE = 0x20000  # two planes; beyond them lie only rare ideographs, invisible tags and private use
+LAST_IDEOGRAPH = 0x3FFFF
+LONGEST_FOLD = 20  # U+FDFA becomes 18 characters
+
+_UNSPACED_SCRIPTS = (
+    (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x1950, 0x19DF),  # Tai Le, New Tai Lue
+    (0x1A20, 0x1AAF),  # Tai Tham
+    (0x3005, 0x312F),  # kana, Bopomofo
+    (0x31F0, 0x31FF),  # small katakana
+    (0x3400, 0xA48F),  # ideographs, Yi
+    (0xF900, 0xFAFF),  # compatibility ideographs
+)
+_KIND_OF_CATEGORY = {
+    **dict.fromkeys(("Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No"), LETTER),
+    **dict.fromkeys(("Mn", "Mc", "Me"), MARK),
+    **dict.fromkeys(("So", "Sc"), SYMBOL),
+}
+_KIND_OF_CHARACTER = {"+": SIGN, "#": SIGN, "?": SYMBOL, "!": SYMBOL, "%": SYMBOL, "\ufffd": GAP}
+_ZERO_WIDTH_SPACE = "\u200b"
+_VARIATION_SELECTORS = [chr(code) for code in range(0xFE00, 0xFE10)]
+
+
+class Folds(NamedTuple):
+    """Code point c folds to `glyphs[starts[c]:starts[c + 1]]`. An ASCII character c folds to `glyphs[c]`."""
+
+    starts: Indices
+    glyphs: Indices
+
+
+@functools.cache
+def folds() -> Folds:
+    characters = list(np.arange(TABLE_SIZE, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass"))
+    categories = list(map(unicodedata.category, characters))
+    folded = list(map(_fold, characters, categories))
+    for selector in _VARIATION_SELECTORS:
+        folded[ord(selector)] = ""
+
+    kinds = np.array([_KIND_OF_CATEGORY.get(category, GAP) for category in categories], np.uint32)
+    for first, last in _UNSPACED_SCRIPTS:
+        script = kinds[first : last + 1]
+        script[script == LETTER] = UNSPACED
+    for character, kind in _KIND_OF_CHARACTER.items():
+        kinds[ord(character)] = kind
+    classes = np.fromiter(map(unicodedata.combining, characters), np.uint32)
+
+    codes = np.minimum(code_points("".join(folded)), TABLE_SIZE - 1)
+    glyphs = kinds[codes] << KIND_SHIFT | classes[codes] << CLASS_SHIFT | codes
+    return Folds(starts_of(np.fromiter(map(len, folded), np.int64)).astype(np.uint32), glyphs)
+
+
+def code_points(text: str) -> Indices:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+
+
+def _fold(character: str, category: str) -> str:
+    if category == "Cf":  # soft hyphens, joiners and direction marks are invisible
+        return " " if character == _ZERO_WIDTH_SPACE else ""
+    decomposed = unicodedata.normalize("NFKD", character)
+    if decomposed == character == character.casefold():
+        return character
+    folded = unicodedata.normalize("NFKD", decomposed.casefold())
+    return f" {folded} " if category == "So" else folded  # "™" must not join the word before it

@@ -1,0 +1,83 @@
+"""From documents to weighted feature rows."""
+
+from typing import NamedTuple, cast, get_args
+
+import numpy as np
+
+from topicset import limits
+from topicset.errors import InputError
+from topicset.files.model_file import Contents, require
+from topicset.progress import Progress, silent
+from topicset.rows import Rows
+from topicset.text.documents import Documents, Matrix
+from topicset.text.vocabulary import Vocabulary, batches, count_words
+from topicset.text.weighting import Scheme, Weighting
+
+_ROWS_PER_BATCH = 2048
+
+
+class Featurizer(NamedTuple):
+    vocabulary: Vocabulary | None  # None for ready-made features
+    weighting: Weighting
+
+    @classmethod
+    def fit(
+        cls, documents: Documents, scheme: Scheme, *, n_jobs: int | None = None, progress: Progress = silent
+    ) -> tuple["Featurizer", Rows]:
+        """Learn the words and their weights; also returns the documents' rows.
+
+        A matrix of counts is weighted like words. Any other matrix keeps its values, up to the scaling of rows and,
+        if it is dense and so likely to hold measurements in mixed units, of columns.
+        """
+        if isinstance(documents, Matrix):
+            vocabulary, (counts, n_features) = None, documents
+        else:
+            vocabulary, counts = count_words(documents, max_words=limits.WORDS, n_jobs=n_jobs, progress=progress)
+            n_features = len(vocabulary)
+        if vocabulary is None and 2 * len(counts.values) > counts.n_rows * n_features:
+            weighting = Weighting.by_magnitude(counts, n_features)
+        elif vocabulary is None and (counts.values != np.abs(np.rint(counts.values))).any():
+            weighting = Weighting.fit("tf", counts, n_features)
+        else:
+            weighting = Weighting.fit(scheme, counts, n_features)
+        return cls(vocabulary, weighting), weighting.apply(counts)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.weighting.scales)
+
+    def batches(self, documents: Documents) -> list[Documents]:
+        """Check that the documents are of the kind that was learnt, and cut them into pieces for `transform`."""
+        if isinstance(documents, list):
+            if self.vocabulary is None and documents:
+                raise InputError(f"This model takes a matrix of {self.n_features:,} features, not texts.")
+            return [documents] if len(documents) == 1 else [documents[run] for run in batches(documents) if documents]
+        if self.vocabulary is not None:
+            raise InputError("This model takes texts, not a matrix of features.")
+        if documents.n_features != self.n_features:
+            raise InputError(f"This model takes {self.n_features:,} features, not {documents.n_features:,}.")
+        firsts = range(0, documents.rows.n_rows, _ROWS_PER_BATCH)
+        return [Matrix(documents.rows.part(slice(at, at + _ROWS_PER_BATCH)), self.n_features) for at in firsts]
+
+    def transform(self, batch: Documents) -> Rows:
+        if isinstance(batch, Matrix):
+            return self.weighting.apply(batch.rows)
+        assert self.vocabulary is not None
+        return self.weighting.apply(self.vocabulary.count(batch))
+
+    def store(self, contents: Contents) -> None:
+        contents.values |= {
+            "input": "features" if self.vocabulary is None else "text",
+            "weights": self.weighting.scheme,
+        }
+        contents.arrays["scales"] = self.weighting.scales
+        if self.vocabulary is not None:
+            contents.arrays["words"] = np.frombuffer(self.vocabulary.lines.encode(), np.uint8)
+
+    @classmethod
+    def restore(cls, contents: Contents) -> "Featurizer":
+        scheme, kind = contents.value("weights", str), contents.value("input", str)
+        require(scheme in get_args(Scheme) and kind in ("text", "features"), "its kind of input is unknown")
+        vocabulary = Vocabulary(contents.text("words")) if kind == "text" else None
+        scales = contents.array("scales", np.float32, None if vocabulary is None else len(vocabulary))
+        return cls(vocabulary, Weighting(cast(Scheme, scheme), scales))

@@ -1,0 +1,192 @@
+"""Number the words of a corpus, and count them in its texts. Words are compared by their 64-bit hashes."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.compiled import inlined, kernel
+from topicset.progress import Progress, silent
+from topicset.rows import Floats, Indices, Integers, Rows, stack_rows, starts_of
+from topicset.text.characters import Folds, code_points, folds
+from topicset.text.tokenizer import Hashes, encode, hash_lines, origins, spell, tokenize
+from topicset.threads import thread_map
+
+Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
+
+_CHARACTERS_PER_BATCH = 1 << 18
+
+
+class Vocabulary:
+    """The known words. `lines` holds their folded forms, each followed by a newline."""
+
+    def __init__(self, lines: str) -> None:
+        self.lines = lines
+        hashes = hash_lines(code_points(lines))
+        self._size = len(hashes)
+        self._slots = _index(hashes)[0]
+        self._folds = folds()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[str]]:
+        return Vocabulary, (self.lines,)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Each feature's word, as a person would write it."""
+        return unicodedata.normalize("NFC", self.lines).split("\n")[:-1]
+
+    def count(self, texts: Sequence[str]) -> Rows:
+        """How often each text has each known word."""
+        return Rows(*_count_known(encode(texts), *self._folds, self._slots))
+
+    def locate(self, text: str) -> tuple[Integers, Integers, Integers]:
+        """The feature, start and end of each occurrence of a known word in `text`."""
+        tokens = tokenize(encode([text]), self._folds)
+        features = _look_up(tokens.hashes, self._slots)
+        known = features >= 0
+        origin = np.append(origins(text, self._folds), len(text))
+        return features[known], origin[tokens.begins[known]], origin[tokens.ends[known] - 1] + 1
+
+
+def batches(texts: Sequence[str]) -> list[slice]:
+    """Runs of texts small enough for their tokens to stay in the processor's cache."""
+    offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 16)[:-1]
+    cuts = [0, *(np.flatnonzero(np.diff(offsets // _CHARACTERS_PER_BATCH)) + 1).tolist(), len(texts)]
+    return list(map(slice, cuts[:-1], cuts[1:]))
+
+
+def count_words(
+    texts: Sequence[str], *, max_words: int, n_jobs: int | None = None, progress: Progress = silent
+) -> tuple[Vocabulary, Rows]:
+    """Learn the vocabulary of `texts`, commonest word first, and count its words in each."""
+    parts, spellings = [], []
+    runs, table = batches(texts), folds()
+    for rows, codes in thread_map(lambda run: _count_all(encode(texts[run]), table), runs, n_jobs):
+        parts.append(rows)
+        spellings.append(codes)
+        progress("Reading words", len(parts) / len(runs))
+
+    # Each batch numbered its own words; renumber them across batches.
+    hashes = [hash_lines(codes) for codes in spellings]
+    _, numbers, firsts = _index(np.concatenate(hashes))
+    offsets = starts_of(np.array([len(batch) for batch in hashes]))
+    for part, offset in zip(parts, offsets, strict=False):
+        part.columns[:] = numbers[offset:][part.columns]
+    counts = stack_rows(parts)
+
+    kept = np.argsort(-np.bincount(counts.columns, minlength=len(firsts)), kind="stable")[:max_words]
+    words = np.concatenate(spellings).tobytes().decode("utf-32-le").split("\n")
+    vocabulary = Vocabulary("".join([words[first] + "\n" for first in firsts[kept].tolist()]))
+    ranks = np.full(len(firsts), -1)
+    ranks[kept] = np.arange(len(kept))
+    return vocabulary, _renumber(counts, ranks)
+
+
+@kernel
+def _count_known(
+    buffer: bytes, fold_starts: Indices, glyphs: Indices, slots: Slots
+) -> tuple[Integers, Indices, Floats]:
+    tokens = tokenize(buffer, Folds(fold_starts, glyphs))
+    rows = _tally(tokens.starts, _look_up(tokens.hashes, slots))
+    return rows.starts, rows.columns, rows.values
+
+
+@kernel
+def _count_all(buffer: bytes, table: Folds) -> tuple[Rows, Indices]:
+    tokens = tokenize(buffer, table)
+    _, numbers, firsts = _index(tokens.hashes)
+    rows = _tally(tokens.starts, numbers)
+    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), spell(tokens, firsts)
+
+
+@inlined
+def _slot(slots: Slots, value: np.uint64) -> np.uint64:
+    """The slot that holds `value`, or the free one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = value & mask
+    while slots[slot, 0] != value and slots[slot, 1]:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@inlined
+def _capacity(entries: int) -> int:
+    size = 4
+    while size < 2 * entries:
+        size *= 2
+    return size
+
+
+@kernel
+def _index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
+    """Number the distinct hashes in order of appearance: the table, each hash's number, each number's first place."""
+    slots = np.zeros((_capacity(len(hashes)), 2), np.uint64)
+    numbers, firsts, distinct = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64), 0
+    for at in range(len(hashes)):
+        slot = _slot(slots, hashes[at])
+        if not slots[slot, 1]:
+            firsts[distinct] = at
+            distinct += 1
+            slots[slot, 0], slots[slot, 1] = hashes[at], distinct
+        numbers[at] = np.int64(slots[slot, 1]) - 1
+    return slots, numbers, firsts[:distinct]
+
+
+@kernel
+def _look_up(hashes: Hashes, slots: Slots) -> Integers:
+    """Each hash's word number, or -1."""
+    numbers = np.empty(len(hashes), np.int64)
+    for at in range(len(hashes)):
+        numbers[at] = np.int64(slots[_slot(slots, hashes[at]), 1]) - 1
+    return numbers
+
+
+@kernel
+def _tally(token_starts: Integers, numbers: Integers) -> Rows:
+    """Count each text's words, in order of first appearance.
+
+    Repeats are found through a small table of recent entries, so the cost does not depend on the vocabulary's size.
+    """
+    starts = np.zeros(len(token_starts), np.int64)
+    columns, values = np.empty(len(numbers), np.uint32), np.empty(len(numbers), np.float32)
+    longest = 0
+    for text in range(len(starts) - 1):
+        longest = max(longest, token_starts[text + 1] - token_starts[text])
+    entry_after = np.zeros(2 * _capacity(longest), np.uint32)
+    mask, size = np.uint64(len(entry_after) - 1), 0
+    for text in range(len(starts) - 1):
+        first = size
+        for token in range(token_starts[text], token_starts[text + 1]):
+            word = numbers[np.uint64(token)]
+            if word < 0:
+                continue
+            slot = np.uint64(word * 0x9E3779B1 >> 8) & mask
+            while entry_after[slot] > first and columns[entry_after[slot] - 1] != word:
+                slot = (slot + np.uint64(1)) & mask
+            if entry_after[slot] > first:
+                values[entry_after[slot] - 1] += 1
+            else:
+                columns[size], values[size] = word, 1
+                size += 1
+                entry_after[slot] = size
+        starts[text + 1] = size
+    return Rows(starts, columns[:size], values[:size])
+
+
+@kernel
+def _renumber(counts: Rows, ranks: Integers) -> Rows:
+    """Give each word its rank, in place, and drop those ranked -1."""
+    size = begin = 0
+    for text in range(len(counts.starts) - 1):
+        for entry in range(begin, counts.starts[text + 1]):
+            rank = ranks[counts.columns[entry]]
+            if rank >= 0:
+                counts.columns[size], counts.values[size] = rank, counts.values[entry]
+                size += 1
+        begin, counts.starts[text + 1] = counts.starts[text + 1], size
+    return Rows(counts.starts, counts.columns[:size], counts.values[:size])

@@ -1,0 +1,59 @@
+"""Turn counts into unit-length rows with the labeling paper's weights (section 5.1.2)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from topicset.compiled import kernel
+from topicset.rows import Floats, Indices, Integers, Rows
+
+Scheme = Literal["binary", "tf", "tfidf", "log-tfidf"]
+
+RAW, PRESENCE, LOGARITHM = range(3)
+_DAMPING = {"binary": PRESENCE, "tf": RAW, "tfidf": RAW, "log-tfidf": LOGARITHM}
+_LOGARITHMS = (1 + np.log(np.arange(1, 257))).astype(np.float32)
+
+
+class Weighting(NamedTuple):
+    """A count is damped, then multiplied by its feature's scale."""
+
+    scheme: Scheme
+    scales: Floats
+
+    @classmethod
+    def fit(cls, scheme: Scheme, counts: Rows, n_features: int) -> "Weighting":
+        """The scale is log(N / df) for TF-IDF, and otherwise 1. It is 0 for a feature that no document has."""
+        frequencies = np.bincount(counts.columns, minlength=n_features)
+        scales = np.log(counts.n_rows / np.maximum(frequencies, 1)) if scheme.endswith("idf") else 1.0
+        return cls(scheme, np.where(frequencies > 0, scales, 0).astype(np.float32))
+
+    @classmethod
+    def by_magnitude(cls, values: Rows, n_features: int) -> "Weighting":
+        """Scale each feature to a root mean square of 1, so that its unit does not matter."""
+        squares = np.bincount(values.columns, np.square(values.values, dtype=np.float64), n_features)
+        scales = np.sqrt(values.n_rows / np.maximum(squares, 1e-20))
+        return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
+
+    def apply(self, counts: Rows) -> Rows:
+        return Rows(counts.starts, counts.columns, _weigh(*counts, _DAMPING[self.scheme], self.scales))
+
+
+@kernel
+def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, scales: Floats) -> Floats:
+    values = np.empty(len(counts), np.float32)
+    for row in range(len(starts) - 1):
+        entries = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
+        squared_length = 0.0
+        for entry in entries:
+            count = counts[entry]
+            if damping == PRESENCE:
+                count = np.float32(1)
+            elif damping == LOGARITHM and count >= 1:
+                whole = np.uint64(min(count, len(_LOGARITHMS)))
+                count = _LOGARITHMS[whole - np.uint64(1)] if whole == count else np.float32(1 + np.log(count))
+            values[entry] = count * scales[columns[entry]]
+            squared_length += np.float64(values[entry]) ** 2
+        shrink = 1 / np.sqrt(squared_length) if squared_length else 0.0
+        for entry in entries:
+            values[entry] *= shrink
+    return values

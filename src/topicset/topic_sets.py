@@ -1,0 +1,84 @@
+"""Topic sets as numbers, for kernels and measures."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicset.errors import InputError
+from topicset.rows import Flags, Indices, Integers, select_runs, starts_of
+
+_EXAMPLE = 'such as [["billing"], ["billing", "refund"], []]'
+
+
+class TopicSets(NamedTuple):
+    """Document i has the topics `topics[starts[i]:starts[i + 1]]`, each once."""
+
+    starts: Integers
+    topics: Indices
+
+    @classmethod
+    def from_matrix(cls, matrix: Any) -> "TopicSets":
+        documents, topics = matrix.nonzero()
+        return cls(starts_of(np.bincount(documents, minlength=matrix.shape[0])), topics.astype(np.uint32))
+
+    @classmethod
+    def from_names(cls, sets: Sequence[Collection[str]], numbers: Mapping[str, int]) -> "TopicSets":
+        documents = np.repeat(np.arange(len(sets)), np.fromiter(map(len, sets), np.int64, len(sets)))
+        topics = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sets)), np.int64, len(documents))
+        pairs = np.sort(documents << 32 | topics)
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        return cls(starts_of(np.bincount(pairs >> 32, minlength=len(sets))), pairs.astype(np.uint32))
+
+    @property
+    def sizes(self) -> Integers:
+        return np.diff(self.starts)
+
+    @property
+    def documents(self) -> Integers:
+        """The document of each entry in `topics`."""
+        return np.repeat(np.arange(len(self.starts) - 1), self.sizes)
+
+    def take(self, documents: Integers) -> "TopicSets":
+        starts, entries = select_runs(self.starts, documents)
+        return TopicSets(starts, self.topics[entries])
+
+    def to_matrix(self, n_topics: int) -> Flags:
+        matrix = np.zeros((len(self.starts) - 1, n_topics), np.bool_)
+        matrix[self.documents, self.topics] = True
+        return matrix
+
+
+def stack_sets(parts: Sequence[TopicSets]) -> TopicSets:
+    sizes = np.concatenate([part.sizes for part in parts])
+    return TopicSets(starts_of(sizes), np.concatenate([part.topics for part in parts]))
+
+
+def as_list(column: Any) -> list[Any]:
+    """The values of a list, an iterator, a NumPy array, or a pandas, polars or Arrow column."""
+    for conversion in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, conversion):
+            return list(getattr(column, conversion)())
+    return list(column)
+
+
+def listed_sets(sets: Any, name: str) -> list[Any]:
+    if isinstance(sets, str | bytes | Mapping) or not isinstance(sets, Iterable):
+        raise InputError(f"{name} must hold one collection of topics for each document, {_EXAMPLE}.")
+    return as_list(sets)
+
+
+def checked_sets(sets: Iterable[Collection[str]], name: str) -> tuple[list[Collection[str]], list[str]]:
+    """A caller's topic sets as a list, and the topics that occur in them, sorted."""
+    listed = listed_sets(sets, name)
+    for kind in set(map(type, listed)):
+        if issubclass(kind, str | bytes | Mapping) or not issubclass(kind, Collection):
+            position = list(map(type, listed)).index(kind)
+            raise InputError(
+                f"{name}[{position}] is {listed[position]!r:.60}. Give each document a list of topics, {_EXAMPLE}."
+            )
+    if not all(issubclass(kind, str) for kind in set(map(type, chain.from_iterable(listed)))):
+        wrong = next(topic for topic in chain.from_iterable(listed) if not isinstance(topic, str))
+        raise InputError(f"Topics must be strings, but {name} holds {wrong!r:.60}.")
+    return listed, sorted(map(str, set(chain.from_iterable(listed))))

@@ -1,0 +1,63 @@
+import codecs
+import csv
+import datetime
+import zipfile
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from topicset import InputError, read
+from topicset.files import workbook_writer
+from topicset.files.writing import write_file
+
+PIECES = ["a", "É", "語", "🚚", '"', "'", ",", ";", "|", "[", "]", "=", "+", "-", "@", "007", "<r>", "</r>", "\\", "?"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "jsonl", "json", "parquet", "xlsx"])
+def test_what_is_written_reads_back(tmp_path, suffix, seed):
+    random = np.random.default_rng(seed)
+
+    def string(pieces):
+        return "".join(random.choice(pieces, random.integers(1, 5)))
+
+    texts = [string([*PIECES, "\n", "\t", " "]) for _ in range(40)] + ["<r>x</r>"]
+    topics = [list({string(PIECES) for _ in range(random.integers(3))}) for _ in texts]
+    table = pa.table({"id": list(map(str, range(41))), "text": texts, "topics": topics})
+    write_file(tmp_path / f"a.{suffix}", [table[:25], table[25:25], table[25:]])
+    dataset = read(tmp_path / f"a.{suffix}")
+    assert (dataset.texts, dataset.topics) == (texts, topics)
+
+
+def test_formulas_stay_text_and_numbers_are_spared(tmp_path):
+    cells = ["=1+1", "+cmd", "-x", "@a", "\t=1", "-5", "+1.5e3", "-0,5"]
+    table = pa.table({"=text": cells})
+    write_file(tmp_path / "a.csv", [table])
+    with (tmp_path / "a.csv").open() as file:
+        assert [cell for [cell] in csv.reader(file)] == ["'=text", *(f"'{cell}" for cell in cells[:5]), *cells[5:]]
+    write_file(tmp_path / "a.xlsx", [table])
+    assert b"<f>" not in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_a_csv_has_a_byte_order_mark_just_when_excel_needs_one(tmp_path):
+    plain, accented = pa.table({"text": ["a"]}), pa.table({"text": ["é"]})
+    write_file(tmp_path / "a.csv", [plain])
+    assert (tmp_path / "a.csv").read_bytes() == b"text\na\n"
+    write_file(tmp_path / "a.csv", [plain, accented, plain])
+    assert (tmp_path / "a.csv").read_bytes() == codecs.BOM_UTF8 + "text\na\né\na\n".encode()
+
+
+def test_a_workbook_keeps_types(tmp_path):
+    row = {"text": "x", "day": datetime.date(2027, 1, 1), "at": datetime.datetime(2027, 1, 1, 9, 30), "n": 8, "f": 0.5}
+    write_file(tmp_path / "a.xlsx", [pa.Table.from_pylist([row | {"long": 2**60}])])
+    assert read(tmp_path / "a.xlsx").table.to_pylist() == [row | {"long": str(2**60)}]
+
+
+@pytest.mark.parametrize("texts", [["x" * 32_768], ["x"] * 10])
+def test_too_much_for_a_workbook_is_refused_and_the_old_file_stays(write, monkeypatch, texts):
+    monkeypatch.setattr(workbook_writer, "_ROWS", 10)
+    path = write("a.xlsx", b"old")
+    with pytest.raises(InputError, match=r"\.parquet instead"):
+        write_file(path, [pa.table({"text": texts})])
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]

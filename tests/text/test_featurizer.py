@@ -1,0 +1,102 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
+
+from topicset.text.featurizer import Featurizer
+from topicset.text.vocabulary import count_words
+
+
+def words(text):
+    return set(count_words([text], max_words=10_000)[0].words)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello, hello WORLD-42.", {"hello", "world", "42"}),
+        ("C++ and C#, not c", {"c++", "and", "c#", "not", "c"}),
+        ("Straße STRASSE ΟΔΟΣ", {"strasse", "οδοσ"}),
+        ("हिन्दी भाषा", {"हिन्दी", "भाषा"}),
+        ("한국어 문서", {"한국어", "문서"}),
+        ("great👍🏽❤️ €5", {"great", "👍", "❤", "€", "5"}),
+        ("東京がiPhone", {"東", "京", "が", "東京", "京が", "iphone"}),
+        ("น้ำดี", {"น้ํ", "า", "ดี", "น้ํา", "าดี"}),
+        ("𠮷田", {"𠮷", "田", "𠮷田"}),
+        ("Acme™ co\u00adoperate a\x00b\ud800c", {"acme", "tm", "cooperate", "a", "b", "c"}),
+        (" \u0301 ... ", set()),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("café", "cafe\u0301"),
+        ("ＡＢＣ１", "abc1"),
+        ("a\u2009b\n", "a b"),
+        ("ｶﾞｽ", "ガス"),
+        ("ệ", "ê\u0323"),
+        ("ﬁn", "fin"),
+    ],
+)
+def test_equivalent_spellings_have_the_same_words(a, b):
+    assert words(a) == words(b)
+
+
+def test_random_unicode_is_unchanged_by_canonical_normalisation():
+    random = np.random.default_rng(0)
+    ranges = [(0x20, 0x340), (0x590, 0x6FF), (0x900, 0x97F), (0x1E00, 0x1EFF), (0x3040, 0x30FF), (0xFB00, 0xFDFF)]
+    alphabet = [chr(code) for first, last in ranges for code in range(first, last)]
+    for _ in range(300):
+        text = "".join(random.choice(alphabet, 30))
+        assert words(text) == words(unicodedata.normalize("NFC", text)) == words(unicodedata.normalize("NFD", text))
+
+
+def test_text_that_grows_when_folded_is_counted_whole():
+    _, counts = count_words(["\ufdfa " * 5000], max_words=10)
+    assert counts.values.tolist() == [5000] * 4
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    random = np.random.default_rng(0)
+    return [" ".join(f"W{word}" for word in random.zipf(1.3, random.integers(0, 400)) % 9000) for _ in range(1500)]
+
+
+@pytest.mark.parametrize("scheme", ["binary", "tf", "tfidf", "log-tfidf"])
+def test_weights_follow_the_paper(corpus, scheme):
+    featurizer, rows = Featurizer.fit(corpus, scheme)
+    counts = CountVectorizer(vocabulary=featurizer.vocabulary.words).transform(corpus).astype(float)
+    assert counts.sum() == sum(len(text.split()) for text in corpus)
+    idf = np.log(len(corpus) / np.asarray((counts > 0).sum(axis=0)))
+    counts.data = {"binary": np.sign, "log-tfidf": lambda n: 1 + np.log(n)}.get(scheme, np.abs)(counts.data)
+    expected = normalize(counts.multiply(idf) if scheme.endswith("idf") else counts)
+    for actual in rows, featurizer.transform(corpus):
+        assert abs(actual.to_scipy(featurizer.n_features) - expected).max() < 1e-6
+
+
+def test_only_the_commonest_words_are_kept():
+    vocabulary, counts = count_words(["a b c", "c b", "c c d"], max_words=2)
+    assert vocabulary.words == ["c", "b"]
+    assert counts.to_scipy(2).toarray().tolist() == [[1, 1], [1, 1], [2, 0]]
+
+
+def test_features_map_back_to_their_places_in_the_original_text():
+    vocabulary, _ = count_words(["café strasse 東京 fin"], max_words=100)
+    text = "👍 Cafe\u0301\u00ad, unknown STRAßE ﬁn 東京"
+    found = [
+        (vocabulary.words[word], text[start:end]) for word, start, end in zip(*vocabulary.locate(text), strict=True)
+    ]
+    assert found == [
+        ("café", "Cafe\u0301"),
+        ("strasse", "STRAßE"),
+        ("fin", "ﬁn"),
+        ("東", "東"),
+        ("東京", "東京"),
+        ("京", "京"),
+    ]
