@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.rows import Floats, Indices, Integers
+from topicset.rows import Floats, Indices
+from topicset.text.vocabulary import Occurrences
+
+_FAINT = 0.1  # of the strongest word's weight
 
 
 class Span(NamedTuple):
@@ -23,21 +26,25 @@ class Explanation:
     spans: list[Span]  # the evidence for the topic, strongest first
 
 
-def spans_of(columns: Indices, evidence: Floats, occurrences: tuple[Integers, Integers, Integers]) -> list[Span]:
-    """Share each feature's evidence among its occurrences, and keep what speaks for the topic.
+def feature_spans(columns: Indices, evidence: Floats) -> list[Span]:
+    strongest = [at for at in np.argsort(-evidence, kind="stable").tolist() if evidence[at] > 0]
+    return [Span(int(columns[at]), int(columns[at]) + 1, float(evidence[at])) for at in strongest]
 
-    The character n-grams of a script without spaces overlap, so overlapping spans become one.
+
+def word_spans(columns: Indices, evidence: Floats, found: Occurrences) -> list[Span]:
+    """Share each feature's evidence among its occurrences and their words, and keep what speaks for the topic.
+
+    Words that touch, as in a script without spaces, become one span.
     """
-    features, starts, ends = occurrences
-    order = np.argsort(columns)
-    entries = order[np.searchsorted(columns, features, sorter=order)]
-    weights = evidence[entries] / np.bincount(entries)[entries]
-    kept = np.flatnonzero(weights > 0)
-    kept = kept[np.argsort(starts[kept], kind="stable")]
+    order, n_words = np.argsort(columns), len(found.word_starts)
+    entries = order[np.searchsorted(columns, found.features, sorter=order)]
+    halves = evidence[entries] / np.bincount(entries)[entries] / 2
+    weights = np.bincount(found.firsts, halves, n_words) + np.bincount(found.lasts, halves, n_words)
+    kept = np.flatnonzero(weights > _FAINT * weights.max(initial=0))
     if not len(kept):
         return []
-    reach = np.maximum.accumulate(ends[kept])
-    firsts = np.flatnonzero(np.append(True, starts[kept[1:]] >= reach[:-1]))
-    merged = starts[kept[firsts]], np.maximum.reduceat(ends[kept], firsts), np.add.reduceat(weights[kept], firsts)
+    starts, ends = found.word_starts[kept], found.word_ends[kept]
+    firsts = np.flatnonzero(np.append(True, starts[1:] > ends[:-1]))
+    merged = starts[firsts], np.maximum.reduceat(ends, firsts), np.add.reduceat(weights[kept], firsts)
     strongest = np.argsort(-merged[2], kind="stable")
     return list(map(Span, *(part[strongest].tolist() for part in merged)))

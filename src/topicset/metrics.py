@@ -60,7 +60,7 @@ def evaluate(
 
 def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averaged: Integers | None = None) -> Quality:
     """`evaluate` on numbered topics."""
-    hits = np.intersect1d(_pairs(truth), _pairs(predicted), assume_unique=True)
+    hits = np.intersect1d(truth.pairs, predicted.pairs, assume_unique=True)
     document_hits = np.bincount(hits >> 32, minlength=len(truth.sizes))
     sizes = truth.sizes + predicted.sizes
     topic_hits, support, given = (
@@ -77,10 +77,6 @@ def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averag
         documents=len(sizes),
         per_topic=dict(zip(names, map(TopicQuality, *(column.tolist() for column in columns)), strict=True)),
     )
-
-
-def _pairs(sets: TopicSets) -> Integers:
-    return sets.documents << 32 | sets.topics
 
 
 def _ratio(part: Integers, whole: Integers) -> Doubles:

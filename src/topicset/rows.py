@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import kernel
 from topicset.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def stack_rows(parts: Sequence[Rows]) -> Rows:
     )
 
 
-def starts_of(lengths: NDArray[np.integer[Any]]) -> Integers:
+def starts_of(lengths: NDArray[np.integer[Any] | np.bool_]) -> Integers:
     """Where each of some consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
@@ -80,44 +80,6 @@ def select_runs(starts: Integers, chosen: Integers) -> tuple[Integers, Integers]
     lengths = starts[chosen + 1] - starts[chosen]
     packed = starts_of(lengths)
     return packed, np.repeat(starts[chosen] - packed[:-1], lengths) + np.arange(packed[-1])
-
-
-@inlined
-def multiply_row(rows: Rows, row: int, weights: Floats, product: Floats) -> None:
-    """product = rows[row] @ weights, four features at a time so that their cache misses overlap."""
-    columns, values = rows.columns, rows.values
-    entry, end = rows.starts[row], rows.starts[row + 1]
-    for output in range(len(product)):
-        product[output] = 0
-    while entry + 4 <= end:
-        a, b, c, d = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
-        xa, xb, xc, xd = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
-        for output in range(len(product)):
-            product[output] += (
-                xa * weights[a, output] + xb * weights[b, output] + xc * weights[c, output] + xd * weights[d, output]
-            )
-        entry += 4
-    while entry < end:
-        a, xa = columns[entry], values[entry]
-        for output in range(len(product)):
-            product[output] += xa * weights[a, output]
-        entry += 1
-
-
-@inlined
-def add_outer_product(rows: Rows, row: int, vector: Floats, weights: Floats) -> None:
-    """weights += rows[row] ⊗ vector."""
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        feature, value = rows.columns[entry], rows.values[entry]
-        for output in range(len(vector)):
-            weights[feature, output] += value * vector[output]
-
-
-def aligned_zeros(n_rows: int, width: int) -> Floats:
-    """A zero matrix that starts on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(n_rows * width + 16, np.float32)
-    skipped = -memory.ctypes.data % 64 // 4
-    return memory[skipped : skipped + n_rows * width].reshape(n_rows, width)
 
 
 @kernel

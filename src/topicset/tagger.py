@@ -10,21 +10,20 @@ import numpy as np
 
 from topicset import limits
 from topicset.errors import InputError
-from topicset.explanation import Explanation, spans_of
+from topicset.explanation import Explanation, feature_spans, word_spans
 from topicset.files.model_file import Contents, reading_model, require, write_model
-from topicset.labeling.calibrated import train_calibrated
-from topicset.labeling.calibration import Sigmoid
-from topicset.labeling.mml.model import MarginModel, Settings, train
+from topicset.labeling.blend.goals import GOALS
+from topicset.labeling.folds import Run
+from topicset.labeling.labeler import Labeler, Labels
+from topicset.labeling.review import Suspect, find_suspects, least_probability, precision_curve
+from topicset.methods import METHODS, Task
 from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
-from topicset.rows import Flags, Floats, Rows, fingerprints, squared_lengths
+from topicset.rows import Flags, Floats, Rows, fingerprints
 from topicset.text.documents import as_documents, count_of, tagged_documents
 from topicset.text.featurizer import Featurizer
 from topicset.threads import thread_count, thread_map
 from topicset.topic_sets import TopicSets
-
-METHODS = ("auto", "mml")
-_SETTINGS = Settings(tolerance=0.1, rank_tolerance=3e-3, max_epochs=100)
 
 Result = TypeVar("Result")
 
@@ -41,85 +40,109 @@ class Tagger:
     """Gives each document its set of topics.
 
     Documents are texts (a list, an array, or a pandas, polars or Arrow column), or the rows of a matrix of ready-made
-    features. `n_jobs` is the number of threads, None for every core; it never changes a result.
+    features.
+
+    Args:
+        method: "auto", the blend; or one of the papers' methods.
+        goal: the measure that "auto" chooses its sets for: "example_f1", "micro_f1", "macro_f1" or "exact_match".
+        n_jobs: the number of threads, None for every core. It never changes a result.
+        random_state: seeds every random choice.
 
     Attributes, once fitted or loaded:
         topics_: the known topics, sorted. They are the columns of `predict_proba`.
         quality_: the measures on held-out training documents. None after loading.
+        suspects_: training rows whose tags are probably wrong, surest first. Empty after loading.
         layout_: where the command line found the documents in the training file. It is saved with the model.
     """
 
-    def __init__(self, method: str = "auto", *, n_jobs: int | None = None, random_state: int | None = 0) -> None:
+    topics_: list[str]
+    quality_: Quality | None
+    suspects_: list[Suspect]
+    layout_: dict[str, Any]
+    _labeler: Labeler
+
+    def __init__(
+        self, method: str = "auto", goal: str = "example_f1", *, n_jobs: int | None = None, random_state: int | None = 0
+    ) -> None:
         self.method = method
+        self.goal = goal
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     def __repr__(self) -> str:
-        return f"Tagger(method={self.method!r})"
+        return f"Tagger(method={self.method!r}, goal={self.goal!r})"
 
     def fit(self, texts: Any, topics: Iterable[Collection[str] | None], *, progress: Progress = silent) -> Self:
         """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
         if self.method not in METHODS:
             raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
-        thread_count(self.n_jobs)
-        documents, named_sets, names = tagged_documents(texts, topics)
+        run = Run(np.random.default_rng(self.random_state), thread_count(self.n_jobs), progress)
+        goal = self._goal_number(None)
+        documents, named_sets, names, positions = tagged_documents(texts, topics)
         _check_enough(len(named_sets), len(names))
         sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
-        featurizer, rows = Featurizer.fit(documents, "log-tfidf", n_jobs=self.n_jobs, progress=progress)
-        if not rows.values.any():
-            raise InputError("There is nothing to learn from: the documents are empty, or all have the same words.")
-
-        def trainer(chosen: Flags, random: np.random.Generator, report: Callable[[float], None]) -> MarginModel:
-            shape = featurizer.n_features, len(names)
-            return train(
-                rows, sets, shape, _SETTINGS, sample_weight=chosen.astype(np.float64), random=random, progress=report
-            )[0]
-
-        self._scorer, self._sigmoid, held_out = train_calibrated(
-            trainer, rows, sets, seed=self.random_state, n_jobs=self.n_jobs, progress=progress
+        self._featurizer, rows, self._labeler, held_out = METHODS[self.method].train(
+            Task(documents, sets, names, goal, run)
         )
-        self._featurizer, self.topics_ = featurizer, names
-        self.quality_: Quality | None = measure(sets.take(held_out.documents), held_out.predicted, names)
-        self._seen = np.unique(fingerprints(rows))
-        self.layout_: dict[str, Any] = {}
+
+        truth = sets.take(held_out.documents)
+        self.topics_, self.layout_ = names, {}
+        self.quality_ = measure(truth, held_out.labels.sets, names)
+        suspects = find_suspects(held_out, truth, names, np.bincount(sets.topics))
+        self.suspects_ = [suspect._replace(row=positions[suspect.row]) for suspect in suspects]
+        self._precision, self._seen = precision_curve(held_out, truth), np.unique(fingerprints(rows))
         return self
 
-    def predict(self, texts: Any) -> list[list[str]]:
-        """Each document's topics, best first. A document with no known word gets none."""
-        return list(chain.from_iterable(self._map(lambda rows: self._named(self._scorer.label(rows)[0]), texts)))
+    def predict(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> list[list[str]]:
+        """Each document's topics, best first. A document with no known word gets none.
+
+        `goal` replaces the tagger's own. With `min_precision`, tags are withheld until that share of the rest can be
+        expected to be right.
+        """
+        number, least = self._goal_number(goal), self._least_probability(min_precision)
+
+        def named(rows: Rows) -> list[list[str]]:
+            labels = self._labeler.label(rows, number)
+            return self._named(labels.keep(labels.chances >= least) if least else labels)
+
+        return list(chain.from_iterable(self._map(named, texts)))
 
     def predict_proba(self, texts: Any) -> Floats:
         """The probability of each topic: documents x `topics_`."""
-        parts = self._map(lambda rows: self._label(rows)[1], texts)
+        parts = self._map(lambda rows: self._labeler.probabilities(rows), texts)
         return np.concatenate([np.empty((0, len(self.topics_)), np.float32), *parts])
 
-    def tag(self, texts: Any) -> Tags:
-        """`predict`, with probabilities. A document needs review if no topic is more likely than not."""
+    def tag(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> Tags:
+        """`predict`, with probabilities and a flag for review.
+
+        A document needs review if it has no tag that is more likely than not, or if `min_precision` withheld one.
+        """
+        number, least = self._goal_number(goal), self._least_probability(min_precision)
         tags = Tags([], [], [])
-        for sets, probabilities in self._map(self._label, texts):
-            tags.topics.extend(self._named(sets))
-            tags.probabilities.extend(_split(probabilities[sets.documents, sets.topics].tolist(), sets))
-            tags.needs_review.extend((probabilities.max(axis=1) < 0.5).tolist())
+        for wanted in self._map(lambda rows: self._labeler.label(rows, number), texts):
+            labels = wanted.keep(wanted.chances >= least) if least else wanted
+            chances = _split(labels.chances.tolist(), labels.sets)
+            tags.topics.extend(self._named(labels))
+            tags.probabilities.extend(chances)
+            sizes = zip(chances, pairwise(wanted.sets.starts.tolist()), strict=True)
+            tags.needs_review.extend([not own or own[0] < 0.5 or len(own) < end - start for own, (start, end) in sizes])
         return tags
 
-    def explain(self, text: Any) -> list[Explanation]:
+    def explain(self, text: Any, goal: str | None = None, min_precision: float | None = None) -> list[Explanation]:
         """The topics of one document, best first, each with the words that speak for it."""
         document = as_documents(text if len(getattr(text, "shape", ())) == 2 else [text])
         if count_of(document) != 1:
             raise InputError("explain takes one text, or one row of features.")
         [row] = self._map(lambda rows: rows, document)
-        sets, probabilities = self._label(row)
+        sets, chances = self._labeler.label(row, self._goal_number(goal))
+        evidence = self._labeler.evidence(row, sets.topics).T
         if isinstance(document, list) and self._featurizer.vocabulary is not None:
-            occurrences = self._featurizer.vocabulary.locate(document[0])
+            found = self._featurizer.vocabulary.locate(document[0])
+            spans = [word_spans(row.columns, weights, found) for weights in evidence]
         else:
-            columns = row.columns.astype(np.int64)
-            occurrences = columns, columns, columns + 1
-        return [
-            Explanation(
-                self.topics_[topic], float(probabilities[0, topic]), spans_of(row.columns, weights, occurrences)
-            )
-            for topic, weights in zip(sets.topics, self._scorer.evidence(row, sets.topics).T, strict=True)
-        ]
+            spans = [feature_spans(row.columns, weights) for weights in evidence]
+        explanations = map(Explanation, map(self.topics_.__getitem__, sets.topics.tolist()), chances.tolist(), spans)
+        return [one for one in explanations if one.probability >= self._least_probability(min_precision)]
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""
@@ -129,31 +152,48 @@ class Tagger:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file. A file already there is replaced whole or not at all."""
         self._check_fitted()
-        contents = Contents({"method": self.method, "topics": self.topics_, "layout": self.layout_})
-        contents.arrays |= {"sigmoid": np.array(self._sigmoid), "seen": self._seen}
+        values = {"method": self.method, "goal": self.goal, "topics": self.topics_, "layout": self.layout_}
+        contents = Contents(values, {"precision": self._precision, "seen": self._seen})
         self._featurizer.store(contents)
-        self._scorer.store(contents)
+        self._labeler.store(contents)
         write_model(Path(path), contents)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> Self:
         """Read a model file. It holds no code, and is checked in full before use."""
         with reading_model(Path(path)) as contents:
-            tagger = cls(contents.value("method", str), n_jobs=n_jobs)
-            require(tagger.method in METHODS, f"its method {tagger.method!r:.40} is unknown; upgrade topicset")
+            tagger = cls(contents.value("method", str), contents.value("goal", str), n_jobs=n_jobs)
+            require(tagger.method in METHODS and tagger.goal in GOALS, "its method is unknown; upgrade topicset")
             names = contents.value("topics", list)
             require(names and all(type(name) is str for name in names), "its topics are not a list of names")
             require(len(set(names)) == len(names), "a topic is listed twice")
-            tagger.topics_, tagger.quality_, tagger.layout_ = names, None, contents.value("layout", dict)
+            tagger.topics_, tagger.layout_ = names, contents.value("layout", dict)
+            tagger.quality_, tagger.suspects_ = None, []
             tagger._featurizer = Featurizer.restore(contents)
-            tagger._scorer = MarginModel.restore(contents, (tagger._featurizer.n_features, len(names)))
-            tagger._sigmoid = Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist())
+            tagger._labeler = METHODS[tagger.method].restore(contents, (tagger._featurizer.n_features, len(names)))
+            tagger._precision = contents.array("precision", np.float32, 2, None)
             tagger._seen = contents.array("seen", np.uint64, None)
         return tagger
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "topics_"):
             raise InputError("This tagger is not trained. Call fit, or use Tagger.load.")
+
+    def _goal_number(self, goal: str | None) -> int:
+        goal = self.goal if goal is None else goal
+        if goal not in GOALS:
+            raise InputError(f"There is no goal {goal!r}. Choose from {', '.join(GOALS)}.")
+        if goal != GOALS[0] and self.method != "auto":
+            raise InputError(f"The method {self.method} chooses its sets as its paper does. Only auto takes a goal.")
+        return GOALS.index(goal)
+
+    def _least_probability(self, min_precision: float | None) -> float:
+        if min_precision is None:
+            return 0.0
+        if not 0 < min_precision < 1:
+            raise InputError(f"The precision floor must be between 0 and 1, such as 0.95, not {min_precision}.")
+        self._check_fitted()
+        return least_probability(self._precision, min_precision)
 
     def _map(self, function: Callable[[Rows], Result], texts: Any) -> Iterator[Result]:
         """Apply `function` to the documents' rows, a batch at a time."""
@@ -162,12 +202,8 @@ class Tagger:
         batches = featurizer.batches(as_documents(texts))
         return thread_map(lambda batch: function(featurizer.transform(batch)), batches, self.n_jobs)
 
-    def _label(self, rows: Rows) -> tuple[TopicSets, Floats]:
-        sets, scores = self._scorer.label(rows)
-        return sets, self._sigmoid(scores) * (squared_lengths(rows) > 0)[:, None]
-
-    def _named(self, sets: TopicSets) -> list[list[str]]:
-        return _split(list(map(self.topics_.__getitem__, sets.topics.tolist())), sets)
+    def _named(self, labels: Labels) -> list[list[str]]:
+        return _split(list(map(self.topics_.__getitem__, labels.sets.topics.tolist())), labels.sets)
 
 
 def _split(entries: list[Result], sets: TopicSets) -> list[list[Result]]:

@@ -40,6 +40,11 @@ class TopicSets(NamedTuple):
         """The document of each entry in `topics`."""
         return np.repeat(np.arange(len(self.starts) - 1), self.sizes)
 
+    @property
+    def pairs(self) -> Integers:
+        """Each entry's document and topic, as one number."""
+        return self.documents << 32 | self.topics
+
     def take(self, documents: Integers) -> "TopicSets":
         starts, entries = select_runs(self.starts, documents)
         return TopicSets(starts, self.topics[entries])

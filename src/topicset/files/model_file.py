@@ -20,7 +20,7 @@ FORMAT = 1
 
 _BLANK = b"0" * 64
 _OPENING = re.compile(rb'.{8}\{"__metadata__":\{"topicset":"\{\\"sha256\\":\\"(?P<checksum>[0-9a-f]{64})', re.DOTALL)
-_LARGEST_NUMBER = 1e15  # far above any real weight, and too small for a sum of them to overflow
+_LARGEST_NUMBER = 1e12  # far above any real weight, and too small for a sum of them to overflow
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Value = TypeVar("Value")
@@ -46,14 +46,8 @@ class Contents:
         fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
         require(array.dtype == dtype and fits, f"{name} has the wrong type or shape")
         if array.dtype.kind == "f" and array.size:
-            require(array.min() > -_LARGEST_NUMBER and array.max() < _LARGEST_NUMBER, f"{name} is out of range")
+            require(float(np.abs(array).max()) < _LARGEST_NUMBER, f"{name} is out of range")
         return array
-
-    def text(self, name: str) -> str:
-        try:
-            return self.array(name, np.uint8, None).tobytes().decode()
-        except UnicodeDecodeError:
-            raise ModelFileError(f"{name} is not UTF-8") from None
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -1,18 +1,14 @@
-"""A method from the papers, with probabilities and a quality estimate from held-out documents."""
+"""A method from the papers, given probabilities by a sigmoid of its scores. Its sets are never changed."""
 
-import math
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from topicset.files.model_file import Contents
 from topicset.labeling.calibration import Sigmoid
-from topicset.labeling.folds import assign_folds
-from topicset.progress import Progress
-from topicset.rows import Flags, Floats, Indices, Integers, Rows
-from topicset.threads import thread_map
+from topicset.labeling.folds import Run, Trainer, assign_folds, cross_fit
+from topicset.labeling.labeler import HeldOut, Labels
+from topicset.rows import Floats, Indices, Rows
 from topicset.topic_sets import TopicSets, stack_sets
 
 _FOLDS = 5  # at least; a large corpus has more, and so holds out a smaller share
@@ -23,49 +19,41 @@ class Scorer(Protocol):
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
         """Each row's topic set, best topic first, and its score for every topic."""
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
-        """What each feature of one row adds to the score of each topic of its set: features x topics."""
+    def evidence(self, row: Rows, topics: Indices) -> Floats: ...
 
     def store(self, contents: Contents) -> None: ...
 
 
-Trainer = Callable[[Flags, np.random.Generator, Callable[[float], None]], Scorer]
-"""Fits a scorer on the flagged documents, reporting the share that is done."""
+class Calibrated(NamedTuple):
+    scorer: Scorer
+    sigmoid: Sigmoid
+
+    def label(self, rows: Rows, goal: int) -> Labels:
+        sets, scores = self.scorer.label(rows)
+        return Labels(sets, self.sigmoid.of_sets(scores, sets))
+
+    def probabilities(self, rows: Rows) -> Floats:
+        return self.sigmoid(self.scorer.label(rows)[1]) * (np.diff(rows.starts) > 0)[:, None]
+
+    def evidence(self, row: Rows, topics: Indices) -> Floats:
+        return self.scorer.evidence(row, topics)
+
+    def store(self, contents: Contents) -> None:
+        self.scorer.store(contents)
+        contents.arrays["sigmoid"] = np.array(self.sigmoid)
+
+    @classmethod
+    def restore(cls, contents: Contents, scorer: Scorer) -> "Calibrated":
+        return cls(scorer, Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist()))
 
 
-class HeldOut(NamedTuple):
-    """Training documents, and the sets given to them by models that had not seen them."""
-
-    documents: Integers
-    predicted: TopicSets
-
-
-def train_calibrated(
-    trainer: Trainer, rows: Rows, sets: TopicSets, *, seed: int | None, n_jobs: int | None, progress: Progress
-) -> tuple[Scorer, Sigmoid, HeldOut]:
-    """Train on everything, and again without each of enough folds to calibrate on."""
-    random = np.random.default_rng(seed)
-    folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _MOST_HELD_OUT), random)
-    n_folds = int(folds.max()) + 1
-    n_held = min(n_folds, math.ceil(_ENOUGH_HELD_OUT * n_folds / rows.n_rows))
-    generators, done = random.spawn(n_held + 1), np.zeros(n_held + 1)
-
-    def without(fold: int) -> Scorer:
-        def report(share: float) -> None:
-            done[fold] = max(done[fold], share)
-            progress("Training", float(done.mean()))
-
-        scorer = trainer(folds != fold, generators[fold], report)
-        report(1)
-        return scorer
-
-    def hold_out(fold: int) -> tuple[Integers, TopicSets, Floats]:
-        documents = np.flatnonzero(folds == fold)
-        return documents, *without(fold).label(rows.take(documents))
-
-    jobs: list[Callable[[], Any]] = [lambda: without(-1), *(partial(hold_out, fold) for fold in range(n_held))]
-    scorer, *results = thread_map(lambda job: job(), jobs, n_jobs)
-    documents, predicted, scores = zip(*results, strict=True)
-    held_out = HeldOut(np.concatenate(documents), stack_sets(predicted))
-    truth = sets.take(held_out.documents).to_matrix(scores[0].shape[1])
-    return scorer, Sigmoid.fit(np.concatenate(scores), truth), held_out
+def train_calibrated(trainer: Trainer[Scorer], rows: Rows, sets: TopicSets, run: Run) -> tuple[Calibrated, HeldOut]:
+    folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _MOST_HELD_OUT), run.random)
+    scorer, documents, labelled = cross_fit(
+        trainer, lambda scorer, held: scorer.label(rows.take(held)), folds, _ENOUGH_HELD_OUT, run
+    )
+    predicted, scores = stack_sets([part for part, _ in labelled]), np.concatenate([part for _, part in labelled])
+    truth = sets.take(documents)
+    sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]))
+    labels = Labels(predicted, sigmoid.of_sets(scores, predicted))
+    return Calibrated(scorer, sigmoid), HeldOut(documents, labels, sigmoid.of_sets(scores, truth))

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.rows import Doubles, Flags, Floats
+from topicset.compiled import kernel
+from topicset.rows import Doubles, Flags, Floats, Indices, Integers
+from topicset.topic_sets import TopicSets
 
 _BINS = 512  # scores are pooled first, so the fit takes the same time for any number of them
 _PRIOR_SLOPE = 4.0  # a margin of 1 means 98%; it decides only when there are hardly any scores
@@ -45,4 +47,25 @@ class Sigmoid(NamedTuple):
         return cls(max(float(parameters[0]), 1e-3), float(parameters[1]))  # a better score is never less probable
 
     def __call__(self, scores: Floats) -> Floats:
-        return np.asarray(0.5 + 0.5 * np.tanh(scores * (self.slope / 2) + self.offset / 2), np.float32)
+        return _apply(scores.ravel(), *self).reshape(scores.shape)
+
+    def of_sets(self, scores: Floats, sets: TopicSets) -> Floats:
+        """The probability of each entry of `sets.topics`."""
+        return _apply_to_sets(scores, *sets, *self)
+
+
+@kernel
+def _apply(scores: Floats, slope: float, offset: float) -> Floats:
+    chances = np.empty_like(scores)
+    for at in range(len(scores)):
+        chances[at] = 1 / (1 + np.exp(np.float32(-slope * scores[at] - offset)))
+    return chances
+
+
+@kernel
+def _apply_to_sets(scores: Floats, starts: Integers, topics: Indices, slope: float, offset: float) -> Floats:
+    chosen = np.empty(len(topics), np.float32)
+    for document in range(len(scores)):
+        for entry in range(starts[document], starts[document + 1]):
+            chosen[entry] = scores[document, topics[entry]]
+    return _apply(chosen, slope, offset)

@@ -13,7 +13,7 @@ import numpy as np
 from topicset.rows import Indices, starts_of
 
 # A folded character is one 32-bit "glyph": kind (3 bits), canonical combining class (8 bits), code point (21 bits).
-GAP, SIGN, SYMBOL, UNSPACED, END, LETTER, MARK = range(7)
+GAP, END, PUNCTUATION, SIGN, SYMBOL, UNSPACED, LETTER, MARK = range(8)
 KIND_SHIFT, CLASS_SHIFT, CODE_MASK = 29, 21, (1 << 21) - 1
 
 TABLE_SIZE = 0x20000  # two planes; beyond them lie only rare ideographs, invisible tags and private use
@@ -35,9 +35,10 @@ _KIND_OF_CATEGORY = {
     **dict.fromkeys(("Lu", "Ll", "Lt", "Lm", "Lo", "Nd", "Nl", "No"), LETTER),
     **dict.fromkeys(("Mn", "Mc", "Me"), MARK),
     **dict.fromkeys(("So", "Sc"), SYMBOL),
+    **dict.fromkeys(("Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm"), PUNCTUATION),
 }
 _KIND_OF_CHARACTER = {"+": SIGN, "#": SIGN, "?": SYMBOL, "!": SYMBOL, "%": SYMBOL, "\ufffd": GAP}
-_ZERO_WIDTH_SPACE = "\u200b"
+_STAND_INS = {"\u200b": " ", "‘": "'", "’": "'", "“": '"', "”": '"'}  # for the zero-width space and curly quotes
 _VARIATION_SELECTORS = [chr(code) for code in range(0xFE00, 0xFE10)]
 
 
@@ -64,18 +65,14 @@ def folds() -> Folds:
         kinds[ord(character)] = kind
     classes = np.fromiter(map(unicodedata.combining, characters), np.uint32)
 
-    codes = np.minimum(code_points("".join(folded)), TABLE_SIZE - 1)
+    codes = np.minimum(np.frombuffer("".join(folded).encode("utf-32-le", "surrogatepass"), np.uint32), TABLE_SIZE - 1)
     glyphs = kinds[codes] << KIND_SHIFT | classes[codes] << CLASS_SHIFT | codes
     return Folds(starts_of(np.fromiter(map(len, folded), np.int64)).astype(np.uint32), glyphs)
 
 
-def code_points(text: str) -> Indices:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).copy()
-
-
 def _fold(character: str, category: str) -> str:
-    if category == "Cf":  # soft hyphens, joiners and direction marks are invisible
-        return " " if character == _ZERO_WIDTH_SPACE else ""
+    if category in ("Cf", "Pi", "Pf"):  # soft hyphens, joiners and direction marks are invisible
+        return _STAND_INS.get(character, "" if category == "Cf" else character)
     decomposed = unicodedata.normalize("NFKD", character)
     if decomposed == character == character.casefold():
         return character

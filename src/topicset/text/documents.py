@@ -52,15 +52,15 @@ def take(documents: Documents, positions: Integers) -> Documents:
     return [documents[position] for position in positions.tolist()]
 
 
-def tagged_documents(texts: Any, topics: Any) -> tuple[Documents, list[Collection[str]], list[str]]:
-    """The documents whose topics are not None, their topic sets, and the topics that occur, sorted."""
+def tagged_documents(texts: Any, topics: Any) -> tuple[Documents, list[Collection[str]], list[str], list[int]]:
+    """The documents whose topics are not None, their topic sets, the topics that occur (sorted), and their positions."""
     documents, sets = as_documents(texts), listed_sets(topics, "topics")
     if count_of(documents) != len(sets):
         raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")
     tagged = [position for position, topic_set in enumerate(sets) if topic_set is not None]
     if len(tagged) < len(sets):
         documents, sets = take(documents, np.array(tagged, np.int64)), [sets[position] for position in tagged]
-    return documents, *checked_sets(sets, "topics")
+    return documents, *checked_sets(sets, "topics"), tagged
 
 
 def _as_text(position: int, text: object) -> str:

@@ -4,16 +4,25 @@ from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
-from topicset import limits
 from topicset.errors import InputError
 from topicset.files.model_file import Contents, require
 from topicset.progress import Progress, silent
 from topicset.rows import Rows
 from topicset.text.documents import Documents, Matrix
+from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import Vocabulary, batches, count_words
 from topicset.text.weighting import Scheme, Weighting
 
 _ROWS_PER_BATCH = 2048
+_SHORT = 50  # runs of characters between spaces, in the median text
+
+
+def suitable_options(documents: Documents) -> int:
+    """Pairs and punctuation pay in short texts, which have few other clues, and in texts without spaces."""
+    if isinstance(documents, Matrix):
+        return 0
+    sample = documents[:: 1 + len(documents) // 500]
+    return STEMS | PAIRS if np.median([len(text.split(maxsplit=_SHORT)) for text in sample]) <= _SHORT else STEMS
 
 
 class Featurizer(NamedTuple):
@@ -22,7 +31,13 @@ class Featurizer(NamedTuple):
 
     @classmethod
     def fit(
-        cls, documents: Documents, scheme: Scheme, *, n_jobs: int | None = None, progress: Progress = silent
+        cls,
+        documents: Documents,
+        scheme: Scheme,
+        options: int = 0,
+        *,
+        n_jobs: int | None = None,
+        progress: Progress = silent,
     ) -> tuple["Featurizer", Rows]:
         """Learn the words and their weights; also returns the documents' rows.
 
@@ -32,7 +47,7 @@ class Featurizer(NamedTuple):
         if isinstance(documents, Matrix):
             vocabulary, (counts, n_features) = None, documents
         else:
-            vocabulary, counts = count_words(documents, max_words=limits.WORDS, n_jobs=n_jobs, progress=progress)
+            vocabulary, counts = count_words(documents, options, n_jobs=n_jobs, progress=progress)
             n_features = len(vocabulary)
         if vocabulary is None and 2 * len(counts.values) > counts.n_rows * n_features:
             weighting = Weighting.by_magnitude(counts, n_features)
@@ -72,12 +87,16 @@ class Featurizer(NamedTuple):
         }
         contents.arrays["scales"] = self.weighting.scales
         if self.vocabulary is not None:
-            contents.arrays["words"] = np.frombuffer(self.vocabulary.lines.encode(), np.uint8)
+            contents.arrays["tokens"], contents.values["tokenizer"] = self.vocabulary.hashes, self.vocabulary.options
 
     @classmethod
     def restore(cls, contents: Contents) -> "Featurizer":
         scheme, kind = contents.value("weights", str), contents.value("input", str)
         require(scheme in get_args(Scheme) and kind in ("text", "features"), "its kind of input is unknown")
-        vocabulary = Vocabulary(contents.text("words")) if kind == "text" else None
+        vocabulary = None
+        if kind == "text":
+            options = contents.value("tokenizer", int)
+            require(0 <= options <= STEMS | PAIRS, "its tokenizer is unknown")
+            vocabulary = Vocabulary(contents.array("tokens", np.uint64, None), options)
         scales = contents.array("scales", np.float32, None if vocabulary is None else len(vocabulary))
         return cls(vocabulary, Weighting(cast(Scheme, scheme), scales))

@@ -4,10 +4,12 @@ A token is one of
 - a run of letters, digits and combining marks, with the signs of names such as C++ and C#;
 - an emoji, a currency sign, or one of ? ! %;
 - in a script without spaces, each character with its marks, and each pair of neighbouring characters.
+
+Options add tokens that are derived from these.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +26,7 @@ from topicset.text.characters import (
     LETTER,
     LONGEST_FOLD,
     MARK,
+    PUNCTUATION,
     SIGN,
     SYMBOL,
     TABLE_SIZE,
@@ -33,9 +36,15 @@ from topicset.text.characters import (
 
 Hashes = NDArray[np.uint64]
 
+STEMS = 1  # the first 5 and 8 letters of a word, and the last 5 of a long one, for inflections and compounds
+PAIRS = 2  # punctuation marks, and each pair of neighbouring tokens
+DERIVED = np.uint64(1 << 63)  # this bit of the hash is set for stems and pairs
+
+_SHORT_STEM, _LONG_STEM = 5, 8
 _END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
 _LONGEST_MARK_RUN = 30  # Unicode's stream-safe limit; it keeps the sorting of marks linear
 _SEED = np.uint64(0x243F6A8885A308D3)
+_PAIR, _BEGINNING, _ENDING = np.uint64(1), np.uint64(2), np.uint64(3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -55,36 +64,46 @@ def encode(texts: Sequence[str]) -> bytes:
 
 
 @kernel
-def tokenize(buffer: bytes, folds: Folds) -> Tokens:
+def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
     glyphs, n_texts = _fold(buffer, folds)
     starts = np.zeros(n_texts + 1, np.int64)
     room = 2 * len(glyphs)
     hashes, begins, ends = np.empty(room, np.uint64), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    least_kind = PUNCTUATION if options & PAIRS else SYMBOL
     text = count = at = 0
-    previous_begin, previous_end = 0, -1  # of the last unspaced character
+    previous, previous_begin, unspaced_end = _SEED, -1, -1
     while at < len(glyphs):
         begin, kind = at, _kind(glyphs, at)
         at += 1
         if kind == END:
-            text += 1
+            text, previous_begin = text + 1, -1
             starts[text] = count
-        if kind != LETTER and kind != UNSPACED and kind != SYMBOL:
+        if kind < least_kind or kind == MARK:
             continue
-        value = _mix(_SEED, glyphs[np.uint64(begin)])
+        value = _mix(_SEED, glyphs[np.uint64(begin)] & CODE_MASK)
         continues = LETTER if kind == LETTER else MARK
         while _kind(glyphs, at) >= continues:
-            value = _mix(value, glyphs[np.uint64(at)])
+            value = _mix(value, glyphs[np.uint64(at)] & CODE_MASK)
             at += 1
         if _kind(glyphs, at) == SIGN and at == begin + 1 and ord("a") <= glyphs[begin] & CODE_MASK <= ord("z"):
             at += 2 if glyphs[at + 1] == glyphs[at] else 1
-            value = _hash(glyphs, begin, at)
-        if kind == UNSPACED:
-            if previous_end == begin:
-                hashes[count], begins[count], ends[count] = _hash(glyphs, previous_begin, at), previous_begin, at
-                count += 1
-            previous_begin, previous_end = begin, at
-        hashes[count], begins[count], ends[count] = value, begin, at
+            value = _hash(_SEED, glyphs, begin, at)
+
+        if (options & PAIRS and previous_begin >= 0) or (kind == UNSPACED and unspaced_end == begin):
+            hashes[count], begins[count], ends[count] = _mix(_mix(_PAIR, previous), value) | DERIVED, previous_begin, at
+            count += 1
+        previous, previous_begin, unspaced_end = value, begin, at if kind == UNSPACED else -1
+        hashes[count], begins[count], ends[count] = value & ~DERIVED, begin, at
         count += 1
+        if options & STEMS and at - begin >= _SHORT_STEM:
+            stem = _hash(_BEGINNING, glyphs, begin, begin + _SHORT_STEM)
+            hashes[count], begins[count], ends[count] = stem | DERIVED, begin, at
+            count += 1
+            if at - begin >= _LONG_STEM:
+                hashes[count] = _hash(stem, glyphs, begin + _SHORT_STEM, begin + _LONG_STEM) | DERIVED
+                hashes[count + 1] = _hash(_ENDING, glyphs, at - _SHORT_STEM, at) | DERIVED
+                begins[count], ends[count], begins[count + 1], ends[count + 1] = begin, at, begin, at
+                count += 2
     return Tokens(starts, hashes[:count], begins[:count], ends[:count], glyphs)
 
 
@@ -102,17 +121,6 @@ def spell(tokens: Tokens, chosen: Integers) -> Indices:
         codes[at] = ord("\n")
         at += 1
     return codes
-
-
-@kernel
-def hash_lines(codes: Indices) -> Hashes:
-    """The hashes of the tokens that `spell` wrote."""
-    hashes, count, begin = np.empty(len(codes), np.uint64), 0, 0
-    for at in range(len(codes)):
-        if codes[at] == ord("\n"):
-            hashes[count] = _hash(codes, begin, at)
-            count, begin = count + 1, at + 1
-    return hashes[:count]
 
 
 def origins(text: str, folds: Folds) -> Integers:
@@ -182,14 +190,13 @@ def _kind(glyphs: Indices, at: int) -> np.int64:
 
 
 @inlined
-def _mix(value: np.uint64, glyph: np.uint32) -> np.uint64:
-    value = (value ^ np.uint64(glyph & CODE_MASK)) * _MULTIPLIER
+def _mix(value: np.uint64, more: Any) -> np.uint64:
+    value = (value ^ np.uint64(more)) * _MULTIPLIER
     return value ^ value >> np.uint64(32)
 
 
 @inlined
-def _hash(glyphs: Indices, begin: int, end: int) -> np.uint64:
-    value = _SEED
+def _hash(value: np.uint64, glyphs: Indices, begin: int, end: int) -> np.uint64:
     for at in range(begin, end):
-        value = _mix(value, glyphs[np.uint64(at)])
+        value = _mix(value, glyphs[np.uint64(at)] & CODE_MASK)
     return value

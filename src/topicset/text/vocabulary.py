@@ -2,16 +2,17 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topicset import limits
 from topicset.compiled import inlined, kernel
 from topicset.progress import Progress, silent
 from topicset.rows import Floats, Indices, Integers, Rows, stack_rows, starts_of
-from topicset.text.characters import Folds, code_points, folds
-from topicset.text.tokenizer import Hashes, encode, hash_lines, origins, spell, tokenize
+from topicset.text.characters import Folds, folds
+from topicset.text.tokenizer import DERIVED, Hashes, encode, origins, spell, tokenize
 from topicset.threads import thread_map
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
@@ -19,38 +20,41 @@ Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and
 _CHARACTERS_PER_BATCH = 1 << 18
 
 
-class Vocabulary:
-    """The known words. `lines` holds their folded forms, each followed by a newline."""
+class Occurrences(NamedTuple):
+    """Where a text's features are. Feature `features[i]` runs from word `firsts[i]` to word `lasts[i]`."""
 
-    def __init__(self, lines: str) -> None:
-        self.lines = lines
-        hashes = hash_lines(code_points(lines))
-        self._size = len(hashes)
+    features: Integers
+    firsts: Integers
+    lasts: Integers
+    word_starts: Integers
+    word_ends: Integers
+
+
+class Vocabulary:
+    """The known tokens, as hashes; `options` are the tokenizer's. `words` spells them, if that was asked for."""
+
+    def __init__(self, hashes: Hashes, options: int, words: Sequence[str] = ()) -> None:
+        self.hashes, self.options, self.words = hashes, options, words
         self._slots = _index(hashes)[0]
         self._folds = folds()
 
     def __len__(self) -> int:
-        return self._size
+        return len(self.hashes)
 
-    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[str]]:
-        return Vocabulary, (self.lines,)
-
-    @cached_property
-    def words(self) -> list[str]:
-        """Each feature's word, as a person would write it."""
-        return unicodedata.normalize("NFC", self.lines).split("\n")[:-1]
+    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[Hashes, int, Sequence[str]]]:
+        return Vocabulary, (self.hashes, self.options, self.words)
 
     def count(self, texts: Sequence[str]) -> Rows:
-        """How often each text has each known word."""
-        return Rows(*_count_known(encode(texts), *self._folds, self._slots))
+        """How often each text has each known token."""
+        return Rows(*_count_known(encode(texts), *self._folds, self.options, self._slots))
 
-    def locate(self, text: str) -> tuple[Integers, Integers, Integers]:
-        """The feature, start and end of each occurrence of a known word in `text`."""
-        tokens = tokenize(encode([text]), self._folds)
-        features = _look_up(tokens.hashes, self._slots)
-        known = features >= 0
-        origin = np.append(origins(text, self._folds), len(text))
-        return features[known], origin[tokens.begins[known]], origin[tokens.ends[known] - 1] + 1
+    def locate(self, text: str) -> Occurrences:
+        tokens = tokenize(encode([text]), self._folds, self.options)
+        features, origin = _look_up(tokens.hashes, self._slots), origins(text, self._folds)
+        known, words = features >= 0, tokens.hashes < DERIVED
+        begins, ends = tokens.begins[words], tokens.ends[words]
+        firsts, lasts = np.searchsorted(begins, tokens.begins[known]), np.searchsorted(ends, tokens.ends[known])
+        return Occurrences(features[known], firsts, lasts, origin[begins], origin[ends - 1] + 1)
 
 
 def batches(texts: Sequence[str]) -> list[slice]:
@@ -61,47 +65,57 @@ def batches(texts: Sequence[str]) -> list[slice]:
 
 
 def count_words(
-    texts: Sequence[str], *, max_words: int, n_jobs: int | None = None, progress: Progress = silent
+    texts: Sequence[str],
+    options: int = 0,
+    *,
+    spelled: bool = False,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
 ) -> tuple[Vocabulary, Rows]:
-    """Learn the vocabulary of `texts`, commonest word first, and count its words in each."""
-    parts, spellings = [], []
-    runs, table = batches(texts), folds()
-    for rows, codes in thread_map(lambda run: _count_all(encode(texts[run]), table), runs, n_jobs):
-        parts.append(rows)
-        spellings.append(codes)
-        progress("Reading words", len(parts) / len(runs))
+    """Learn the vocabulary of `texts`, commonest token first, and count its tokens in each.
 
-    # Each batch numbered its own words; renumber them across batches.
-    hashes = [hash_lines(codes) for codes in spellings]
-    _, numbers, firsts = _index(np.concatenate(hashes))
-    offsets = starts_of(np.array([len(batch) for batch in hashes]))
-    for part, offset in zip(parts, offsets, strict=False):
-        part.columns[:] = numbers[offset:][part.columns]
-    counts = stack_rows(parts)
+    A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`.
+    """
+    runs, table, counted = batches(texts), folds(), []
+    for batch in thread_map(lambda run: _count_all(encode(texts[run]), table, options, spelled), runs, n_jobs):
+        counted.append(batch)
+        progress("Reading words", len(counted) / len(runs))
+    parts, distinct, spellings = zip(*counted, strict=True)
 
-    kept = np.argsort(-np.bincount(counts.columns, minlength=len(firsts)), kind="stable")[:max_words]
-    words = np.concatenate(spellings).tobytes().decode("utf-32-le").split("\n")
-    vocabulary = Vocabulary("".join([words[first] + "\n" for first in firsts[kept].tolist()]))
+    # Each batch numbered its own tokens; renumber them across batches.
+    hashes = np.concatenate(distinct)
+    _, numbers, firsts = _index(hashes)
+    frequencies = np.bincount(numbers, np.concatenate([np.bincount(part.columns) for part in parts]), len(firsts))
+    kept = np.flatnonzero((frequencies > 1) | (hashes[firsts] < DERIVED))
+    kept = kept[np.argsort(-frequencies[kept], kind="stable")[: limits.WORDS]]
     ranks = np.full(len(firsts), -1)
     ranks[kept] = np.arange(len(kept))
-    return vocabulary, _renumber(counts, ranks)
+    local_ranks = np.split(ranks[numbers], np.cumsum(list(map(len, distinct)))[:-1])
+    counts = stack_rows(list(map(_renumber, parts, local_ranks)))
+
+    lines = np.concatenate(spellings).tobytes().decode("utf-32-le").split("\n")
+    words = [unicodedata.normalize("NFC", lines[first]) for first in firsts[kept].tolist()] if spelled else ()
+    return Vocabulary(hashes[firsts[kept]], options, words), counts
 
 
 @kernel
 def _count_known(
-    buffer: bytes, fold_starts: Indices, glyphs: Indices, slots: Slots
+    buffer: bytes, fold_starts: Indices, glyphs: Indices, options: int, slots: Slots
 ) -> tuple[Integers, Indices, Floats]:
-    tokens = tokenize(buffer, Folds(fold_starts, glyphs))
+    tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
     rows = _tally(tokens.starts, _look_up(tokens.hashes, slots))
     return rows.starts, rows.columns, rows.values
 
 
 @kernel
-def _count_all(buffer: bytes, table: Folds) -> tuple[Rows, Indices]:
-    tokens = tokenize(buffer, table)
+def _count_all(buffer: bytes, table: Folds, options: int, spelled: bool) -> tuple[Rows, Hashes, Indices]:
+    tokens = tokenize(buffer, table, options)
     _, numbers, firsts = _index(tokens.hashes)
-    rows = _tally(tokens.starts, numbers)
-    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), spell(tokens, firsts)
+    rows, distinct = _tally(tokens.starts, numbers), np.empty(len(firsts), np.uint64)
+    for number in range(len(firsts)):
+        distinct[number] = tokens.hashes[firsts[number]]
+    spellings = spell(tokens, firsts[: len(firsts) * spelled])
+    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), distinct, spellings
 
 
 @inlined

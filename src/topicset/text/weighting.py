@@ -7,10 +7,10 @@ import numpy as np
 from topicset.compiled import kernel
 from topicset.rows import Floats, Indices, Integers, Rows
 
-Scheme = Literal["binary", "tf", "tfidf", "log-tfidf"]
+Scheme = Literal["binary", "tf", "tfidf", "log-tf", "log-tfidf"]
 
 RAW, PRESENCE, LOGARITHM = range(3)
-_DAMPING = {"binary": PRESENCE, "tf": RAW, "tfidf": RAW, "log-tfidf": LOGARITHM}
+_DAMPING = {"binary": PRESENCE, "tf": RAW, "tfidf": RAW, "log-tf": LOGARITHM, "log-tfidf": LOGARITHM}
 _LOGARITHMS = (1 + np.log(np.arange(1, 257))).astype(np.float32)
 
 
@@ -31,7 +31,7 @@ class Weighting(NamedTuple):
     def by_magnitude(cls, values: Rows, n_features: int) -> "Weighting":
         """Scale each feature to a root mean square of 1, so that its unit does not matter."""
         squares = np.bincount(values.columns, np.square(values.values, dtype=np.float64), n_features)
-        scales = np.sqrt(values.n_rows / np.maximum(squares, 1e-20))
+        scales = np.sqrt(values.n_rows / np.maximum(squares, 1e-22 * values.n_rows))
         return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
 
     def apply(self, counts: Rows) -> Rows:

@@ -7,14 +7,15 @@ topics, so whole ranges of sizes are passed over when a bound shows that none of
 import numpy as np
 
 from topicset.compiled import inlined, kernel
-from topicset.rows import Floats, Indices, Integers, Rows, multiply_row
+from topicset.labeling.weights import Weights, multiply_row
+from topicset.rows import Floats, Indices, Integers, Rows
 
 _GROWTH = 3  # a range of sizes runs from n to at most this many times n
 
 
 @kernel
 def decode(
-    starts: Integers, columns: Indices, values: Floats, weights: Floats, vectors: Floats
+    starts: Integers, columns: Indices, values: Floats, weights: Weights, vectors: Floats
 ) -> tuple[Integers, Indices, Floats]:
     """Each row's best set (as the two arrays of `TopicSets`, best topic first), and its score for every topic.
 
@@ -23,13 +24,13 @@ def decode(
     rows, n_rows, n_topics = Rows(starts, columns, values), len(starts) - 1, len(vectors) - 1
     set_starts, chosen = np.zeros(n_rows + 1, np.int64), np.empty(n_rows * n_topics, np.uint32)
     scores = np.empty((n_rows, n_topics), np.float32)
-    point = np.empty(weights.shape[1], np.float32)
+    point = np.empty(weights.dense.shape[1], np.float32)
     gains, leaders = np.empty(n_topics, np.float32), np.empty(n_topics, np.uint32)
     for row in range(n_rows):
         multiply_row(rows, row, weights, point)
         size = _best_size(point, vectors, gains, leaders)
         _gains(point, vectors, max(size, 1), max(size, 1), gains)
-        _rank_best(gains, size, leaders)
+        rank_best(gains, size, leaders)
         for place in range(size):
             chosen[set_starts[row] + place] = leaders[place]
         set_starts[row + 1] = set_starts[row] + size
@@ -50,7 +51,7 @@ def _best_size(point: Floats, vectors: Floats, gains: Floats, leaders: Indices) 
             if first < last:
                 last = (first + last) // 2
                 continue
-            score = _rank_best(gains, first, leaders)
+            score = rank_best(gains, first, leaders)
             if score > best:
                 best_size, best = first, score
         first = last + 1
@@ -90,7 +91,7 @@ def _could_beat(best: np.float32, gains: Floats, size: int) -> bool:
 
 
 @inlined
-def _rank_best(gains: Floats, size: int, leaders: Indices) -> np.float32:
+def rank_best(gains: Floats, size: int, leaders: Indices) -> np.float32:
     """Put the `size` best topics into `leaders`, best first, and return the sum of their gains."""
     for topic in range(len(gains) if size else 0):
         place = min(topic, size - 1)

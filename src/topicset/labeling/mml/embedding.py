@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from topicset.labeling.weights import padded
 from topicset.rows import Doubles, Floats, Integers
 
 Similarity = Literal["dice", "cosine"]
 ADD, REMOVE = 0, 1
-
-_VECTOR = 8  # floats; a row of whole vectors leaves no scalar remainder to loop over
 
 
 class Neighbours(NamedTuple):
@@ -50,7 +49,13 @@ def size_vectors(similarity: Similarity, sizes: Integers, n_topics: int, toleran
 
 
 def width_of(n_topics: int, rank: int) -> int:
-    return -(-(n_topics * rank + 1) // _VECTOR) * _VECTOR
+    return padded(n_topics * rank + 1)
+
+
+def independent_topics(n_topics: int) -> Neighbours:
+    """phi(L) = indicator(L): every flip is its own coordinate, and the problem is one linear SVM for each topic."""
+    own = np.tile(np.array([[-1], [1]], np.float32), (n_topics + 1, 1, 1))
+    return Neighbours(own * 0, own, np.zeros(own.shape[:2], np.float32), np.zeros((len(own), 2, 2), np.float32))
 
 
 def neighbours_of(vectors: Floats) -> Neighbours:

@@ -10,26 +10,40 @@ from topicset import limits
 from topicset.errors import InputError
 from topicset.files.model_file import Contents, require
 from topicset.labeling.mml.decoding import decode
-from topicset.labeling.mml.embedding import Similarity, neighbours_of, size_vectors, width_of
+from topicset.labeling.mml.embedding import Similarity, independent_topics, neighbours_of, size_vectors, width_of
 from topicset.labeling.mml.solver import Convergence, Problem, State, solve
-from topicset.rows import Doubles, Floats, Indices, Rows, aligned_zeros, squared_lengths
+from topicset.labeling.weights import Weights, sparse_zeros, topic_totals, worth_a_dense_row
+from topicset.rows import Doubles, Flags, Floats, Indices, Rows, squared_lengths
 from topicset.topic_sets import TopicSets
 
 Loss = Literal["hinge", "squared_hinge"]
+
+_MANY_TOPICS = 1_000  # from here on, a compact model has shortlisted constraints and sparse weights
+_SHORTLIST = 256
+_DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     C: float = 1.0
-    similarity: Similarity = "dice"
+    similarity: Similarity | None = "dice"  # None treats the topics as independent: one SVM for each
     loss: Loss = "hinge"
+    balance: float = 0.0  # missing a topic costs (its negatives / its positives) to this power
     tolerance: float  # of the duality gap, as a share of the objective
-    rank_tolerance: float  # of the mean error in similarity
+    rank_tolerance: float = 0.0  # of the mean error in similarity
     max_epochs: int
+    compact: bool = False  # whether a large problem may give up exactness to save memory
+
+
+class Sparsity(NamedTuple):
+    """The features that have a weight for every topic, and the (feature, topic) pairs that have one among the rest."""
+
+    is_dense: Flags
+    pairs: Rows
 
 
 class MarginModel(NamedTuple):
-    weights: Floats  # W: features x embedding coordinates
+    weights: Weights  # W: features x embedding coordinates
     size_vectors: Floats  # h(n): set sizes from 0 x components
 
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
@@ -41,18 +55,21 @@ class MarginModel(NamedTuple):
         """What each feature of one row adds to the score of each topic of its set: features x topics."""
         n_topics, vector = len(self.size_vectors) - 1, self.size_vectors[len(topics)]
         coordinates = topics[:, None] + n_topics * np.arange(len(vector))
-        per_unit = self.weights[row.columns[:, None, None], coordinates] @ vector
+        per_unit = (
+            self.weights.at(row.columns, coordinates.ravel()).reshape(len(row.columns), *coordinates.shape) @ vector
+        )
         return np.asarray(row.values[:, None] * per_unit * np.sqrt(len(topics)), np.float32)
 
     def store(self, contents: Contents) -> None:
-        contents.arrays |= {"mml.weights": self.weights, "mml.size_vectors": self.size_vectors}
+        self.weights.store(contents, "mml")
+        contents.arrays["mml.size_vectors"] = self.size_vectors
 
     @classmethod
     def restore(cls, contents: Contents, shape: tuple[int, int]) -> "MarginModel":
         n_features, n_topics = shape
         vectors = contents.array("mml.size_vectors", np.float32, n_topics + 1, None)
         require(vectors.size, "mml.size_vectors is empty")
-        return cls(contents.array("mml.weights", np.float32, n_features, width_of(n_topics, vectors.shape[1])), vectors)
+        return cls(Weights.restore(contents, "mml", n_features, width_of(n_topics, vectors.shape[1])), vectors)
 
 
 def train(
@@ -65,35 +82,55 @@ def train(
     random: np.random.Generator,
     progress: Callable[[float], None] = lambda done: None,
     kernel_diagonal: Doubles | None = None,
+    sparsity: Sparsity | None = None,
 ) -> tuple[MarginModel, Convergence]:
     """Fit a model of `shape` (features, topics). Given `kernel_diagonal`, `rows` is a kernel matrix."""
     n_features, n_topics = shape
-    vectors = size_vectors(settings.similarity, sets.sizes[sample_weight > 0], n_topics, settings.rank_tolerance)
-    width = width_of(n_topics, vectors.shape[1])
-    needed = 4 * (n_features * width + rows.n_rows * n_topics)
-    if needed > limits.SOLVER_BYTES:
-        raise InputError(
-            f"{n_topics:,} topics with {n_features:,} features and {rows.n_rows:,} documents need "
-            f"{needed / 1e9:.0f} GB to train; the limit is {limits.SOLVER_BYTES / 1e9:.0f} GB."
-        )
+    if settings.similarity is None:
+        vectors, neighbours = np.ones((n_topics + 1, 1), np.float32), independent_topics(n_topics)
+    else:
+        vectors = size_vectors(settings.similarity, sets.sizes[sample_weight > 0], n_topics, settings.rank_tolerance)
+        neighbours = neighbours_of(vectors)
+    positives = np.bincount(sets.topics, sample_weight[sets.documents], n_topics)
+    odds = np.maximum(sample_weight.sum() - positives, 1) / np.maximum(positives, 1)
     problem = Problem(
         read=rows,
         write=rows if kernel_diagonal is None else _identity(rows.n_rows),
         self_similarity=squared_lengths(rows) if kernel_diagonal is None else kernel_diagonal,
         sets=sets,
         costs=settings.C * sample_weight,
+        removal_weights=(odds**settings.balance).astype(np.float32),
         squared=settings.loss == "squared_hinge",
-        neighbours=neighbours_of(vectors),
+        neighbours=neighbours,
     )
-    state = State(
-        weights=aligned_zeros(n_features, width),
-        additions=np.zeros((rows.n_rows, n_topics), np.float32),
-        removals=np.zeros(len(sets.topics), np.float32),
-    )
+    rank, shortlisted = vectors.shape[1], settings.compact and n_topics >= _MANY_TOPICS
+    if sparsity is None and (shortlisted or (settings.compact and n_features * n_topics * rank > _DENSE_WEIGHTS)):
+        pairs, _ = topic_totals(rows, sets, sample_weight > 0, n_features, n_topics)
+        sparsity = Sparsity(worth_a_dense_row(pairs, n_topics), pairs)
+    state = _zero_state(problem, n_features, rank, _SHORTLIST if shortlisted else 0, sparsity)
     convergence = solve(
         problem, state, tolerance=settings.tolerance, max_epochs=settings.max_epochs, random=random, progress=progress
     )
     return MarginModel(state.weights, vectors), convergence
+
+
+def _zero_state(problem: Problem, n_features: int, rank: int, shortlist: int, sparsity: Sparsity | None) -> State:
+    n_documents, n_topics = len(problem.costs), len(problem.removal_weights)
+    width = width_of(n_topics, rank)
+    n_weights = n_features * width if sparsity is None else 2 * rank * len(sparsity.pairs.values)
+    if (needed := 4 * (n_weights + n_documents * (2 * shortlist or n_topics))) > limits.SOLVER_BYTES:
+        raise InputError(
+            f"{n_topics:,} topics with {n_features:,} features and {n_documents:,} documents need "
+            f"{needed / 1e9:.0f} GB to train; the limit is {limits.SOLVER_BYTES / 1e9:.0f} GB."
+        )
+    return State(
+        weights=Weights.zeros(np.ones(n_features, np.bool_), width)
+        if sparsity is None
+        else sparse_zeros(sparsity.pairs, sparsity.is_dense, n_topics, rank, width),
+        additions=np.zeros((n_documents, shortlist or n_topics), np.float32),
+        shortlists=np.zeros((n_documents, shortlist), np.uint32),
+        removals=np.zeros(len(problem.sets.topics), np.float32),
+    )
 
 
 def _identity(size: int) -> Rows:

@@ -15,14 +15,18 @@ import numpy as np
 
 from topicset.compiled import inlined, kernel
 from topicset.labeling.mml.embedding import ADD, REMOVE, Neighbours
-from topicset.rows import Doubles, Floats, Indices, Integers, Rows, add_outer_product, multiply_row
+from topicset.labeling.weights import Weights, add_outer_product, multiply_row
+from topicset.rows import Doubles, Floats, Indices, Integers, Rows
 from topicset.topic_sets import TopicSets
+
+Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
 
 _ROUNDS = 2  # of improving a document's removals, then its additions
 _NEWTON_STEPS = 30  # at most; three or so are the rule
+_BISECTIONS = 8
 _SETTLED = 0.3  # of a document's even share of the allowed gap; below it, the document rests until the next check
 _CHECK_EVERY = 10  # epochs, at the least
-_ZERO, _ONE, _FAR = np.float32(0), np.float32(1), np.float32(1e15)
+_ZERO, _ONE, _FAR = Float(0), Float(1), Float(1e15)
 
 
 class Problem(NamedTuple):
@@ -36,13 +40,15 @@ class Problem(NamedTuple):
     self_similarity: Doubles  # read[i] · write[i]
     sets: TopicSets
     costs: Doubles  # C times the sample weight
+    removal_weights: Floats  # of each topic; above 1, missing the topic costs more than giving it wrongly
     squared: bool
     neighbours: Neighbours
 
 
 class State(NamedTuple):
-    weights: Floats  # features x embedding coordinates
-    additions: Floats  # the alphas for adding a topic: documents x topics, zero at the true topics
+    weights: Weights  # features x embedding coordinates
+    additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
+    shortlists: Indices  # the topic in each place; no columns if every topic has its own
     removals: Floats  # the alphas for removing one, aligned with `sets.topics`
 
 
@@ -56,9 +62,9 @@ class Convergence(NamedTuple):
 class _Curve(NamedTuple):
     """The dual along one of a document's variables."""
 
-    similarity: np.float32
-    ridge: np.float32  # the squared hinge adds this to the curvature
-    ceiling: np.float32  # the hinge bounds alpha by C
+    similarity: Float
+    ridge: Float  # the squared hinge adds this to the curvature
+    ceiling: Float  # the hinge bounds alpha by C
 
 
 def solve(
@@ -70,9 +76,12 @@ def solve(
     random: np.random.Generator,
     progress: Callable[[float], None],
 ) -> Convergence:
-    """Improve `state` in place until the duality gap, checked on every document, is within `tolerance`."""
+    """Improve `state` in place until the duality gap, checked on every document, is within `tolerance`.
+
+    A tolerance of 0 asks for exactly `max_epochs` passes, and no check.
+    """
     documents = np.flatnonzero((problem.costs > 0) & (problem.self_similarity > 0))
-    blank = problem.costs[problem.self_similarity <= 0].sum() * state.additions.shape[1]  # all their slacks are 1
+    blank = problem.costs[problem.self_similarity <= 0].sum() * len(problem.removal_weights)  # their slacks are all 1
     duals, gaps = np.zeros(len(problem.costs)), np.zeros(len(problem.costs))
     active, epochs = documents, 0
 
@@ -84,7 +93,7 @@ def solve(
         epochs += 1
         # Each document's gap is noted as the epoch reaches it, which tells when a real check is worth its time.
         gap = sweep(random.permutation(active), learn=True)
-        if gap <= tolerance or epochs % _CHECK_EVERY == 0 or epochs == max_epochs:
+        if tolerance and (gap <= tolerance or epochs % _CHECK_EVERY == 0 or epochs == max_epochs):
             gap = sweep(documents, learn=False)
             if gap <= tolerance:
                 break
@@ -96,38 +105,49 @@ def solve(
 @kernel
 def _sweep(problem: Problem, state: State, order: Integers, learn: bool, duals: Doubles, gaps: Doubles) -> None:
     """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
-    neighbours, n_topics = problem.neighbours, state.additions.shape[1]
-    point = np.zeros(state.weights.shape[1], np.float32)
+    neighbours, n_topics = problem.neighbours, len(problem.removal_weights)
+    point = np.zeros(state.weights.dense.shape[1], np.float32)
     add_margins, add_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
     remove_margins, remove_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
+    remove_costs, unpacked = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
+    shortlisted = state.shortlists.shape[1] > 0
     for document in order:
         first, last = problem.sets.starts[document], problem.sets.starts[document + 1]
-        truth, additions, removals = (
-            problem.sets.topics[first:last],
-            state.additions[document],
-            state.removals[first:last],
-        )
-        cost, squared = np.float32(problem.costs[document]), problem.squared
+        truth, removals = problem.sets.topics[first:last], state.removals[first:last]
+        additions = _unpack(state, document, unpacked) if shortlisted else state.additions[document]
+        cost, squared = Float(problem.costs[document]), problem.squared
 
         multiply_row(problem.read, document, state.weights, point)
         _margins(neighbours, truth, point, add_margins, remove_margins)
-        add_dual, add_gap = _dual_and_gap(additions, add_margins, cost, squared)
-        remove_dual, remove_gap = _dual_and_gap(removals, remove_margins, cost, squared)
-        duals[document], gaps[document] = add_dual + remove_dual, add_gap + remove_gap
-        if not learn or gaps[document] <= 0:
+        dual = gap = _ZERO
+        for topic in range(n_topics):
+            dual, gap = _add_terms(dual, gap, additions[topic], add_margins[topic], cost, squared)
+        for at in range(len(truth)):
+            remove_costs[at] = cost * problem.removal_weights[truth[at]]
+            dual, gap = _add_terms(dual, gap, removals[at], remove_margins[at], remove_costs[at], squared)
+        duals[document], gaps[document] = dual, gap
+        if not learn or gap <= 0:
             continue
 
-        similarity = np.float32(problem.self_similarity[document])
-        curve = _Curve(similarity, np.float32(0.5 / cost), _FAR) if squared else _Curve(similarity, _ZERO, cost)
+        similarity = Float(problem.self_similarity[document])
         overlap = neighbours.overlap[len(truth)]
         for at in range(len(truth)):
             remove_steps[at] = 0
         added = removed = _ZERO
         for _ in range(_ROUNDS):
-            removed = _improve_removals(curve, overlap, removals, remove_margins, remove_steps, added, removed)
+            for at in range(len(truth)):
+                removed -= remove_steps[at]
+                others = overlap[REMOVE, ADD] * added + overlap[REMOVE, REMOVE] * removed
+                curve = _curve(similarity, remove_costs[at], squared)
+                remove_steps[at] = _best_step(curve, removals[at], remove_margins[at] + similarity * others)
+                removed += remove_steps[at]
+            curve = _curve(similarity, cost, squared)
             added = _improve_additions(curve, overlap, additions, add_margins, add_steps, added, removed)
-        for topic in range(n_topics):
-            additions[topic] += add_steps[topic]
+        if shortlisted:
+            added = _shortlist(state, document, additions, add_steps)
+        else:
+            for topic in range(n_topics):
+                additions[topic] += add_steps[topic]
         for at in range(len(truth)):
             removals[at] += remove_steps[at]
         _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
@@ -157,36 +177,23 @@ def _margins(neighbours: Neighbours, truth: Indices, point: Floats, add: Floats,
 
 
 @inlined
-def _dual_and_gap(alphas: Floats, margins: Floats, cost: np.float32, squared: bool) -> tuple[np.float32, np.float32]:
-    """These variables' terms of the dual objective and of the gap, using ‖W‖² = Σ alpha · margin."""
-    dual = gap = _ZERO
-    ridge = np.float32(0.25 / cost if squared else 0)
-    for at in range(len(alphas)):
-        alpha, shortfall = alphas[at], _ONE - margins[at]
-        slack = max(shortfall, _ZERO)
-        dual += alpha * (_ONE - np.float32(0.5) * margins[at] - ridge * alpha)
-        gap += cost * slack * (slack if squared else _ONE) + alpha * (ridge * alpha - shortfall)
-    return dual, gap
+def _add_terms(dual: Float, gap: Float, alpha: Float, margin: Float, cost: Float, squared: bool) -> tuple[Float, Float]:
+    """Add one variable's terms of the dual objective and of the gap, using ‖W‖² = Σ alpha · margin."""
+    penalty = alpha * Float(0.25 / cost) if squared else _ZERO
+    slack = _ONE - margin if margin < _ONE else _ZERO
+    loss = cost * slack * (slack if squared else _ONE)
+    return dual + alpha * (_ONE - Float(0.5) * margin - penalty), gap + loss + alpha * (penalty + margin - _ONE)
 
 
 @inlined
-def _improve_removals(
-    curve: _Curve,
-    overlap: Floats,
-    alphas: Floats,
-    margins: Floats,
-    steps: Floats,
-    added: np.float32,
-    removed: np.float32,
-) -> np.float32:
-    """One exact step along each removal. `added` and `removed` total the steps so far; returns the new `removed`."""
-    for at in range(len(alphas)):
-        others = overlap[REMOVE, ADD] * added + overlap[REMOVE, REMOVE] * (removed - steps[at])
-        gradient = margins[at] + curve.similarity * others + curve.ridge * alphas[at] - _ONE
-        step = _clip(-gradient / (curve.similarity + curve.ridge), -alphas[at], curve.ceiling - alphas[at])
-        removed += step - steps[at]
-        steps[at] = step
-    return removed
+def _curve(similarity: Float, cost: Float, squared: bool) -> _Curve:
+    return _Curve(similarity, Float(0.5 / cost), _FAR) if squared else _Curve(similarity, _ZERO, cost)
+
+
+@inlined
+def _best_step(curve: _Curve, alpha: Float, margin: Float) -> Float:
+    wanted = (_ONE - margin - curve.ridge * alpha) / (curve.similarity + curve.ridge)
+    return _clip(wanted, -alpha, curve.ceiling - alpha)
 
 
 @inlined
@@ -196,9 +203,9 @@ def _improve_additions(
     alphas: Floats,
     margins: Floats,
     steps: Floats,
-    added: np.float32,
-    removed: np.float32,
-) -> np.float32:
+    added: Float,
+    removed: Float,
+) -> Float:
     """The best steps along all additions at once; returns their total.
 
     They interact only through that total. Given it, each has a closed form, which vectorises; and the total that
@@ -218,13 +225,53 @@ def _improve_additions(
             travel += abs(step)
             free += _ONE if step == wanted else _ZERO
         slope = _ONE + free * rate * coupling
-        if abs(total - added) <= np.float32(1e-2) * travel / slope + np.float32(2e-7) * free * rate:
+        if abs(total - added) <= Float(1e-2) * travel / slope + Float(2e-7) * free * rate:
             break
         low, high = (added, high) if total > added else (low, added)
         added += (total - added) / slope
         if not low < added < high:
-            added = np.float32(0.5) * (low + high) if low > -_FAR and high < _FAR else total
+            added = Float(0.5) * (low + high) if low > -_FAR and high < _FAR else total
     return total
+
+
+@inlined
+def _unpack(state: State, document: int, alphas: Floats) -> Floats:
+    for topic in range(len(alphas)):
+        alphas[topic] = 0
+    for place in range(state.shortlists.shape[1]):
+        alphas[state.shortlists[document, place]] += state.additions[document, place]
+    return alphas
+
+
+@inlined
+def _shortlist(state: State, document: int, alphas: Floats, steps: Floats) -> Float:
+    """Store the largest of the stepped alphas, and change the other steps to end at zero. Returns the steps' total."""
+    room, low, high = state.shortlists.shape[1], _ZERO, _ZERO
+    sure = _count_above(high, alphas, steps)
+    for attempt in range(_BISECTIONS if sure > room else 0):  # at most `room` alphas are above `high`, more above `low`
+        middle = Float(0.5) * (low + high) if high else low + Float(4.0**attempt / 16)
+        above = _count_above(middle, alphas, steps)
+        low, high, sure = (middle, high, sure) if above > room else (low, middle, above)
+    place, total = 0, _ZERO
+    for topic in range(len(alphas)):
+        alpha = alphas[topic] + steps[topic]
+        if alpha > low and place < room and (alpha > high or sure < room):
+            state.shortlists[document, place], state.additions[document, place] = topic, alpha
+            place, sure = place + 1, sure + (alpha <= high)
+        else:
+            steps[topic] = -alphas[topic]
+        total += steps[topic]
+    for unused in range(place, room):
+        state.additions[document, unused] = 0
+    return total
+
+
+@inlined
+def _count_above(level: Float, alphas: Floats, steps: Floats) -> int:
+    count = _ZERO
+    for topic in range(len(alphas)):
+        count += _ONE if alphas[topic] + steps[topic] > level else _ZERO
+    return int(count)
 
 
 @inlined
@@ -233,8 +280,8 @@ def _direction(
     truth: Indices,
     add_steps: Floats,
     remove_steps: Floats,
-    added: np.float32,
-    removed: np.float32,
+    added: Float,
+    removed: Float,
     point: Floats,
 ) -> None:
     """point = Σ step · d over the document's variables."""
@@ -250,5 +297,5 @@ def _direction(
 
 
 @inlined
-def _clip(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
+def _clip(value: Float, low: Float, high: Float) -> Float:
     return low if value < low else high if value > high else value

@@ -1,0 +1,91 @@
+"""Pick each document's likeliest topics, and describe each for the calibrator."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.compiled import inlined, kernel
+from topicset.labeling.blend.scorers import BY_RARITY, BY_RELEVANCE, CENTROID, MARGIN, MML, Scorers
+from topicset.labeling.mml.decoding import rank_best
+from topicset.labeling.weights import multiply_row
+from topicset.rows import Floats, Rows
+
+# A candidate's clues. Each scorer gives two: its score, and the best score of any other candidate.
+SCORES, RIVALS = 0, 3
+NAME, NAME_PARTS, PRIOR, RANK, CROWD, LENGTH = range(6, 12)
+N_CLUES = 12
+
+Candidates = NDArray[np.uint32]  # documents x places, the likeliest topic first
+
+
+class Topics(NamedTuple):
+    """What is known of the topics apart from the scorers."""
+
+    names: Rows  # features x (the share of each topic's name that it is as a whole word, then as a stem or pair)
+    log_priors: Floats
+
+
+@kernel
+def describe(rows: Rows, scorers: Scorers, topics: Topics, n_places: int, merits: Floats) -> tuple[Candidates, Floats]:
+    """The candidates, and their clues: documents x clues x places.
+
+    `merits` receives the score that they were picked by, if it has a row for each document.
+    """
+    n_rows, n_topics = len(rows.starts) - 1, len(topics.log_priors)
+    candidates, clues = np.empty((n_rows, n_places), np.uint32), np.empty((n_rows, N_CLUES, n_places), np.float32)
+    scores, named = np.empty(scorers.weights.dense.shape[1], np.float32), np.empty(2 * n_topics, np.float32)
+    merit, best = np.empty(n_topics, np.float32), np.empty(n_places, np.uint32)
+    ranks = np.log(np.arange(1, n_places + 1)).astype(np.float32)
+    for row in range(n_rows):
+        multiply_row(rows, row, scorers.weights, scores)
+        by_relevance, by_rarity = _inverse_lengths_and_names(rows, row, scorers.scales, topics.names, named)
+        for topic in range(n_topics):
+            centroid = scores[np.uint64(CENTROID * n_topics + topic)] * by_rarity
+            scores[topic] = scores[topic] * by_relevance + scorers.biases[topic]
+            merit[topic] = scores[topic] + np.float32(0.5) * centroid + np.float32(0.3) * named[topic] * named[topic]
+        rank_best(merit, n_places, best)
+        for topic in range(n_topics if len(merits) else 0):
+            merits[row, topic] = merit[topic]
+
+        crowd = np.float32(0.05)  # roughly, how many topics the margins speak for
+        for place in range(n_places):
+            topic = candidates[row, place] = best[place]
+            clues[row, SCORES + MARGIN, place] = scores[topic]
+            clues[row, SCORES + CENTROID, place] = scores[CENTROID * n_topics + topic] * by_rarity
+            clues[row, SCORES + MML, place] = scores[MML * n_topics + topic] * by_rarity
+            clues[row, NAME, place], clues[row, NAME_PARTS, place] = named[topic], named[n_topics + topic]
+            clues[row, PRIOR, place], clues[row, RANK, place] = topics.log_priors[topic], ranks[place]
+            crowd += min(max(np.float32(0.5) + np.float32(0.6) * scores[topic], np.float32(0)), np.float32(1)) ** 2
+        crowd, length = np.log(crowd), np.log(np.float32(1 + rows.starts[row + 1] - rows.starts[row]))
+        for place in range(n_places):
+            clues[row, CROWD, place], clues[row, LENGTH, place] = crowd, length
+        for plane in range(3):
+            _note_rivals(clues, row, plane)
+    return candidates, clues
+
+
+@inlined
+def _inverse_lengths_and_names(
+    rows: Rows, row: int, scales: Floats, names: Rows, named: Floats
+) -> tuple[np.float32, np.float32]:
+    for output in range(len(named)):
+        named[output] = 0
+    by_relevance = by_rarity = np.float32(1e-12)
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature, value = rows.columns[entry], rows.values[entry]
+        by_relevance += (value * scales[feature, BY_RELEVANCE]) ** 2
+        by_rarity += (value * scales[feature, BY_RARITY]) ** 2
+        for at in range(names.starts[feature], names.starts[feature + 1]):
+            named[names.columns[at]] += names.values[at]
+    return np.float32(1 / np.sqrt(by_relevance)), np.float32(1 / np.sqrt(by_rarity))
+
+
+@inlined
+def _note_rivals(clues: Floats, row: int, plane: int) -> None:
+    first = second = np.float32(-3)
+    for place in range(clues.shape[2]):
+        score = clues[row, SCORES + plane, place]
+        first, second = max(first, score), max(second, min(first, score))
+    for place in range(clues.shape[2]):
+        clues[row, RIVALS + plane, place] = second if clues[row, SCORES + plane, place] == first else first

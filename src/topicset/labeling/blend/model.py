@@ -1,0 +1,146 @@
+"""Train the blend, and label with it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.compiled import kernel
+from topicset.files.model_file import Contents, require
+from topicset.labeling.blend.candidates import N_CLUES, Candidates, Topics, describe
+from topicset.labeling.blend.goals import GOALS, Rules, choose, fit_rules
+from topicset.labeling.blend.network import HIDDEN, Network, fit_network, probabilities_of
+from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, fit_scorers
+from topicset.labeling.folds import Run, assign_folds, cross_fit
+from topicset.labeling.labeler import HeldOut, Labels
+from topicset.labeling.weights import Weights, padded
+from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.topic_sets import TopicSets
+
+_FOLDS = 3
+_ENOUGH_HELD_OUT = 60_000
+_NO_MERITS = np.empty((0, 0), np.float32)
+_FALL_OFF = 4.0  # of the log probability with merit, below the last candidate
+
+
+class Blend(NamedTuple):
+    scorers: Scorers
+    topics: Topics
+    n_places: int  # candidates for each document
+    network: Network
+    rules: Rules
+
+    def label(self, rows: Rows, goal: int) -> Labels:
+        starts, topics, chances = _label(rows, self, goal)
+        return Labels(TopicSets(starts, topics), chances)
+
+    def probabilities(self, rows: Rows) -> Floats:
+        """Topics that are not candidates keep their order, below the least likely candidate."""
+        merits = np.empty((rows.n_rows, len(self.topics.log_priors)), np.float32)
+        candidates, chances = _candidates(rows, self, merits)
+        below = np.minimum(merits - np.take_along_axis(merits, candidates[:, -1:], axis=1), 0)
+        probabilities: Floats = chances.min(axis=1, keepdims=True) * np.exp(_FALL_OFF * below)
+        np.put_along_axis(probabilities, candidates, chances, axis=1)
+        return probabilities
+
+    def evidence(self, row: Rows, topics: Indices) -> Floats:
+        """Each feature's share of the topic's margin, which is the calibrator's main clue."""
+        length = np.linalg.norm(row.values * self.scorers.scales[row.columns, BY_RELEVANCE]) or 1
+        return np.asarray(self.scorers.weights.at(row.columns, topics) * (row.values / length)[:, None], np.float32)
+
+    def store(self, contents: Contents) -> None:
+        self.scorers.weights.store(contents, "blend", np.float16)
+        contents.values |= {
+            "places": self.n_places,
+            "missed": self.rules.missed,
+            "may_be_empty": self.rules.may_be_empty,
+        }
+        names = self.topics.names
+        contents.arrays |= {
+            "blend.scales": self.scorers.scales,
+            "blend.biases": self.scorers.biases,
+            "blend.log_priors": self.topics.log_priors,
+            "blend.name_features": np.repeat(np.arange(names.n_rows, dtype=np.uint32), np.diff(names.starts)),
+            "blend.name_outputs": names.columns,
+            "blend.name_shares": names.values,
+            "blend.layers": self.network.layers,
+            "blend.output": self.network.output,
+            "blend.thresholds": self.rules.thresholds,
+        }
+
+    @classmethod
+    def restore(cls, contents: Contents, shape: tuple[int, int]) -> "Blend":
+        n_features, n_topics = shape
+
+        def floats(name: str, *shape: int) -> Floats:
+            return contents.array(f"blend.{name}", np.float32, *shape)
+
+        features = contents.array("blend.name_features", np.uint32, None)
+        outputs = contents.array("blend.name_outputs", np.uint32, len(features))
+        require((features < n_features).all() and (outputs < 2 * n_topics).all(), "a topic's name is out of range")
+        names = Rows(
+            starts_of(np.bincount(features, minlength=n_features)), outputs, floats("name_shares", len(outputs))
+        )
+        n_places = contents.value("places", int)
+        require(0 < n_places <= n_topics, "places is out of range")
+        weights = Weights.restore(contents, "blend", n_features, padded(3 * n_topics), np.float16)
+        return cls(
+            Scorers(weights, floats("scales", n_features, 2), floats("biases", n_topics)),
+            Topics(names, floats("log_priors", n_topics)),
+            n_places,
+            Network(floats("layers", HIDDEN + 1, N_CLUES + 1), floats("output", HIDDEN)),
+            Rules(
+                floats("thresholds", len(GOALS), n_topics),
+                contents.value("missed", float),
+                contents.value("may_be_empty", bool),
+            ),
+        )
+
+
+def train_blend(rows: Rows, sets: TopicSets, names: Rows, n_topics: int, goal: int, run: Run) -> tuple[Blend, HeldOut]:
+    """`names` is `Topics.names`, with a row for each feature."""
+    uses = np.bincount(sets.topics, minlength=n_topics)
+    n_places = min(n_topics, padded(int(2 * np.quantile(sets.sizes, 0.99))))
+
+    def trainer(chosen: Flags, random: np.random.Generator, report: object) -> tuple[Scorers, Topics]:
+        seen = np.bincount(sets.topics, chosen[sets.documents], n_topics)
+        topics = Topics(names, np.log((seen + 0.5) / chosen.sum()).astype(np.float32))
+        return fit_scorers(rows, sets, chosen, (names.n_rows, n_topics), random), topics
+
+    def score(model: tuple[Scorers, Topics], held: Integers) -> tuple[Candidates, Floats]:
+        return describe(rows.take(held), *model, n_places, _NO_MERITS)
+
+    folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _ENOUGH_HELD_OUT), run.random)
+    (scorers, topics), documents, described = cross_fit(trainer, score, folds, _ENOUGH_HELD_OUT, run)
+    for stored in scorers.weights.dense, scorers.weights.values:
+        stored[...] = stored.astype(np.float16)  # as the model file has them
+
+    candidates, clues = (np.concatenate(parts) for parts in zip(*described, strict=True))
+    true_sets = sets.take(documents)
+    matches = candidates[true_sets.documents] == true_sets.topics[:, None]  # true topics x places
+    truth, (entries, places) = np.zeros(candidates.shape, np.bool_), np.nonzero(matches)
+    truth[true_sets.documents[entries], places] = True
+    network = fit_network(clues, truth, run.random)
+    chances = probabilities_of(clues, network) * (np.diff(rows.starts)[documents] > 0)[:, None]
+    rules = fit_rules(candidates, chances, truth, true_sets, uses)
+
+    starts, chosen, kept = choose(candidates, chances, rules, goal)
+    held_out = HeldOut(
+        documents, Labels(TopicSets(starts, chosen), kept), (chances[true_sets.documents] * matches).sum(axis=1)
+    )
+    return Blend(scorers, topics, n_places, network, rules), held_out
+
+
+@kernel
+def _candidates(rows: Rows, blend: Blend, merits: Floats) -> tuple[Candidates, Floats]:
+    candidates, clues = describe(rows, blend.scorers, blend.topics, blend.n_places, merits)
+    chances = probabilities_of(clues, blend.network)
+    for row in range(len(chances)):
+        for place in range(blend.n_places if rows.starts[row] == rows.starts[row + 1] else 0):
+            chances[row, place] = 0
+    return candidates, chances
+
+
+@kernel
+def _label(rows: Rows, blend: Blend, goal: int) -> tuple[Integers, Indices, Floats]:
+    candidates, chances = _candidates(rows, blend, np.empty((0, 0), np.float32))
+    return choose(candidates, chances, blend.rules, goal)

@@ -1,0 +1,128 @@
+"""Fit the linear scorers, and merge them into one set of weights so that a document is read once.
+
+Each scorer sees the rows through a *view*: a scale for each feature, then unit length, then a constant for the bias.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.compiled import kernel
+from topicset.labeling.mml.model import Settings, Sparsity, train
+from topicset.labeling.weights import Weights, padded, topic_totals, worth_a_dense_row
+from topicset.rows import Doubles, Flags, Floats, Rows
+from topicset.topic_sets import TopicSets
+
+MARGIN, CENTROID, MML = range(3)  # the planes of the merged weights, each with one output for each topic
+BY_RELEVANCE, BY_RARITY = range(2)  # the views: the margin's, and the other scorers'
+
+_MARGIN = Settings(C=0.5, similarity=None, loss="squared_hinge", balance=0.1, tolerance=0, max_epochs=3, compact=True)
+_MML = Settings(C=0.5, loss="squared_hinge", balance=0.25, tolerance=0, rank_tolerance=0.5, max_epochs=2, compact=True)
+_BIAS = 0.3
+_NEGLIGIBLE = 0.02
+
+
+class Scorers(NamedTuple):
+    """Plane p's scores are `(row @ weights)[p] / |row * scales[:, its view]| + biases[p]`."""
+
+    weights: Weights
+    scales: Floats  # features x views
+    biases: Floats  # of each topic's margin
+
+
+def fit_scorers(
+    rows: Rows, sets: TopicSets, chosen: Flags, shape: tuple[int, int], random: np.random.Generator
+) -> Scorers:
+    n_features, n_topics = shape
+    frequencies = _frequencies(rows, chosen, n_features)
+    rarity = np.where(frequencies > 0, np.log(chosen.sum() / np.maximum(frequencies, 1)).clip(0.5), 0)
+    rare_rows = _view(rows, rarity, 0.0)
+    totals, counts = topic_totals(rare_rows, sets, chosen, n_features + 1, n_topics)
+    priors = np.bincount(sets.topics, chosen[sets.documents], n_topics) / chosen.sum()
+    relevance = np.sqrt((rarity + 1) * (_divergences(totals, counts, frequencies, priors) + 0.05)) * (frequencies > 0)
+
+    sparsity = Sparsity(worth_a_dense_row(totals, n_topics), totals)
+    sparsity.is_dense[n_features] = True  # the bias
+
+    def trained(view: Rows, settings: Settings) -> Weights:
+        weights, grown = chosen.astype(np.float64), (n_features + 1, n_topics)
+        return train(view, sets, grown, settings, sample_weight=weights, random=random, sparsity=sparsity)[0].weights
+
+    margin, mml = trained(_view(rows, relevance, _BIAS), _MARGIN), trained(rare_rows, _MML)
+    scales = np.column_stack([relevance, rarity]).astype(np.float32)
+    lengths = np.sqrt(np.bincount(totals.columns, np.square(totals.values, dtype=np.float64), n_topics))
+    merged = Weights.zeros(sparsity.is_dense[:n_features], padded(3 * n_topics))
+    merged = _merge(margin, totals, lengths, mml, scales, merged)
+    return Scorers(merged, scales, (_BIAS * margin.dense[-1, :n_topics]).astype(np.float32))
+
+
+@kernel
+def _frequencies(rows: Rows, chosen: Flags, n_features: int) -> Doubles:
+    frequencies = np.zeros(n_features)
+    for row in range(len(chosen)):
+        for entry in range(rows.starts[row], rows.starts[row + 1] if chosen[row] else 0):
+            frequencies[rows.columns[entry]] += 1
+    return frequencies
+
+
+@kernel
+def _view(rows: Rows, scales: Doubles, bias: float) -> Rows:
+    n_rows = len(rows.starts) - 1
+    starts = rows.starts + np.arange(n_rows + 1)
+    columns, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    for row in range(n_rows):
+        entries, shift, squared_length = (
+            range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])),
+            np.uint64(row),
+            0.0,
+        )
+        for entry in entries:
+            value = rows.values[entry] * scales[rows.columns[entry]]
+            columns[entry + shift], values[entry + shift] = rows.columns[entry], value
+            squared_length += value * value
+        shrink = np.float32(1 / np.sqrt(squared_length) if squared_length else 0.0)
+        for entry in entries:
+            values[entry + shift] *= shrink
+        columns[starts[row + 1] - 1], values[starts[row + 1] - 1] = len(scales), bias
+    return Rows(starts, columns, values)
+
+
+@kernel
+def _divergences(totals: Rows, counts: Floats, frequencies: Doubles, priors: Doubles) -> Doubles:
+    """How far each feature moves the topics' probabilities: Σ P(topic | feature) log(P(topic | feature) / P(topic))."""
+    divergences = np.zeros(len(frequencies))
+    for feature in range(len(frequencies)):
+        for at in range(totals.starts[feature], totals.starts[feature + 1]):
+            prior = priors[totals.columns[at]]
+            given = (counts[at] + 2 * prior) / (frequencies[feature] + 2)
+            divergences[feature] += given * np.log(np.float32(given / prior))
+        divergences[feature] = max(divergences[feature], 0.0)
+    return divergences
+
+
+@kernel
+def _merge(margin: Weights, totals: Rows, lengths: Doubles, mml: Weights, scales: Floats, merged: Weights) -> Weights:
+    """Fill in `merged`, with each feature's scale folded in. Sparse weights too small to matter are dropped."""
+    n_topics, size = len(lengths), 0
+    outputs, values = np.empty(3 * len(margin.values), np.uint32), np.empty(3 * len(margin.values), np.float32)
+    for feature in range(len(scales)):
+        place, relevance, rarity = merged.places[feature], scales[feature, BY_RELEVANCE], scales[feature, BY_RARITY]
+        for topic in range(n_topics if place >= 0 else 0):
+            merged.dense[place, MARGIN * n_topics + topic] = relevance * margin.dense[place, topic]
+            merged.dense[place, MML * n_topics + topic] = rarity * mml.dense[place, topic]
+        for at in range(totals.starts[feature], totals.starts[feature + 1]):
+            topic = totals.columns[at]
+            centroid = totals.values[at] / max(lengths[topic], 1e-9)
+            if place >= 0:
+                merged.dense[place, CENTROID * n_topics + topic] = rarity * centroid
+                continue
+            own = margin.starts[feature] + at - totals.starts[feature]
+            for plane, weight, scale in (
+                (MARGIN, np.float32(margin.values[own]), relevance),
+                (CENTROID, np.float32(centroid), rarity),
+                (MML, np.float32(mml.values[own]), rarity),
+            ):
+                outputs[size], values[size] = plane * n_topics + topic, weight * scale
+                size += abs(weight) >= _NEGLIGIBLE
+        merged.starts[feature + 1] = size
+    return Weights(merged.places, merged.dense, merged.starts, outputs[:size].copy(), values[:size].copy())

@@ -1,0 +1,44 @@
+"""What `Tagger` needs from a trained method, and what training hands back."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from topicset.files.model_file import Contents
+from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.topic_sets import TopicSets, stack_sets
+
+
+class Labels(NamedTuple):
+    sets: TopicSets  # best topic first
+    chances: Floats  # the probability of each entry of `sets.topics`
+
+    def keep(self, entries: Flags) -> "Labels":
+        starts = starts_of(entries)[self.sets.starts]
+        return Labels(TopicSets(starts, self.sets.topics[entries]), self.chances[entries])
+
+
+def stack_labels(parts: list[Labels]) -> Labels:
+    return Labels(stack_sets([part.sets for part in parts]), np.concatenate([part.chances for part in parts]))
+
+
+class Labeler(Protocol):
+    """A row with no features gets no topic, and a probability of 0 for each."""
+
+    def label(self, rows: Rows, goal: int) -> Labels: ...
+
+    def probabilities(self, rows: Rows) -> Floats:
+        """Documents x topics."""
+
+    def evidence(self, row: Rows, topics: Indices) -> Floats:
+        """What each feature of one row adds to the score of each topic of its set: features x topics."""
+
+    def store(self, contents: Contents) -> None: ...
+
+
+class HeldOut(NamedTuple):
+    """Training documents, labelled by models that had not seen them."""
+
+    documents: Integers
+    labels: Labels
+    true_chances: Floats  # the probability of each true topic, in the order of the documents' sets

@@ -1,0 +1,63 @@
+"""What held-out documents say about whom to trust: the precision of the tagger, and the tags of the training rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.labeling.labeler import HeldOut
+from topicset.rows import Flags, Floats, Integers
+from topicset.topic_sets import TopicSets
+
+_LEVELS = 200
+_SURE = 0.9  # of a topic that the row lacks, or against one that it has
+_WELL_KNOWN = 10  # documents; a rarer topic is improbable for want of examples, not for being wrong
+
+
+class Suspect(NamedTuple):
+    """A training row whose tags are probably wrong."""
+
+    row: int
+    missing: list[str]  # topics that it probably should have
+    doubtful: list[str]  # topics that it probably should not
+    confidence: float
+
+
+def precision_curve(held_out: HeldOut, truth: TopicSets) -> Floats:
+    """Two rows: probabilities, falling; and the precision of the held-out tags that reach each.
+
+    Each precision is lowered by one standard error, so that a floor is seldom missed for having been tuned on luck.
+    """
+    chances = held_out.labels.chances
+    order = np.argsort(-chances, kind="stable")
+    given = np.unique(np.linspace(1, len(order), min(_LEVELS, len(order))).astype(np.int64))
+    precision = (np.cumsum(_shared(held_out.labels.sets, truth)[order])[given - 1] + 0.5) / (given + 1)
+    return np.array([chances[order][given - 1], precision - np.sqrt(precision * (1 - precision) / given)], np.float32)
+
+
+def least_probability(curve: Floats, min_precision: float) -> float:
+    """The probability that a tag needs for all tags together to reach `min_precision`."""
+    enough = np.flatnonzero(curve[1] >= min_precision)
+    if not len(enough):
+        return np.inf
+    return 0.0 if enough[-1] == curve.shape[1] - 1 else float(curve[0, enough[-1]])
+
+
+def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str], uses: Integers) -> list[Suspect]:
+    """Rows that lack a topic the tagger is sure of, surest first; with any of their own that it rules out."""
+    predicted, chances = held_out.labels
+    missing = held_out.labels.keep((chances >= _SURE) & ~_shared(predicted, truth))
+    doubtful = (held_out.true_chances <= 1 - _SURE) & (uses[truth.topics] >= _WELL_KNOWN)
+    suspects = []
+    for at in np.flatnonzero(missing.sets.sizes).tolist():
+        lacked, own = slice(*missing.sets.starts[at : at + 2]), slice(*truth.starts[at : at + 2])
+        topics = missing.sets.topics[lacked], truth.topics[own][doubtful[own]]
+        lists = ([names[topic] for topic in part.tolist()] for part in topics)
+        suspects.append(
+            Suspect(int(held_out.documents[at]), next(lists), next(lists), float(missing.chances[lacked].max()))
+        )
+    return sorted(suspects, key=lambda suspect: -suspect.confidence)
+
+
+def _shared(sets: TopicSets, others: TopicSets) -> Flags:
+    """Which entries of `sets` are in the same document's other set."""
+    return np.isin(sets.pairs, others.pairs, assume_unique=True, kind="sort")

@@ -1,0 +1,198 @@
+"""A linear map from features to scores that stays small with thousands of topics.
+
+Common features have a weight for every output. A rare one has weights only for the topics that it has occurred with,
+which loses little: elsewhere it could only learn a slight "no" from a document or two.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.compiled import inlined, kernel
+from topicset.files.model_file import Contents, require
+from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.topic_sets import TopicSets
+
+_DENSE_PAIRS = 300_000  # of a feature and a topic, at most
+_SCATTER_COST = 10  # of one sparse weight, in dense ones
+_VECTOR = 8  # floats; a row of whole vectors leaves no scalar remainder to loop over
+
+
+class Weights(NamedTuple):
+    """Feature f's weights are `dense[places[f]]`; or, where that place is -1, row f of the sparse matrix that follows."""
+
+    places: NDArray[np.int32]
+    dense: Floats
+    starts: Integers
+    outputs: Indices
+    values: Floats
+
+    @classmethod
+    def zeros(cls, is_dense: Flags, width: int, pattern: Rows | None = None) -> "Weights":
+        """`pattern` has an entry for each weight of the other features."""
+        places = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+        starts, outputs = (
+            (np.zeros(len(places) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
+        )
+        return cls(
+            places, _aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
+        )
+
+    def at(self, features: Indices, outputs: NDArray[np.integer[Any]]) -> Floats:
+        """The block of weights of shape (features, outputs)."""
+        return _block(self, features, outputs.astype(np.int64))
+
+    def store(self, contents: Contents, name: str, precision: type[np.floating[Any]] = np.float32) -> None:
+        contents.arrays |= {
+            f"{name}.is_dense": self.places >= 0,
+            f"{name}.dense": self.dense.astype(precision),
+            f"{name}.lengths": np.diff(self.starts).astype(_index_type(self.dense.shape[1])),
+            f"{name}.outputs": self.outputs.astype(_index_type(self.dense.shape[1])),
+            f"{name}.values": self.values.astype(precision),
+        }
+
+    @classmethod
+    def restore(
+        cls, contents: Contents, name: str, n_features: int, width: int, precision: type[np.floating[Any]] = np.float32
+    ) -> "Weights":
+        is_dense = contents.array(f"{name}.is_dense", np.bool_, n_features).view(np.uint8) != 0
+        dense = contents.array(f"{name}.dense", precision, int(is_dense.sum()), width)
+        starts = starts_of(contents.array(f"{name}.lengths", _index_type(width), n_features))
+        outputs = contents.array(f"{name}.outputs", _index_type(width), int(starts[-1])).astype(np.uint32)
+        require((outputs < width).all(), f"{name}.outputs is out of range")
+        values = contents.array(f"{name}.values", precision, len(outputs)).astype(np.float32)
+        weights = cls.zeros(is_dense, width, Rows(starts, outputs, values))
+        weights.dense[:], weights.values[:] = dense, values
+        return weights
+
+
+def padded(width: int) -> int:
+    return -(-width // _VECTOR) * _VECTOR
+
+
+def sparse_zeros(pairs: Rows, is_dense: Flags, n_topics: int, planes: int, width: int) -> Weights:
+    """Weights for the (feature, topic) `pairs`, once in each run of `n_topics` outputs."""
+    lengths = np.where(is_dense, 0, np.diff(pairs.starts))
+    topics = pairs.columns[np.repeat(~is_dense, np.diff(pairs.starts))]
+    outputs = (topics[:, None] + n_topics * np.arange(planes, dtype=np.uint32)).ravel()
+    return Weights.zeros(is_dense, width, Rows(planes * starts_of(lengths), outputs, pairs.values))
+
+
+def worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
+    """The features that occur with the most topics, while a vectorised row is the quicker and they are few."""
+    lengths = np.diff(pairs.starts)
+    widest = np.argsort(-lengths, kind="stable")[: max(_DENSE_PAIRS // n_topics, 1)]
+    flags = np.zeros(len(lengths), np.bool_)
+    flags[widest] = _SCATTER_COST * lengths[widest] >= n_topics
+    return flags
+
+
+@kernel
+def topic_totals(rows: Rows, sets: TopicSets, chosen: Flags, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
+    """Over the chosen documents, each feature's sum in each topic (features x topics); and how many values each adds."""
+    topic_starts, documents = _by_topic(sets, chosen, n_topics)
+    latest, ends = np.full(n_features, -1, np.int32), np.zeros(n_features + 1, np.int64)
+    for topic in range(n_topics):
+        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
+            for feature in rows.columns[rows.starts[document] : rows.starts[document + 1]]:
+                ends[feature + 1] += latest[feature] != topic
+                latest[feature] = topic
+    starts = np.zeros(n_features + 1, np.int64)
+    for feature in range(n_features):
+        starts[feature + 1] = starts[feature] + ends[feature + 1]
+        ends[feature], latest[feature] = starts[feature] - 1, -1
+    topics, sums, counts = (
+        np.empty(starts[-1], np.uint32),
+        np.zeros(starts[-1], np.float32),
+        np.zeros(starts[-1], np.float32),
+    )
+    for topic in range(n_topics):
+        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
+            for entry in range(rows.starts[document], rows.starts[document + 1]):
+                feature = rows.columns[entry]
+                ends[feature] += latest[feature] != topic
+                latest[feature], at = topic, np.uint64(ends[feature])
+                topics[at] = topic
+                sums[at] += rows.values[entry]
+                counts[at] += 1
+    return Rows(starts, topics, sums), counts
+
+
+@kernel
+def _by_topic(sets: TopicSets, chosen: Flags, n_topics: int) -> tuple[Integers, Integers]:
+    starts, documents = np.zeros(n_topics + 2, np.int64), np.empty(len(sets.topics), np.int64)
+    for document in range(len(chosen)):
+        for entry in range(sets.starts[document], sets.starts[document + 1]):
+            starts[sets.topics[entry] + 2] += chosen[document]
+    for topic in range(n_topics):
+        starts[topic + 2] += starts[topic + 1]
+    for document in range(len(chosen)):
+        for entry in range(sets.starts[document], sets.starts[document + 1] if chosen[document] else 0):
+            documents[starts[sets.topics[entry] + 1]] = document
+            starts[sets.topics[entry] + 1] += 1
+    return starts, documents
+
+
+@inlined
+def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> None:
+    """product = rows[row] @ weights. Dense features go four at a time, so that their cache misses overlap."""
+    dense = weights.dense
+    for output in range(len(product)):
+        product[output] = 0
+    waiting, a, b, c, d = 0, np.uint32(0), np.uint32(0), np.uint32(0), np.uint32(0)
+    xa = xb = xc = xd = np.float32(0)
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature, value = rows.columns[entry], rows.values[entry]
+        if weights.places[feature] < 0:
+            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                product[weights.outputs[at]] += value * weights.values[at]
+            continue
+        a, b, c, d, xa, xb, xc, xd = np.uint32(weights.places[feature]), a, b, c, value, xa, xb, xc
+        waiting += 1
+        if waiting == 4:
+            for output in range(len(product)):
+                product[output] += (
+                    xa * dense[a, output] + xb * dense[b, output] + xc * dense[c, output] + xd * dense[d, output]
+                )
+            waiting = 0
+    for _ in range(waiting):
+        for output in range(len(product)):
+            product[output] += xa * dense[a, output]
+        a, b, xa, xb = b, c, xb, xc
+
+
+@inlined
+def add_outer_product(rows: Rows, row: int, vector: Floats, weights: Weights) -> None:
+    """weights += rows[row] ⊗ vector, wherever there is a weight."""
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature, value = rows.columns[entry], rows.values[entry]
+        place = weights.places[feature]
+        if place >= 0:
+            for output in range(len(vector)):
+                weights.dense[np.uint32(place), output] += value * vector[output]
+        else:
+            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                weights.values[at] += value * vector[weights.outputs[at]]
+
+
+@kernel
+def _block(weights: Weights, features: Indices, outputs: Integers) -> Floats:
+    block, product = np.empty((len(features), len(outputs)), np.float32), np.empty(weights.dense.shape[1], np.float32)
+    unit_rows = Rows(np.arange(len(features) + 1), features, np.ones(len(features), np.float32))
+    for row in range(len(features)):
+        multiply_row(unit_rows, row, weights, product)
+        for column in range(len(outputs)):
+            block[row, column] = product[outputs[column]]
+    return block
+
+
+def _index_type(width: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint16 if width < 2**16 else np.uint32
+
+
+def _aligned_zeros(n_rows: int, width: int) -> Floats:
+    """A zero matrix that starts on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(n_rows * width + 16, np.float32)
+    skipped = -memory.ctypes.data % 64 // 4
+    return memory[skipped : skipped + n_rows * width].reshape(n_rows, width)
