@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 
 from topicset import InputError, Tagger, evaluate, read
-from topicset.tagger import METHODS
+from topicset.methods import METHODS
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -54,7 +54,7 @@ def test_explanations_point_at_the_words(trained):
     assert [span.weight for span in spans] == sorted((span.weight for span in spans), reverse=True)
 
 
-@pytest.mark.parametrize("text", ["", " \n", "zzqx vvkj", None])
+@pytest.mark.parametrize("text", ["", " \n", "zzqx, vvkj?", "...", None])
 def test_a_text_with_no_known_word_is_flagged_and_gets_no_topic(trained, text):
     assert trained.tag([text]) == ([[]], [[]], [True])
     assert trained.predict([text]) == [[]]
@@ -160,7 +160,7 @@ def test_ready_made_features(method, form, tmp_path):
         (["x", "y"], [["a"]], "2 documents but 1"),
         (["x"], [["a"]], "at least 2"),
         (["x", "y"], [[], []], "No document has a topic"),
-        (["", "..."], [["a"], ["b"]], "nothing to learn"),
+        (["", " "], [["a"], ["b"]], "nothing to learn"),
         (np.array([[1, np.nan], [0, 1]]), [["a"], ["b"]], "NaN"),
         (np.array([[1, np.inf], [0, 1]]), [["a"], ["b"]], "infinity"),
     ],

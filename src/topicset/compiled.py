@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +20,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code on disk if there is anywhere to write it."""
-    function.__qualname__ += _stamp_of_imported_kernels(function)
+    function.__qualname__ += f"_{_stamp(function.__module__):08x}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # both the package and the home folder are read-only
@@ -54,17 +54,14 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
-def _stamp_of_imported_kernels(function: Callable[..., Any]) -> str:
-    """Numba watches only a kernel's own file, so the name it is cached under must cover the other files it calls."""
-    imported = [
-        value.py_func
-        for value in function.__globals__.values()
-        if is_jitted(value) and value.py_func.__module__ != function.__module__
-    ]
-    stamps = "".join(f"{callee.__qualname__}{_checksum(inspect.getfile(callee))}" for callee in imported)
-    return f"_{zlib.crc32(stamps.encode()):08x}" if imported else ""
-
-
 @functools.cache
-def _checksum(path: str) -> int:
-    return zlib.crc32(Path(path).read_bytes())
+def _stamp(module: str) -> int:
+    """A checksum of a module's source and of all the package's modules that it takes functions or classes from.
+
+    Numba watches only a kernel's own file, so the name it is cached under must cover the others it is built from.
+    """
+    homes = {getattr(value, "__module__", None) for value in vars(sys.modules[module]).values() if callable(value)}
+    imported = sorted(home for home in homes if home and home.startswith("topicset.") and home != module)
+    return zlib.crc32(
+        Path(inspect.getfile(sys.modules[module])).read_bytes() + str(list(map(_stamp, imported))).encode()
+    )

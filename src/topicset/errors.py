@@ -1,5 +1,8 @@
 """Errors that a user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Data, a file or an option that topicset cannot use. The message names the cause."""
@@ -7,3 +10,13 @@ class InputError(ValueError):
 
 class ModelFileError(InputError):
     """A file that is not a whole, valid topicset model."""
+
+
+@contextmanager
+def missing_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import inside the block into the command that installs what is missing."""
+    try:
+        yield
+    except ImportError as error:
+        command = f'pip install ".[{extra}]"'
+        raise InputError(f"This needs the {extra} extra ({error}). In a clone of topicset, run: {command}") from None

@@ -8,12 +8,15 @@ import numpy as np
 from topicset.errors import InputError
 from topicset.files.model_file import Contents
 from topicset.labeling.blend.model import Blend, train_blend
+from topicset.labeling.blend.scorers import Shape
 from topicset.labeling.calibrated import Calibrated, train_calibrated
 from topicset.labeling.folds import Run
 from topicset.labeling.labeler import HeldOut, Labeler
 from topicset.labeling.mml import model as mml
 from topicset.rows import Flags, Rows, fingerprints, starts_of
 from topicset.text.documents import Documents, Matrix
+from topicset.text.embedding_features import EmbeddingFeatures
+from topicset.text.encoder import Encoder
 from topicset.text.featurizer import Featurizer, suitable_options
 from topicset.text.tokenizer import DERIVED
 from topicset.text.weighting import Scheme
@@ -27,12 +30,13 @@ class Task(NamedTuple):
     sets: TopicSets
     names: list[str]
     goal: int
+    encoder: Encoder | None
     run: Run
 
 
 class Trained(NamedTuple):
     featurizer: Featurizer
-    rows: Rows
+    rows: Rows  # without embeddings
     labeler: Labeler
     held_out: HeldOut
 
@@ -48,7 +52,15 @@ def _train_auto(task: Task) -> Trained:
     names = [] if isinstance(documents, Matrix) else task.names * 2  # twice, since tokens seen once may be dropped
     featurizer, rows = _features(task, "log-tf", suitable_options(documents), names)
     name_rows, rows = rows.part(slice(n_documents, n_documents + n_topics)), rows.part(slice(0, n_documents))
-    blend, held_out = train_blend(rows, task.sets, _name_shares(featurizer, name_rows), n_topics, task.goal, task.run)
+    extended = rows
+    if task.encoder is not None and isinstance(documents, list):
+        embedding, vectors = EmbeddingFeatures.fit(task.encoder, documents, task.run.n_jobs, task.run.progress)
+        featurizer, extended = (
+            featurizer._replace(embedding=embedding),
+            embedding.append(rows, vectors, featurizer.n_words),
+        )
+    shape = Shape(featurizer.n_words, featurizer.n_features, n_topics)
+    blend, held_out = train_blend(extended, task.sets, _name_shares(featurizer, name_rows), shape, task.goal, task.run)
     return Trained(featurizer, rows, blend, held_out)
 
 

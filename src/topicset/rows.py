@@ -68,6 +68,16 @@ def stack_rows(parts: Sequence[Rows]) -> Rows:
     )
 
 
+def join_columns(left: Rows, right: Rows) -> Rows:
+    """Each row of `left` followed by the same row of `right`."""
+    lengths = np.column_stack([np.diff(left.starts), np.diff(right.starts)]).ravel()
+    is_left = np.repeat(np.tile([True, False], left.n_rows), lengths)
+    joined = Rows(left.starts + right.starts, np.empty(len(is_left), np.uint32), np.empty(len(is_left), np.float32))
+    for part, entries in (left, is_left), (right, ~is_left):
+        joined.columns[entries], joined.values[entries] = part.columns, part.values
+    return joined
+
+
 def starts_of(lengths: NDArray[np.integer[Any] | np.bool_]) -> Integers:
     """Where each of some consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)

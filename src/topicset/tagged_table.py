@@ -15,9 +15,11 @@ from topicset.tagger import Tagger
 _WORDS_SHOWN = 5
 
 
-def tagged_table(tagger: Tagger, batch: Dataset, *, explain: bool = False) -> pa.Table:
+def tagged_table(
+    tagger: Tagger, batch: Dataset, min_precision: float | None = None, *, explain: bool = False
+) -> pa.Table:
     """The batch's rows and columns, followed by the predicted topics, their probabilities and the review flag."""
-    tags = tagger.tag(batch.texts)
+    tags = tagger.tag(batch.texts, min_precision=min_precision)
     probabilities = pa.array(tags.probabilities, pa.list_(pa.float64()))
     added = {
         names.PREDICTED: pa.array(tags.topics, pa.list_(pa.string())),
@@ -26,11 +28,13 @@ def tagged_table(tagger: Tagger, batch: Dataset, *, explain: bool = False) -> pa
     }
     if explain:
         documents = batch.texts if batch.features is None else (batch.features[[row]] for row in range(len(batch)))
-        added[names.EVIDENCE] = pa.array((evidence(tagger, document, batch) for document in documents), TEXT)
+        added[names.EVIDENCE] = pa.array(
+            (_evidence(tagger.explain(one, None, min_precision), one, batch) for one in documents), TEXT
+        )
     return with_columns(batch.table, added)
 
 
-def evidence(tagger: Tagger, document: Any, batch: Dataset) -> str:
+def _evidence(explanations: list[Explanation], document: Any, batch: Dataset) -> str:
     """Such as "billing: invoice, charged | returns: refund"."""
 
     def words(explanation: Explanation) -> str:
@@ -42,4 +46,4 @@ def evidence(tagger: Tagger, document: Any, batch: Dataset) -> str:
             found = (f"feature {span.start + (batch.layout.first_feature or 0)}" for span in explanation.spans)
         return ", ".join(list({word.casefold(): word for word in found}.values())[:_WORDS_SHOWN])
 
-    return " | ".join(f"{explanation.topic}: {words(explanation)}" for explanation in tagger.explain(document))
+    return " | ".join(f"{explanation.topic}: {words(explanation)}" for explanation in explanations)

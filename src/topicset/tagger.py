@@ -21,6 +21,7 @@ from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
 from topicset.rows import Flags, Floats, Rows, fingerprints
 from topicset.text.documents import as_documents, count_of, tagged_documents
+from topicset.text.encoder import Encoder
 from topicset.text.featurizer import Featurizer
 from topicset.threads import thread_count, thread_map
 from topicset.topic_sets import TopicSets
@@ -45,6 +46,7 @@ class Tagger:
     Args:
         method: "auto", the blend; or one of the papers' methods.
         goal: the measure that "auto" chooses its sets for: "example_f1", "micro_f1", "macro_f1" or "exact_match".
+        embeddings: an ONNX sentence encoder for "auto" to use beside the words: a Hugging Face name, or a folder.
         n_jobs: the number of threads, None for every core. It never changes a result.
         random_state: seeds every random choice.
 
@@ -62,10 +64,16 @@ class Tagger:
     _labeler: Labeler
 
     def __init__(
-        self, method: str = "auto", goal: str = "example_f1", *, n_jobs: int | None = None, random_state: int | None = 0
+        self,
+        method: str = "auto",
+        goal: str = "example_f1",
+        embeddings: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.method = method
         self.goal = goal
+        self.embeddings = embeddings
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -80,9 +88,12 @@ class Tagger:
         goal = self._goal_number(None)
         documents, named_sets, names, positions = tagged_documents(texts, topics)
         _check_enough(len(named_sets), len(names))
+        if self.embeddings is not None and (self.method != "auto" or not isinstance(documents, list)):
+            raise InputError("Embeddings need texts, and the method auto.")
+        encoder = None if self.embeddings is None else Encoder(os.fspath(self.embeddings))
         sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
         self._featurizer, rows, self._labeler, held_out = METHODS[self.method].train(
-            Task(documents, sets, names, goal, run)
+            Task(documents, sets, names, goal, encoder, run)
         )
 
         truth = sets.take(held_out.documents)
@@ -146,7 +157,10 @@ class Tagger:
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""
-        hashes = np.concatenate([np.empty(0, np.uint64), *self._map(fingerprints, texts)])
+        self._check_fitted()
+        words = self._featurizer._replace(embedding=None)
+        parts = (fingerprints(words.transform(batch)) for batch in words.batches(as_documents(texts)))
+        hashes = np.concatenate([np.empty(0, np.uint64), *parts])
         return np.isin(hashes, self._seen[self._seen != 0])  # an empty document hashes to 0
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -159,8 +173,17 @@ class Tagger:
         write_model(Path(path), contents)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, n_jobs: int | None = None) -> Self:
-        """Read a model file. It holds no code, and is checked in full before use."""
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        embeddings: str | os.PathLike[str] | None = None,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Read a model file. It holds no code, and is checked in full before use.
+
+        `embeddings` says where the model's encoder is, if it has moved. A different encoder is refused.
+        """
         with reading_model(Path(path)) as contents:
             tagger = cls(contents.value("method", str), contents.value("goal", str), n_jobs=n_jobs)
             require(tagger.method in METHODS and tagger.goal in GOALS, "its method is unknown; upgrade topicset")
@@ -169,7 +192,8 @@ class Tagger:
             require(len(set(names)) == len(names), "a topic is listed twice")
             tagger.topics_, tagger.layout_ = names, contents.value("layout", dict)
             tagger.quality_, tagger.suspects_ = None, []
-            tagger._featurizer = Featurizer.restore(contents)
+            tagger._featurizer = Featurizer.restore(contents, None if embeddings is None else os.fspath(embeddings))
+            tagger.embeddings = tagger._featurizer.embedding.encoder.name if tagger._featurizer.embedding else None
             tagger._labeler = METHODS[tagger.method].restore(contents, (tagger._featurizer.n_features, len(names)))
             tagger._precision = contents.array("precision", np.float32, 2, None)
             tagger._seen = contents.array("seen", np.uint64, None)
@@ -200,6 +224,8 @@ class Tagger:
         self._check_fitted()
         featurizer = self._featurizer
         batches = featurizer.batches(as_documents(texts))
+        if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
+            return (function(featurizer.transform(batch, self.n_jobs)) for batch in batches)
         return thread_map(lambda batch: function(featurizer.transform(batch)), batches, self.n_jobs)
 
     def _named(self, labels: Labels) -> list[list[str]]:

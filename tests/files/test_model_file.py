@@ -5,7 +5,7 @@ import pytest
 
 from topicset import ModelFileError, Tagger
 from topicset.files.model_file import Contents, reading_model, write_model
-from topicset.tagger import METHODS
+from topicset.methods import METHODS
 
 
 def contents_of(path):
@@ -40,7 +40,7 @@ def spoiled_array(array, random):
     changed = array.copy().ravel()
     if changed.size and array.dtype.kind == "f":
         changed[random.integers(changed.size)] = random.choice([np.nan, np.inf, -6e4, 0, 6e4])
-    elif changed.size:
+    elif changed.size and array.dtype.kind != "b":
         changed[random.integers(changed.size)] = random.choice(
             [np.iinfo(array.dtype).max, np.iinfo(array.dtype).min, 99]
         )

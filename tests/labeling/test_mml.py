@@ -6,6 +6,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from topicset.estimators import MaxMarginLabeler
 from topicset.labeling.mml.embedding import size_vectors, width_of
 from topicset.labeling.mml.model import MarginModel
+from topicset.labeling.weights import Weights
 from topicset.rows import rows_from_matrix
 
 SIMILARITIES = "dice", "cosine"
@@ -84,7 +85,8 @@ def test_skipping_sizes_never_loses_the_best_set(similarity, shift):
     points = random.normal(size=(300, width_of(n_topics, h.shape[1]))).astype(np.float32)
     points[:, :n_topics] += shift * np.sign(h[1, 0])
     points[:, n_topics * h.shape[1]] *= 5
-    sets, _ = MarginModel(points, h).label(rows_from_matrix(np.eye(300)))
+    weights = Weights.zeros(np.ones(300, bool), points.shape[1])._replace(dense=points)
+    sets, _ = MarginModel(weights, h).label(rows_from_matrix(np.eye(300)))
     for point, chosen in zip(points, sets.to_matrix(n_topics), strict=True):
         gains, empty = h @ point[: n_topics * h.shape[1]].reshape(-1, n_topics), point[n_topics * h.shape[1]]
         best = max(empty, *(np.sort(gains[size])[-size:].sum() for size in range(1, n_topics + 1)))

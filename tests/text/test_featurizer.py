@@ -5,12 +5,14 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from topicset.text.featurizer import Featurizer
+from topicset import limits
+from topicset.text.featurizer import Featurizer, suitable_options
+from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import count_words
 
 
 def words(text):
-    return set(count_words([text], max_words=10_000)[0].words)
+    return set(count_words([text] * 2, spelled=True)[0].words)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,7 @@ def test_random_unicode_is_unchanged_by_canonical_normalisation():
 
 
 def test_text_that_grows_when_folded_is_counted_whole():
-    _, counts = count_words(["\ufdfa " * 5000], max_words=10)
+    _, counts = count_words(["\ufdfa " * 5000])
     assert counts.values.tolist() == [5000] * 4
 
 
@@ -71,7 +73,7 @@ def corpus():
 @pytest.mark.parametrize("scheme", ["binary", "tf", "tfidf", "log-tfidf"])
 def test_weights_follow_the_paper(corpus, scheme):
     featurizer, rows = Featurizer.fit(corpus, scheme)
-    counts = CountVectorizer(vocabulary=featurizer.vocabulary.words).transform(corpus).astype(float)
+    counts = CountVectorizer(vocabulary=count_words(corpus, spelled=True)[0].words).transform(corpus).astype(float)
     assert counts.sum() == sum(len(text.split()) for text in corpus)
     idf = np.log(len(corpus) / np.asarray((counts > 0).sum(axis=0)))
     counts.data = {"binary": np.sign, "log-tfidf": lambda n: 1 + np.log(n)}.get(scheme, np.abs)(counts.data)
@@ -80,18 +82,19 @@ def test_weights_follow_the_paper(corpus, scheme):
         assert abs(actual.to_scipy(featurizer.n_features) - expected).max() < 1e-6
 
 
-def test_only_the_commonest_words_are_kept():
-    vocabulary, counts = count_words(["a b c", "c b", "c c d"], max_words=2)
+def test_only_the_commonest_words_are_kept(monkeypatch):
+    monkeypatch.setattr(limits, "WORDS", 2)
+    vocabulary, counts = count_words(["a b c", "c b", "c c d"], spelled=True)
     assert vocabulary.words == ["c", "b"]
     assert counts.to_scipy(2).toarray().tolist() == [[1, 1], [1, 1], [2, 0]]
 
 
 def test_features_map_back_to_their_places_in_the_original_text():
-    vocabulary, _ = count_words(["café strasse 東京 fin"], max_words=100)
+    vocabulary, _ = count_words(["café strasse 東京 fin"] * 2, spelled=True)
     text = "👍 Cafe\u0301\u00ad, unknown STRAßE ﬁn 東京"
-    found = [
-        (vocabulary.words[word], text[start:end]) for word, start, end in zip(*vocabulary.locate(text), strict=True)
-    ]
+    features, firsts, lasts, starts, ends = vocabulary.locate(text)
+    places = zip(features, starts[firsts], ends[lasts], strict=True)
+    found = [(vocabulary.words[word], text[start:end]) for word, start, end in places]
     assert found == [
         ("café", "Cafe\u0301"),
         ("strasse", "STRAßE"),
@@ -100,3 +103,24 @@ def test_features_map_back_to_their_places_in_the_original_text():
         ("東京", "東京"),
         ("京", "京"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "known"),
+    [
+        (0, "kirjastossa", 0),
+        (STEMS, "kirjastossa", 2),
+        (STEMS, "autokirjastoon", 1),
+        (STEMS, "not good", 2),
+        (PAIRS, "not good", 3),
+        (PAIRS, "good not", 2),
+    ],
+)
+def test_stems_and_pairs(options, text, known):
+    vocabulary, _ = count_words(["kirjastoon not good"] * 2, options)
+    assert len(vocabulary.count([text]).columns) == known
+
+
+def test_pairs_are_for_short_texts_and_scripts_without_spaces():
+    assert suitable_options(["a few words"]) & suitable_options(["東京" * 500]) & PAIRS
+    assert not suitable_options(["many words " * 100]) & PAIRS

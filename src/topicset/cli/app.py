@@ -24,6 +24,20 @@ Model = Annotated[Path, typer.Argument(help="A model written by train.", metavar
 File = Annotated[str, typer.Argument(help="A table, a folder of .txt files, or - for standard input.", metavar="FILE")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Threads to use. [default: every core]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Goal = Annotated[
+    str | None,
+    typer.Option(help="What to choose sets for: example_f1 (the default), micro_f1, macro_f1 or exact_match."),
+]
+Floor = Annotated[
+    float | None, typer.Option(help="Withhold unsure tags, and mark their rows for review, to reach this precision.")
+]
+Embeddings = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Also use an ONNX sentence encoder: a Hugging Face name, or a folder."),
+]
+Moved = Annotated[
+    str | None, typer.Option("--embeddings", metavar="FOLDER", help="The model's encoder, if it has moved.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
 
 
@@ -44,6 +58,11 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
     options: Options,
     method: Annotated[str, typer.Option(help="auto or mml.")] = "auto",
+    goal: Goal = None,
+    embeddings: Embeddings = None,
+    suspects: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Write the rows whose tags are probably wrong to this table.")
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -51,7 +70,7 @@ def train(
     from topicset.cli.train import run_train
     from topicset.tagger import Tagger
 
-    run_train(Tagger(method, n_jobs=jobs, random_state=seed), files, output, options)
+    run_train(Tagger(method, goal or "example_f1", embeddings, jobs, seed), files, output, options, suspects)
 
 
 @app.command()
@@ -65,21 +84,35 @@ def tag(
         typer.Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file to write."),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that speak for each topic.")] = False,
+    goal: Goal = None,
+    min_precision: Floor = None,
+    embeddings: Moved = None,
     jobs: Jobs = None,
 ) -> None:
     """Add predicted topics to every row of a file."""
+    from topicset.cli.request import Request
     from topicset.cli.tag import run_tag
 
-    run_tag(model, file, output, options, explain=explain, jobs=jobs)
+    run_tag(Request(model, embeddings, jobs, goal, min_precision), file, output, options, explain=explain)
 
 
 @app.command()
 @reads_files
-def evaluate(model: Model, file: File, options: Options, as_json: Json = False, jobs: Jobs = None) -> None:
+def evaluate(
+    model: Model,
+    file: File,
+    options: Options,
+    as_json: Json = False,
+    goal: Goal = None,
+    min_precision: Floor = None,
+    embeddings: Moved = None,
+    jobs: Jobs = None,
+) -> None:
     """Measure a model on tagged texts that it was not trained on."""
     from topicset.cli.evaluate import run_evaluate
+    from topicset.cli.request import Request
 
-    run_evaluate(model, file, options, as_json=as_json, jobs=jobs)
+    run_evaluate(Request(model, embeddings, jobs, goal, min_precision), file, options, as_json=as_json)
 
 
 def main() -> None:

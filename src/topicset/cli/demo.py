@@ -7,6 +7,7 @@ from pathlib import Path
 
 from topicset.cli.console import say, working
 from topicset.cli.evaluate import run_evaluate
+from topicset.cli.request import Request
 from topicset.cli.tag import show_tags
 from topicset.cli.train import run_train
 from topicset.files.dataset import read
@@ -25,7 +26,7 @@ def run_demo() -> None:
         run_train(Tagger(), ["tagged.csv"], model, Options())
 
         _step(f"evaluate {model} inbox.csv")
-        run_evaluate(model, "inbox.csv", Options(), as_json=False, jobs=None)
+        run_evaluate(Request(model), "inbox.csv", Options(), as_json=False)
 
         _step(f"tag {model} inbox.csv --explain")
         with working():

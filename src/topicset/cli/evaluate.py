@@ -2,23 +2,22 @@
 
 import dataclasses
 import json
-from pathlib import Path
 
 from topicset.cli.console import counted, notice, results, some, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_measures, show_topics
+from topicset.cli.request import Request
 from topicset.files.options import Layout, Options
 from topicset.metrics import evaluate
-from topicset.tagger import Tagger
 
 _MOST_TOPICS_SHOWN = 100
 
 
-def run_evaluate(model: Path, file: str, options: Options, *, as_json: bool, jobs: int | None) -> None:
+def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool) -> None:
     with working() as progress:
-        tagger = Tagger.load(model, n_jobs=jobs)
+        tagger = request.load()
         corpus, _ = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
-        quality = evaluate(corpus.topics, tagger.predict(corpus.texts))
+        quality = evaluate(corpus.topics, tagger.predict(corpus.texts, min_precision=request.min_precision))
         in_training = int(tagger.was_trained_on(corpus.texts).sum())
     unseen = sorted(quality.per_topic.keys() - tagger.topics_)
     if unseen:

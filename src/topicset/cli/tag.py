@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from topicset.cli.console import counted, notice, shortened, show_table, working
 from topicset.cli.inputs import show_found
 from topicset.cli.output import send
+from topicset.cli.request import Request
 from topicset.files.dataset import Dataset, read_batches
 from topicset.files.options import Layout, Options
 from topicset.files.reading import opened
@@ -22,26 +23,26 @@ from topicset.tagger import Tagger
 _ROWS_ON_A_TERMINAL = 200
 
 
-def run_tag(model: Path, file: str, output: Path | None, options: Options, *, explain: bool, jobs: int | None) -> None:
+def run_tag(request: Request, file: str, output: Path | None, options: Options, *, explain: bool) -> None:
     if output is not None:
         output_format(output)
-        check_output(output, [model, Path(file)])
+        check_output(output, [request.model, Path(file)])
     totals = Counter[str]()
     with working() as progress:
-        tagger = Tagger.load(model, n_jobs=jobs)
+        tagger = request.load()
         with opened(file, options, Layout.from_stored(tagger.layout_)) as source:
             batches = read_batches(source)
             first = next(batches)
             show_found(first)
             if output is None and sys.stdout.isatty():
-                show_tags(tagger, first.head(_ROWS_ON_A_TERMINAL), explain=explain)
+                show_tags(tagger, first.head(_ROWS_ON_A_TERMINAL), request.min_precision, explain=explain)
                 if len(first) > _ROWS_ON_A_TERMINAL or next(batches, None):
                     notice("These are the first rows. To tag them all, write a file with -o, or pipe the output.")
                 return
 
             def tables() -> Iterator[pa.Table]:
                 for batch in chain([first], batches):
-                    table = tagged_table(tagger, batch, explain=explain)
+                    table = tagged_table(tagger, batch, request.min_precision, explain=explain)
                     flags = table.column(batch.table.num_columns + 2)
                     totals.update(rows=len(batch), unsure=pc.sum(flags, min_count=0).as_py())
                     yield table
@@ -52,9 +53,9 @@ def run_tag(model: Path, file: str, output: Path | None, options: Options, *, ex
     notice(f"Tagged {counted(totals['rows'], 'row')}, with {totals['unsure']:,} marked for review{written}.", "green")
 
 
-def show_tags(tagger: Tagger, batch: Dataset, *, explain: bool) -> None:
+def show_tags(tagger: Tagger, batch: Dataset, min_precision: float | None = None, *, explain: bool) -> None:
     """The tags as a table for a person to read."""
-    added = tagged_table(tagger, batch, explain=explain).columns[batch.table.num_columns :]
+    added = tagged_table(tagger, batch, min_precision, explain=explain).columns[batch.table.num_columns :]
     texts = batch.texts if batch.features is None else [f"row {row + 1}" for row in range(len(batch))]
     rows = []
     for text, topics, probabilities, unsure, *evidence in zip(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from topicset.topic_sets import TopicSets
 Model = TypeVar("Model")
 Scores = TypeVar("Scores")
 
-Trainer = Callable[[Flags, np.random.Generator, Callable[[float], None]], Model]
+Trainer: TypeAlias = Callable[[Flags, np.random.Generator, Callable[[float], None]], Model]
 """Fits a model on the flagged documents, reporting the share of the work that is done."""
 
 

@@ -13,14 +13,14 @@ from topicset.compiled import inlined, kernel
 from topicset.files.model_file import Contents, require
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
 from topicset.topic_sets import TopicSets
+from topicset.vectors import LANES, add_scaled
 
 _DENSE_PAIRS = 300_000  # of a feature and a topic, at most
 _SCATTER_COST = 10  # of one sparse weight, in dense ones
-_VECTOR = 8  # floats; a row of whole vectors leaves no scalar remainder to loop over
 
 
 class Weights(NamedTuple):
-    """Feature f's weights are `dense[places[f]]`; or, where that place is -1, row f of the sparse matrix that follows."""
+    """Feature f's weights are `dense[places[f]]`; or, if that place is -1, row f of the sparse matrix that follows."""
 
     places: NDArray[np.int32]
     dense: Floats
@@ -67,10 +67,6 @@ class Weights(NamedTuple):
         return weights
 
 
-def padded(width: int) -> int:
-    return -(-width // _VECTOR) * _VECTOR
-
-
 def sparse_zeros(pairs: Rows, is_dense: Flags, n_topics: int, planes: int, width: int) -> Weights:
     """Weights for the (feature, topic) `pairs`, once in each run of `n_topics` outputs."""
     lengths = np.where(is_dense, 0, np.diff(pairs.starts))
@@ -90,7 +86,7 @@ def worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
 
 @kernel
 def topic_totals(rows: Rows, sets: TopicSets, chosen: Flags, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
-    """Over the chosen documents, each feature's sum in each topic (features x topics); and how many values each adds."""
+    """Over the chosen documents, each feature's sum in each topic (features x topics), and the count of its terms."""
     topic_starts, documents = _by_topic(sets, chosen, n_topics)
     latest, ends = np.full(n_features, -1, np.int32), np.zeros(n_features + 1, np.int64)
     for topic in range(n_topics):
@@ -136,44 +132,34 @@ def _by_topic(sets: TopicSets, chosen: Flags, n_topics: int) -> tuple[Integers, 
 
 @inlined
 def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> None:
-    """product = rows[row] @ weights. Dense features go four at a time, so that their cache misses overlap."""
-    dense = weights.dense
-    for output in range(len(product)):
+    """product = rows[row] @ weights."""
+    width = len(product)
+    for output in range(width):
         product[output] = 0
-    waiting, a, b, c, d = 0, np.uint32(0), np.uint32(0), np.uint32(0), np.uint32(0)
-    xa = xb = xc = xd = np.float32(0)
-    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        feature, value = rows.columns[entry], rows.values[entry]
-        if weights.places[feature] < 0:
-            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                product[weights.outputs[at]] += value * weights.values[at]
-            continue
-        a, b, c, d, xa, xb, xc, xd = np.uint32(weights.places[feature]), a, b, c, value, xa, xb, xc
-        waiting += 1
-        if waiting == 4:
-            for output in range(len(product)):
-                product[output] += (
-                    xa * dense[a, output] + xb * dense[b, output] + xc * dense[c, output] + xd * dense[d, output]
-                )
-            waiting = 0
-    for _ in range(waiting):
-        for output in range(len(product)):
-            product[output] += xa * dense[a, output]
-        a, b, xa, xb = b, c, xb, xc
-
-
-@inlined
-def add_outer_product(rows: Rows, row: int, vector: Floats, weights: Weights) -> None:
-    """weights += rows[row] ⊗ vector, wherever there is a weight."""
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         feature, value = rows.columns[entry], rows.values[entry]
         place = weights.places[feature]
         if place >= 0:
-            for output in range(len(vector)):
-                weights.dense[np.uint32(place), output] += value * vector[output]
+            for vector in range(width // LANES):
+                add_scaled(product, vector * LANES, weights.dense, place * width + vector * LANES, value)
         else:
             for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                weights.values[at] += value * vector[weights.outputs[at]]
+                product[weights.outputs[at]] += value * weights.values[at]
+
+
+@inlined
+def add_outer_product(rows: Rows, row: int, step: Floats, weights: Weights) -> None:
+    """weights += rows[row] ⊗ step, wherever there is a weight."""
+    width = len(step)
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature, value = rows.columns[entry], rows.values[entry]
+        place = weights.places[feature]
+        if place >= 0:
+            for vector in range(width // LANES):
+                add_scaled(weights.dense, place * width + vector * LANES, step, vector * LANES, value)
+        else:
+            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                weights.values[at] += value * step[weights.outputs[at]]
 
 
 @kernel

@@ -37,7 +37,7 @@ _KIND_OF_CATEGORY = {
     **dict.fromkeys(("So", "Sc"), SYMBOL),
     **dict.fromkeys(("Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm"), PUNCTUATION),
 }
-_KIND_OF_CHARACTER = {"+": SIGN, "#": SIGN, "?": SYMBOL, "!": SYMBOL, "%": SYMBOL, "\ufffd": GAP}
+_KIND_OF_CHARACTER = {"+": SIGN, "#": SIGN, "\ufffd": GAP}
 _STAND_INS = {"\u200b": " ", "‘": "'", "’": "'", "“": '"', "”": '"'}  # for the zero-width space and curly quotes
 _VARIATION_SELECTORS = [chr(code) for code in range(0xFE00, 0xFE10)]
 

@@ -53,7 +53,7 @@ def take(documents: Documents, positions: Integers) -> Documents:
 
 
 def tagged_documents(texts: Any, topics: Any) -> tuple[Documents, list[Collection[str]], list[str], list[int]]:
-    """The documents whose topics are not None, their topic sets, the topics that occur (sorted), and their positions."""
+    """The documents whose topics are not None, their sets, the topics that occur (sorted), and their positions."""
     documents, sets = as_documents(texts), listed_sets(topics, "topics")
     if count_of(documents) != len(sets):
         raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")

@@ -9,6 +9,7 @@ from topicset.files.model_file import Contents, require
 from topicset.progress import Progress, silent
 from topicset.rows import Rows
 from topicset.text.documents import Documents, Matrix
+from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import Vocabulary, batches, count_words
 from topicset.text.weighting import Scheme, Weighting
@@ -28,6 +29,7 @@ def suitable_options(documents: Documents) -> int:
 class Featurizer(NamedTuple):
     vocabulary: Vocabulary | None  # None for ready-made features
     weighting: Weighting
+    embedding: EmbeddingFeatures | None = None
 
     @classmethod
     def fit(
@@ -58,8 +60,12 @@ class Featurizer(NamedTuple):
         return cls(vocabulary, weighting), weighting.apply(counts)
 
     @property
-    def n_features(self) -> int:
+    def n_words(self) -> int:
         return len(self.weighting.scales)
+
+    @property
+    def n_features(self) -> int:
+        return self.n_words + (len(self.embedding.center) if self.embedding else 0)
 
     def batches(self, documents: Documents) -> list[Documents]:
         """Check that the documents are of the kind that was learnt, and cut them into pieces for `transform`."""
@@ -74,11 +80,14 @@ class Featurizer(NamedTuple):
         firsts = range(0, documents.rows.n_rows, _ROWS_PER_BATCH)
         return [Matrix(documents.rows.part(slice(at, at + _ROWS_PER_BATCH)), self.n_features) for at in firsts]
 
-    def transform(self, batch: Documents) -> Rows:
+    def transform(self, batch: Documents, n_jobs: int | None = 1) -> Rows:
         if isinstance(batch, Matrix):
             return self.weighting.apply(batch.rows)
         assert self.vocabulary is not None
-        return self.weighting.apply(self.vocabulary.count(batch))
+        words = self.weighting.apply(self.vocabulary.count(batch))
+        if self.embedding is None:
+            return words
+        return self.embedding.append(words, self.embedding.encoder.embed(batch, n_jobs), self.n_words)
 
     def store(self, contents: Contents) -> None:
         contents.values |= {
@@ -88,9 +97,11 @@ class Featurizer(NamedTuple):
         contents.arrays["scales"] = self.weighting.scales
         if self.vocabulary is not None:
             contents.arrays["tokens"], contents.values["tokenizer"] = self.vocabulary.hashes, self.vocabulary.options
+        if self.embedding is not None:
+            self.embedding.store(contents)
 
     @classmethod
-    def restore(cls, contents: Contents) -> "Featurizer":
+    def restore(cls, contents: Contents, encoder: str | None) -> "Featurizer":
         scheme, kind = contents.value("weights", str), contents.value("input", str)
         require(scheme in get_args(Scheme) and kind in ("text", "features"), "its kind of input is unknown")
         vocabulary = None
@@ -99,4 +110,7 @@ class Featurizer(NamedTuple):
             require(0 <= options <= STEMS | PAIRS, "its tokenizer is unknown")
             vocabulary = Vocabulary(contents.array("tokens", np.uint64, None), options)
         scales = contents.array("scales", np.float32, None if vocabulary is None else len(vocabulary))
-        return cls(vocabulary, Weighting(cast(Scheme, scheme), scales))
+        embedded = vocabulary is not None and "encoder" in contents.values
+        require(embedded or encoder is None, "it was trained without embeddings")
+        embedding = EmbeddingFeatures.restore(contents, encoder) if embedded else None
+        return cls(vocabulary, Weighting(cast(Scheme, scheme), scales), embedding)

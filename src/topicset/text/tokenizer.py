@@ -2,7 +2,7 @@
 
 A token is one of
 - a run of letters, digits and combining marks, with the signs of names such as C++ and C#;
-- an emoji, a currency sign, or one of ? ! %;
+- an emoji, a currency sign or another symbol;
 - in a script without spaces, each character with its marks, and each pair of neighbouring characters.
 
 Options add tokens that are derived from these.
@@ -39,7 +39,9 @@ Hashes = NDArray[np.uint64]
 STEMS = 1  # the first 5 and 8 letters of a word, and the last 5 of a long one, for inflections and compounds
 PAIRS = 2  # punctuation marks, and each pair of neighbouring tokens
 DERIVED = np.uint64(1 << 63)  # this bit of the hash is set for stems and pairs
+WORDLESS = np.uint64(1 << 62)  # and this one for punctuation and pairs, which do not show that a word is known
 
+_FLAGS, _NO_FLAG = DERIVED | WORDLESS, np.uint64(0)
 _SHORT_STEM, _LONG_STEM = 5, 8
 _END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
 _LONGEST_MARK_RUN = 30  # Unicode's stream-safe limit; it keeps the sorting of marks linear
@@ -90,18 +92,22 @@ def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
             value = _hash(_SEED, glyphs, begin, at)
 
         if (options & PAIRS and previous_begin >= 0) or (kind == UNSPACED and unspaced_end == begin):
-            hashes[count], begins[count], ends[count] = _mix(_mix(_PAIR, previous), value) | DERIVED, previous_begin, at
+            hashes[count], begins[count], ends[count] = _mix(_mix(_PAIR, previous), value) | _FLAGS, previous_begin, at
             count += 1
         previous, previous_begin, unspaced_end = value, begin, at if kind == UNSPACED else -1
-        hashes[count], begins[count], ends[count] = value & ~DERIVED, begin, at
+        hashes[count], begins[count], ends[count] = (
+            value & ~_FLAGS | (WORDLESS if kind < SYMBOL else _NO_FLAG),
+            begin,
+            at,
+        )
         count += 1
         if options & STEMS and at - begin >= _SHORT_STEM:
             stem = _hash(_BEGINNING, glyphs, begin, begin + _SHORT_STEM)
-            hashes[count], begins[count], ends[count] = stem | DERIVED, begin, at
+            hashes[count], begins[count], ends[count] = stem & ~_FLAGS | DERIVED, begin, at
             count += 1
             if at - begin >= _LONG_STEM:
-                hashes[count] = _hash(stem, glyphs, begin + _SHORT_STEM, begin + _LONG_STEM) | DERIVED
-                hashes[count + 1] = _hash(_ENDING, glyphs, at - _SHORT_STEM, at) | DERIVED
+                hashes[count] = _hash(stem, glyphs, begin + _SHORT_STEM, begin + _LONG_STEM) & ~_FLAGS | DERIVED
+                hashes[count + 1] = _hash(_ENDING, glyphs, at - _SHORT_STEM, at) & ~_FLAGS | DERIVED
                 begins[count], ends[count], begins[count + 1], ends[count + 1] = begin, at, begin, at
                 count += 2
     return Tokens(starts, hashes[:count], begins[:count], ends[:count], glyphs)

@@ -12,7 +12,7 @@ from topicset.compiled import inlined, kernel
 from topicset.progress import Progress, silent
 from topicset.rows import Floats, Indices, Integers, Rows, stack_rows, starts_of
 from topicset.text.characters import Folds, folds
-from topicset.text.tokenizer import DERIVED, Hashes, encode, origins, spell, tokenize
+from topicset.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, spell, tokenize
 from topicset.threads import thread_map
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
@@ -50,7 +50,7 @@ class Vocabulary:
 
     def locate(self, text: str) -> Occurrences:
         tokens = tokenize(encode([text]), self._folds, self.options)
-        features, origin = _look_up(tokens.hashes, self._slots), origins(text, self._folds)
+        features, origin = _look_up(tokens, self._slots), origins(text, self._folds)
         known, words = features >= 0, tokens.hashes < DERIVED
         begins, ends = tokens.begins[words], tokens.ends[words]
         firsts, lasts = np.searchsorted(begins, tokens.begins[known]), np.searchsorted(ends, tokens.ends[known])
@@ -103,7 +103,7 @@ def _count_known(
     buffer: bytes, fold_starts: Indices, glyphs: Indices, options: int, slots: Slots
 ) -> tuple[Integers, Indices, Floats]:
     tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
-    rows = _tally(tokens.starts, _look_up(tokens.hashes, slots))
+    rows = _tally(tokens.starts, _look_up(tokens, slots))
     return rows.starts, rows.columns, rows.values
 
 
@@ -152,11 +152,17 @@ def _index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
 
 
 @kernel
-def _look_up(hashes: Hashes, slots: Slots) -> Integers:
-    """Each hash's word number, or -1."""
-    numbers = np.empty(len(hashes), np.int64)
-    for at in range(len(hashes)):
-        numbers[at] = np.int64(slots[_slot(slots, hashes[at]), 1]) - 1
+def _look_up(tokens: Tokens, slots: Slots) -> Integers:
+    """Each token's number, or -1. In a text with no known word, punctuation is not known either."""
+    numbers = np.empty(len(tokens.hashes), np.int64)
+    for text in range(len(tokens.starts) - 1):
+        own, has_word = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])), False
+        for at in own:
+            numbers[at] = np.int64(slots[_slot(slots, tokens.hashes[at]), 1]) - 1
+            has_word |= (numbers[at] >= 0) & (tokens.hashes[at] & WORDLESS == 0)
+        if not has_word:
+            for at in own:
+                numbers[at] = -1
     return numbers
 
 

@@ -1,5 +1,6 @@
 """Train the blend, and label with it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,13 @@ from topicset.files.model_file import Contents, require
 from topicset.labeling.blend.candidates import N_CLUES, Candidates, Topics, describe
 from topicset.labeling.blend.goals import GOALS, Rules, choose, fit_rules
 from topicset.labeling.blend.network import HIDDEN, Network, fit_network, probabilities_of
-from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, fit_scorers
+from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, Shape, fit_scorers
 from topicset.labeling.folds import Run, assign_folds, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
-from topicset.labeling.weights import Weights, padded
+from topicset.labeling.weights import Weights
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
 from topicset.topic_sets import TopicSets
+from topicset.vectors import padded
 
 _FOLDS = 3
 _ENOUGH_HELD_OUT = 60_000
@@ -96,21 +98,23 @@ class Blend(NamedTuple):
         )
 
 
-def train_blend(rows: Rows, sets: TopicSets, names: Rows, n_topics: int, goal: int, run: Run) -> tuple[Blend, HeldOut]:
+def train_blend(rows: Rows, sets: TopicSets, names: Rows, shape: Shape, goal: int, run: Run) -> tuple[Blend, HeldOut]:
     """`names` is `Topics.names`, with a row for each feature."""
+    n_topics = shape.topics
     uses = np.bincount(sets.topics, minlength=n_topics)
-    n_places = min(n_topics, padded(int(2 * np.quantile(sets.sizes, 0.99))))
+    n_places = min(n_topics, 8 + 8 * int(np.quantile(sets.sizes, 0.99) // 5))
 
-    def trainer(chosen: Flags, random: np.random.Generator, report: object) -> tuple[Scorers, Topics]:
+    def trainer(chosen: Flags, random: np.random.Generator, report: Callable[[float], None]) -> tuple[Scorers, Topics]:
         seen = np.bincount(sets.topics, chosen[sets.documents], n_topics)
         topics = Topics(names, np.log((seen + 0.5) / chosen.sum()).astype(np.float32))
-        return fit_scorers(rows, sets, chosen, (names.n_rows, n_topics), random), topics
+        return fit_scorers(rows, sets, chosen, shape, random), topics
 
     def score(model: tuple[Scorers, Topics], held: Integers) -> tuple[Candidates, Floats]:
         return describe(rows.take(held), *model, n_places, _NO_MERITS)
 
     folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _ENOUGH_HELD_OUT), run.random)
-    (scorers, topics), documents, described = cross_fit(trainer, score, folds, _ENOUGH_HELD_OUT, run)
+    model, documents, described = cross_fit(trainer, score, folds, _ENOUGH_HELD_OUT, run)
+    scorers, topics = model
     for stored in scorers.weights.dense, scorers.weights.values:
         stored[...] = stored.astype(np.float16)  # as the model file has them
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.compiled import inlined, kernel
-from topicset.labeling.blend.candidates import MARGIN, N_CLUES, SCORES
+from topicset.labeling.blend.candidates import N_CLUES, SCORES
+from topicset.labeling.blend.scorers import MARGIN
 from topicset.rows import Flags, Floats, Integers
 
 HIDDEN = 16

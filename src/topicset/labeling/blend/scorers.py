@@ -9,17 +9,19 @@ import numpy as np
 
 from topicset.compiled import kernel
 from topicset.labeling.mml.model import Settings, Sparsity, train
-from topicset.labeling.weights import Weights, padded, topic_totals, worth_a_dense_row
+from topicset.labeling.weights import Weights, topic_totals, worth_a_dense_row
 from topicset.rows import Doubles, Flags, Floats, Rows
 from topicset.topic_sets import TopicSets
+from topicset.vectors import padded
 
 MARGIN, CENTROID, MML = range(3)  # the planes of the merged weights, each with one output for each topic
 BY_RELEVANCE, BY_RARITY = range(2)  # the views: the margin's, and the other scorers'
 
-_MARGIN = Settings(C=0.5, similarity=None, loss="squared_hinge", balance=0.1, tolerance=0, max_epochs=3, compact=True)
-_MML = Settings(C=0.5, loss="squared_hinge", balance=0.25, tolerance=0, rank_tolerance=0.5, max_epochs=2, compact=True)
+_MARGIN = Settings(C=0.35, similarity=None, loss="squared_hinge", balance=0.1, tolerance=0, max_epochs=3, compact=True)
+_MML = Settings(C=1.0, loss="squared_hinge", balance=0.25, tolerance=0, rank_tolerance=0.5, max_epochs=1, compact=True)
 _BIAS = 0.3
-_NEGLIGIBLE = 0.02
+_EMBEDDING = 1.0, 1.0  # its length against the words', in each view
+_NEGLIGIBLE = 0.04
 
 
 class Scorers(NamedTuple):
@@ -30,19 +32,25 @@ class Scorers(NamedTuple):
     biases: Floats  # of each topic's margin
 
 
-def fit_scorers(
-    rows: Rows, sets: TopicSets, chosen: Flags, shape: tuple[int, int], random: np.random.Generator
-) -> Scorers:
-    n_features, n_topics = shape
+class Shape(NamedTuple):
+    words: int
+    features: int  # the words, then the coordinates of an embedding
+    topics: int
+
+
+def fit_scorers(rows: Rows, sets: TopicSets, chosen: Flags, shape: Shape, random: np.random.Generator) -> Scorers:
+    n_words, n_features, n_topics = shape
     frequencies = _frequencies(rows, chosen, n_features)
     rarity = np.where(frequencies > 0, np.log(chosen.sum() / np.maximum(frequencies, 1)).clip(0.5), 0)
+    _balance_embedding(rarity, rows, n_words, _EMBEDDING[BY_RARITY])
     rare_rows = _view(rows, rarity, 0.0)
     totals, counts = topic_totals(rare_rows, sets, chosen, n_features + 1, n_topics)
     priors = np.bincount(sets.topics, chosen[sets.documents], n_topics) / chosen.sum()
     relevance = np.sqrt((rarity + 1) * (_divergences(totals, counts, frequencies, priors) + 0.05)) * (frequencies > 0)
+    _balance_embedding(relevance, rows, n_words, _EMBEDDING[BY_RELEVANCE])
 
     sparsity = Sparsity(worth_a_dense_row(totals, n_topics), totals)
-    sparsity.is_dense[n_features] = True  # the bias
+    sparsity.is_dense[n_words:] = True  # the embedding and the bias
 
     def trained(view: Rows, settings: Settings) -> Weights:
         weights, grown = chosen.astype(np.float64), (n_features + 1, n_topics)
@@ -54,6 +62,14 @@ def fit_scorers(
     merged = Weights.zeros(sparsity.is_dense[:n_features], padded(3 * n_topics))
     merged = _merge(margin, totals, lengths, mml, scales, merged)
     return Scorers(merged, scales, (_BIAS * margin.dense[-1, :n_topics]).astype(np.float32))
+
+
+def _balance_embedding(scales: Doubles, rows: Rows, n_words: int, ratio: float) -> None:
+    """Give the embedding's coordinates one scale, at which it is typically `ratio` times as long as the words."""
+    if n_words < len(scales):
+        squares = np.bincount(rows.columns, np.square(rows.values), len(scales))
+        words = squares[:n_words] @ scales[:n_words] ** 2
+        scales[n_words:] = ratio * np.sqrt(words / max(squares[n_words:].sum(), 1e-6))
 
 
 @kernel
@@ -123,6 +139,6 @@ def _merge(margin: Weights, totals: Rows, lengths: Doubles, mml: Weights, scales
                 (MML, np.float32(mml.values[own]), rarity),
             ):
                 outputs[size], values[size] = plane * n_topics + topic, weight * scale
-                size += abs(weight) >= _NEGLIGIBLE
+                size += int(abs(weight) >= _NEGLIGIBLE)
         merged.starts[feature + 1] = size
     return Weights(merged.places, merged.dense, merged.starts, outputs[:size].copy(), values[:size].copy())

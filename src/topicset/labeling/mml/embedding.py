@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from topicset.labeling.weights import padded
 from topicset.rows import Doubles, Floats, Integers
+from topicset.vectors import padded
 
 Similarity = Literal["dice", "cosine"]
 ADD, REMOVE = 0, 1

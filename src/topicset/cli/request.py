@@ -1,0 +1,20 @@
+"""Which model a command should use, and how."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from topicset.tagger import Tagger
+
+
+class Request(NamedTuple):
+    model: Path
+    embeddings: str | None = None
+    jobs: int | None = None
+    goal: str | None = None
+    min_precision: float | None = None
+
+    def load(self) -> Tagger:
+        tagger = Tagger.load(self.model, embeddings=self.embeddings, n_jobs=self.jobs)
+        tagger.goal = self.goal or tagger.goal
+        tagger.predict([], min_precision=self.min_precision)  # refuses a bad goal or floor before any work
+        return tagger

@@ -1,0 +1,38 @@
+"""One vector instruction for kernels.
+
+LLVM vectorises `target[:] += scale * source[:]` only behind checks of length and overlap, which cost several times the
+arithmetic when a row has a few dozen numbers.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LANES = 16  # floats in a vector; processors with narrower ones split it
+
+
+def padded(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_scaled(typing: Any, target: Any, target_at: Any, source: Any, source_at: Any, scale: Any) -> Any:
+    """target.flat[target_at:][:LANES] += scale * source.flat[source_at:][:LANES], with no check of bounds."""
+    if not all(array.dtype == types.float32 and array.layout == "C" for array in (target, source)):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), LANES)
+
+        def address(position: int) -> Any:
+            data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
+            return builder.bitcast(builder.gep(data, [arguments[position + 1]]), vector.as_pointer())
+
+        first_lane = builder.insert_element(vector(None), arguments[4], ir.IntType(32)(0))
+        scales = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
+        product = builder.fmul(scales, builder.load(address(2), align=4), flags=["contract"])
+        builder.store(builder.fadd(builder.load(address(0), align=4), product, flags=["contract"]), address(0), align=4)
+
+    return types.void(target, types.intp, source, types.intp, types.float32), generate
