@@ -64,7 +64,7 @@ def omikuji(x: Any, y: csr_matrix, scratch: Path) -> Scorer:
     from omikuji import Model
 
     with tempfile.NamedTemporaryFile("w") as file:  # it trains only from a file
-        print(*x.shape, y.shape[1], file=file)
+        print(np.count_nonzero(np.diff(y.indptr)), x.shape[1], y.shape[1], file=file)
         for ids, row in zip(_topic_ids(y), _pairs(x), strict=True):
             if ids:
                 print(",".join(map(str, ids)), *(f"{i}:{v:.5f}" for i, v in row), file=file)

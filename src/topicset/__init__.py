@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 from topicset.errors import InputError, ModelFileError
 
 if TYPE_CHECKING:
+    from topicset.discovery import discover
     from topicset.files.dataset import read
     from topicset.metrics import evaluate
     from topicset.tagger import Tagger
 
-__all__ = ["InputError", "ModelFileError", "Tagger", "evaluate", "read"]
+__all__ = ["InputError", "ModelFileError", "Tagger", "discover", "evaluate", "read"]
 
 # Loaded on first use, so that importing the package costs nothing.
-_HOMES = {"Tagger": "tagger", "evaluate": "metrics", "read": "files.dataset"}
+_HOMES = {"Tagger": "tagger", "discover": "discovery", "evaluate": "metrics", "read": "files.dataset"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,10 +10,10 @@ from topicset.files.model_file import Contents
 from topicset.labeling.blend.model import Blend, train_blend
 from topicset.labeling.blend.scorers import Shape
 from topicset.labeling.calibrated import Calibrated, train_calibrated
-from topicset.labeling.folds import Run
 from topicset.labeling.labeler import HeldOut, Labeler
 from topicset.labeling.mml import model as mml
 from topicset.rows import Flags, Rows, fingerprints, starts_of
+from topicset.run import Run
 from topicset.text.documents import Documents, Matrix
 from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.encoder import Encoder

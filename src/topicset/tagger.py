@@ -13,17 +13,17 @@ from topicset.errors import InputError
 from topicset.explanation import Explanation, feature_spans, word_spans
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.labeling.blend.goals import GOALS
-from topicset.labeling.folds import Run
 from topicset.labeling.labeler import Labeler, Labels
 from topicset.labeling.review import Suspect, find_suspects, least_probability, precision_curve
 from topicset.methods import METHODS, Task
 from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
 from topicset.rows import Flags, Floats, Rows, fingerprints
+from topicset.run import Run
 from topicset.text.documents import as_documents, count_of, tagged_documents
 from topicset.text.encoder import Encoder
 from topicset.text.featurizer import Featurizer
-from topicset.threads import thread_count, thread_map
+from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets
 
 Result = TypeVar("Result")
@@ -84,7 +84,7 @@ class Tagger:
         """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
         if self.method not in METHODS:
             raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
-        run = Run(np.random.default_rng(self.random_state), thread_count(self.n_jobs), progress)
+        run = Run.of(self.random_state, self.n_jobs, progress)
         goal = self._goal_number(None)
         documents, named_sets, names, positions = tagged_documents(texts, topics)
         _check_enough(len(named_sets), len(names))

@@ -6,9 +6,10 @@ import numpy as np
 
 from topicset.files.model_file import Contents
 from topicset.labeling.calibration import Sigmoid
-from topicset.labeling.folds import Run, Trainer, assign_folds, cross_fit
+from topicset.labeling.folds import Trainer, assign_folds, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
 from topicset.rows import Floats, Indices, Rows
+from topicset.run import Run
 from topicset.topic_sets import TopicSets, stack_sets
 
 _FOLDS = 5  # at least; a large corpus has more, and so holds out a smaller share

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from topicset.progress import Progress
 from topicset.rows import Flags, Integers, Rows, fingerprints
+from topicset.run import Run
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets
 
@@ -16,14 +16,6 @@ Scores = TypeVar("Scores")
 
 Trainer: TypeAlias = Callable[[Flags, np.random.Generator, Callable[[float], None]], Model]
 """Fits a model on the flagged documents, reporting the share of the work that is done."""
-
-
-class Run(NamedTuple):
-    """How to do the work, as opposed to what to learn."""
-
-    random: np.random.Generator
-    n_jobs: int | None
-    progress: Progress
 
 
 def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Generator) -> Integers:

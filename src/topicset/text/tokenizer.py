@@ -113,22 +113,6 @@ def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
     return Tokens(starts, hashes[:count], begins[:count], ends[:count], glyphs)
 
 
-@kernel
-def spell(tokens: Tokens, chosen: Integers) -> Indices:
-    """The code points of the chosen tokens, each followed by a newline."""
-    size = 0
-    for token in chosen:
-        size += tokens.ends[token] - tokens.begins[token] + 1
-    codes, at = np.empty(size, np.uint32), 0
-    for token in chosen:
-        for glyph in tokens.glyphs[tokens.begins[token] : tokens.ends[token]]:
-            codes[at] = glyph & CODE_MASK
-            at += 1
-        codes[at] = ord("\n")
-        at += 1
-    return codes
-
-
 def origins(text: str, folds: Folds) -> Integers:
     """For each glyph of `text`, the position of the character that it came from."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)

@@ -1,6 +1,5 @@
 """Number the words of a corpus, and count them in its texts. Words are compared by their 64-bit hashes."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from topicset.compiled import inlined, kernel
 from topicset.progress import Progress, silent
 from topicset.rows import Floats, Indices, Integers, Rows, stack_rows, starts_of
 from topicset.text.characters import Folds, folds
-from topicset.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, spell, tokenize
+from topicset.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, tokenize
 from topicset.threads import thread_map
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
@@ -31,18 +30,18 @@ class Occurrences(NamedTuple):
 
 
 class Vocabulary:
-    """The known tokens, as hashes; `options` are the tokenizer's. `words` spells them, if that was asked for."""
+    """The known tokens, as hashes; `options` are the tokenizer's."""
 
-    def __init__(self, hashes: Hashes, options: int, words: Sequence[str] = ()) -> None:
-        self.hashes, self.options, self.words = hashes, options, words
+    def __init__(self, hashes: Hashes, options: int) -> None:
+        self.hashes, self.options = hashes, options
         self._slots = _index(hashes)[0]
         self._folds = folds()
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[Hashes, int, Sequence[str]]]:
-        return Vocabulary, (self.hashes, self.options, self.words)
+    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[Hashes, int]]:
+        return Vocabulary, (self.hashes, self.options)
 
     def count(self, texts: Sequence[str]) -> Rows:
         """How often each text has each known token."""
@@ -68,7 +67,6 @@ def count_words(
     texts: Sequence[str],
     options: int = 0,
     *,
-    spelled: bool = False,
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> tuple[Vocabulary, Rows]:
@@ -77,10 +75,10 @@ def count_words(
     A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`.
     """
     runs, table, counted = batches(texts), folds(), []
-    for batch in thread_map(lambda run: _count_all(encode(texts[run]), table, options, spelled), runs, n_jobs):
+    for batch in thread_map(lambda run: _count_all(encode(texts[run]), table, options), runs, n_jobs):
         counted.append(batch)
         progress("Reading words", len(counted) / len(runs))
-    parts, distinct, spellings = zip(*counted, strict=True)
+    parts, distinct = zip(*counted, strict=True)
 
     # Each batch numbered its own tokens; renumber them across batches.
     hashes = np.concatenate(distinct)
@@ -93,9 +91,7 @@ def count_words(
     local_ranks = np.split(ranks[numbers], np.cumsum(list(map(len, distinct)))[:-1])
     counts = stack_rows(list(map(_renumber, parts, local_ranks)))
 
-    lines = np.concatenate(spellings).tobytes().decode("utf-32-le").split("\n")
-    words = [unicodedata.normalize("NFC", lines[first]) for first in firsts[kept].tolist()] if spelled else ()
-    return Vocabulary(hashes[firsts[kept]], options, words), counts
+    return Vocabulary(hashes[firsts[kept]], options), counts
 
 
 @kernel
@@ -108,14 +104,13 @@ def _count_known(
 
 
 @kernel
-def _count_all(buffer: bytes, table: Folds, options: int, spelled: bool) -> tuple[Rows, Hashes, Indices]:
+def _count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
     tokens = tokenize(buffer, table, options)
     _, numbers, firsts = _index(tokens.hashes)
     rows, distinct = _tally(tokens.starts, numbers), np.empty(len(firsts), np.uint64)
     for number in range(len(firsts)):
         distinct[number] = tokens.hashes[firsts[number]]
-    spellings = spell(tokens, firsts[: len(firsts) * spelled])
-    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), distinct, spellings
+    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), distinct
 
 
 @inlined

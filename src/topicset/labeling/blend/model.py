@@ -11,10 +11,11 @@ from topicset.labeling.blend.candidates import N_CLUES, Candidates, Topics, desc
 from topicset.labeling.blend.goals import GOALS, Rules, choose, fit_rules
 from topicset.labeling.blend.network import HIDDEN, Network, fit_network, probabilities_of
 from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, Shape, fit_scorers
-from topicset.labeling.folds import Run, assign_folds, cross_fit
+from topicset.labeling.folds import assign_folds, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
 from topicset.labeling.weights import Weights
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.run import Run
 from topicset.topic_sets import TopicSets
 from topicset.vectors import padded
 

@@ -1,0 +1,67 @@
+"""Say what sets a group apart, in terms that a person can act on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicset.explanation import word_spans
+from topicset.rows import Doubles, Integers
+from topicset.text.vocabulary import Vocabulary
+
+KEYWORDS, _COLUMNS = 8, 5
+_MEMBERS_READ, _CHARACTERS_READ = 40, 20_000
+_LONGEST_KEYWORD = 30
+_NOTABLE = 0.5  # standard deviations
+_TIGHT = 0.4  # of the others' spread
+
+
+class Difference(NamedTuple):
+    column: str
+    inside: float  # the members' median
+    outside: float  # the other rows'
+    shift: float  # between the two, in standard deviations of the other rows
+    spread: float  # the members' standard deviation, as a share of the others'
+
+    def __str__(self) -> str:
+        if abs(self.shift) < _NOTABLE and self.spread < _TIGHT:
+            return f"{self.column} keeps close to {self.inside:.4g} ({self.spread:.0%} of the usual spread)"
+        direction = "higher" if self.shift > 0 else "lower"
+        return f"{self.column} is {direction} ({self.inside:.4g} against {self.outside:.4g}, {self.shift:+.1f} SD)"
+
+
+def word_gains(counts: csr_array, members: Integers) -> Doubles:
+    """What each word adds to the members' divergence from all the documents."""
+    inside = np.bincount(counts[members].indices, minlength=counts.shape[1]) / len(members)
+    overall = np.bincount(counts.indices, minlength=counts.shape[1]) / counts.shape[0]
+    return np.asarray(inside * np.log((inside + 1e-9) / (overall + 1e-9)).clip(0) * (inside * len(members) > 1.5))
+
+
+def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> list[str]:
+    """The words with the most gain, cut from the members' texts so that scripts without spaces give whole phrases."""
+    weights, spellings = Counter[str](), dict[str, Counter[str]]()
+    for text in (whole[:_CHARACTERS_READ] for whole in texts[:_MEMBERS_READ]):
+        found = vocabulary.locate(text)
+        features, occurrences = np.unique(found.features, return_counts=True)
+        spans = word_spans(features.astype(np.uint32), (gains[features] * occurrences).astype(np.float32), found)
+        for word, weight in {
+            text[start:end]: weight for start, end, weight in spans if end - start <= _LONGEST_KEYWORD
+        }.items():
+            spellings.setdefault(word.casefold(), Counter())[word] += 1
+            weights[word.casefold()] += round(1000 * weight)
+    repeated = [key for key, _ in weights.most_common() if spellings[key].total() > 1] or list(weights)
+    return [spellings[key].most_common(1)[0][0] for key in repeated[:KEYWORDS]]
+
+
+def differences(members: Doubles, others: Doubles, names: Sequence[str]) -> list[Difference]:
+    """The columns in which the members differ most, in level or in being tightly bunched."""
+    inside, outside = np.median(members, axis=0), np.median(others, axis=0)
+    scales = np.where(np.ptp(others, axis=0) > 0, others.std(axis=0), np.vstack([members, others]).std(axis=0))
+    varied = np.flatnonzero(np.ptp(np.vstack([members, others[:1]]), axis=0) + np.ptp(others, axis=0) > 0)
+    shifts, spreads = (inside - outside)[varied] / scales[varied], members.std(axis=0)[varied] / scales[varied]
+    strengths = np.maximum(np.abs(shifts), _NOTABLE * (1 - spreads) / (1 - _TIGHT))
+    order = np.argsort(-strengths, kind="stable")[: int(np.clip((strengths >= _NOTABLE).sum(), 1, _COLUMNS))]
+    figures = zip(inside[varied][order], outside[varied][order], shifts[order], spreads[order], strict=True)
+    return [Difference(names[column], *map(float, own)) for column, own in zip(varied[order], figures, strict=True)]

@@ -1,0 +1,205 @@
+"""Parametric mixture models (Ueda and Saito): a document draws its words from a mixture of its topics' distributions.
+
+PMM1 mixes the topics of a set L equally. PMM2 gives topic t the weight 2 Σ_{u∈L} alpha_tu / |L|², where
+alpha_tu + alpha_ut = 1; so PMM1 is PMM2 with every alpha at ½.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset import limits
+from topicset.compiled import inlined, kernel
+from topicset.errors import InputError
+from topicset.files.model_file import Contents, require
+from topicset.rows import Doubles, Floats, Indices, Integers, Rows
+from topicset.topic_sets import TopicSets
+
+NO_BIASES = np.empty((0, 0))  # the alphas of PMM1
+_FACTORS = 12  # probabilities that can be multiplied before the product might underflow
+
+
+class Mixture(NamedTuple):
+    thetas: Floats  # words x topics; each column sums to 1
+    alphas: Doubles  # topics x topics, or `NO_BIASES`
+
+    def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
+        starts, topics, scores = _label(*rows, *self)
+        return TopicSets(starts, topics), scores
+
+    def evidence(self, row: Rows, topics: Indices) -> Floats:
+        """How much likelier each word is in the topic than in an average one."""
+        thetas = self.thetas[row.columns]
+        return np.asarray(
+            row.values[:, None] * np.log(thetas[:, topics] / thetas.mean(axis=1, keepdims=True)), np.float32
+        )
+
+    def store(self, contents: Contents) -> None:
+        contents.arrays |= {"pmm.thetas": self.thetas, "pmm.alphas": self.alphas}
+
+    @classmethod
+    def restore(cls, contents: Contents, shape: tuple[int, int]) -> "Mixture":
+        thetas, alphas = (
+            contents.array("pmm.thetas", np.float32, *shape),
+            contents.array("pmm.alphas", np.float64, None, None),
+        )
+        require(alphas.shape in ((0, 0), (shape[1], shape[1])), "pmm.alphas has the wrong shape")
+        require((thetas > 0).all() and (alphas > 0).all(), "a probability is not positive")
+        return cls(thetas, alphas)
+
+
+def train(
+    rows: Rows,
+    sets: TopicSets,
+    start: Mixture,
+    *,
+    smoothing: float = 1.0,
+    tolerance: float = 1e-5,
+    max_iterations: int = 100,
+    progress: Callable[[float], None] = lambda done: None,
+) -> tuple[Mixture, list[float]]:
+    """EM from `start`. Also returns the objective, the log posterior, before each step. Empty sets play no part."""
+    if (rows.values < 0).any():
+        raise InputError("A mixture model needs counts, but some features are negative.")
+    mixture, objectives = start, []
+    for iteration in range(max_iterations):
+        credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
+        prior = smoothing * np.log(mixture.thetas).sum(dtype=np.float64) + np.log(mixture.alphas).sum()
+        objectives.append(float(likelihood + prior))
+        credits += smoothing
+        credits /= np.einsum("wt->t", credits, dtype=np.float64).astype(np.float32)
+        mixture = Mixture(credits, (pair_credits + 1) / (pair_credits + pair_credits.T + 2))
+        progress(iteration / max_iterations)
+        if iteration and objectives[-1] - objectives[-2] <= tolerance * abs(likelihood):
+            break
+    return mixture, objectives
+
+
+def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
+    n_words, n_topics = shape
+    if 12 * n_words * n_topics + 24 * biased * n_topics**2 > limits.SOLVER_BYTES:
+        raise InputError(
+            f"{n_words:,} words and {n_topics:,} topics are too many for a mixture model. Use auto or mml."
+        )
+    return Mixture(np.full(shape, 1 / n_words, np.float32), np.full((n_topics, n_topics), 0.5) if biased else NO_BIASES)
+
+
+@kernel
+def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -> tuple[Floats, Doubles, float]:
+    """The E step: each word's count credited to its document's topics and pairs of topics; and the log likelihood."""
+    credits, pair_credits, likelihood = np.zeros_like(thetas), np.zeros_like(alphas), 0.0
+    weights, totals = np.empty(thetas.shape[1]), np.empty(thetas.shape[1])
+    for document in range(len(rows.starts) - 1):
+        topics = sets.topics[sets.starts[document] : sets.starts[document + 1]]
+        _mixing_weights(topics, len(topics), alphas, weights)
+        for at in range(len(topics)):
+            totals[at] = 0
+        for entry in range(rows.starts[document], rows.starts[document + 1] if len(topics) else 0):
+            word, count, mixed = rows.columns[entry], rows.values[entry], 0.0
+            for at in range(len(topics)):
+                mixed += weights[at] * thetas[word, topics[at]]
+            likelihood += count * np.log(mixed)
+            for at in range(len(topics)):
+                share = count * thetas[word, topics[at]] / mixed
+                credits[word, topics[at]] += share * weights[at]
+                totals[at] += share
+        for at in range(len(topics) if len(alphas) else 0):
+            for other in topics:
+                pair_credits[topics[at], other] += totals[at] * 2 * alphas[topics[at], other] / len(topics) ** 2
+    return credits, pair_credits, likelihood
+
+
+@kernel
+def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tuple[Indices, Doubles, Doubles]:
+    """Add the topic that raises a document's likelihood most, until none does or the set has `most`.
+
+    `chances` is its words x topics. Returns the set, each word's probability under it, and the log likelihood of each
+    topic alone.
+    """
+    n_words, n_topics = chances.shape
+    chosen, mixed = np.empty(min(most, n_topics), np.uint32), np.ones(n_words)
+    weights, best, size, alone = np.empty((len(chosen), n_topics)), -np.inf, 0, np.zeros(n_topics)
+    own = np.empty(len(chosen))
+    while size < len(chosen) and n_words:
+        for topic in range(n_topics):  # weights[:, topic] are those of the set with `topic` added
+            chosen[size] = topic
+            _mixing_weights(chosen, size + 1, alphas, own)
+            for at in range(size + 1):
+                weights[at, topic] = own[at]
+        likelihoods = _likelihoods(chances, counts, chosen, size, weights)
+        if not size:
+            alone = likelihoods.copy()
+        for at in range(size):
+            likelihoods[chosen[at]] = -np.inf
+        topic = np.argmax(likelihoods)
+        if not likelihoods[topic] > best:
+            break
+        chosen[size], best, size = topic, likelihoods[topic], size + 1
+        for word in range(n_words):
+            mixed[word] = 0
+            for at in range(size):
+                mixed[word] += weights[at, topic] * chances[word, chosen[at]]
+    return chosen[:size], mixed, alone
+
+
+@inlined
+def _mixing_weights(topics: Indices, size: int, alphas: Doubles, weights: Doubles) -> None:
+    for at in range(size):
+        weights[at] = 0.0 if len(alphas) else 1 / size
+        for other in range(size if len(alphas) else 0):
+            weights[at] += 2 * alphas[topics[at], topics[other]] / size**2
+
+
+@kernel
+def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, weights: Doubles) -> Doubles:
+    """For each topic added to `chosen[:size]`. Words that occur once are multiplied up, to save logarithms."""
+    n_words, n_topics = chances.shape
+    likelihoods, products, mixed, factors = np.zeros(n_topics), np.ones(n_topics), np.empty(n_topics), 0
+    for word in range(n_words):
+        for topic in range(n_topics):
+            mixed[topic] = weights[size, topic] * chances[word, topic]
+        for at in range(size):
+            chance = chances[word, chosen[at]]
+            for topic in range(n_topics):
+                mixed[topic] += weights[at, topic] * chance
+        if counts[word] == 1:
+            factors += 1
+            for topic in range(n_topics):
+                products[topic] *= mixed[topic]
+        else:
+            for topic in range(n_topics):
+                likelihoods[topic] += counts[word] * np.log(mixed[topic])
+        if factors == _FACTORS or word == n_words - 1:
+            factors = 0
+            for topic in range(n_topics):
+                likelihoods[topic] += np.log(products[topic])
+                products[topic] = 1
+    return likelihoods
+
+
+@kernel
+def _label(
+    starts: Integers, columns: Indices, values: Floats, thetas: Floats, alphas: Doubles
+) -> tuple[Integers, Indices, Floats]:
+    """A chosen topic scores above 0, the more if early and in a small set; any other, by how far it trails the best."""
+    n_rows, n_topics = len(starts) - 1, thetas.shape[1]
+    set_starts, topics = np.zeros(n_rows + 1, np.int64), np.empty(n_rows * n_topics, np.uint32)
+    scores = np.zeros((n_rows, n_topics), np.float32)
+    for row in range(n_rows):
+        words, counts = columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+        chances, length = np.empty((len(words), n_topics)), 1e-9
+        for word in range(len(words)):
+            length += counts[word]
+            for topic in range(n_topics):
+                chances[word, topic] = thetas[words[word], topic]
+        chosen, _, alone = best_set(chances, counts, alphas, n_topics)
+        for topic in range(n_topics if len(chosen) else 0):
+            scores[row, topic] = -np.log1p((alone[chosen[0]] - alone[topic]) / np.sqrt(length))
+        for place in range(len(chosen)):
+            topics[set_starts[row] + place], scores[row, chosen[place]] = (
+                chosen[place],
+                1 / (place + len(chosen) / 2 + 0.5),
+            )
+        set_starts[row + 1] = set_starts[row] + len(chosen)
+    return set_starts, topics[: set_starts[-1]], scores

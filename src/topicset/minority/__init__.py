@@ -1,0 +1,1 @@
+"""Find small coherent groups, after Ando's rate-distortion minority detection."""

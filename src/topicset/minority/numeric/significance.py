@@ -1,0 +1,44 @@
+"""How surprising a group is, given that a search picked it."""
+
+import math
+
+import numpy as np
+from scipy.special import bdtrc
+
+from topicset.minority.groups import naming_cost
+from topicset.minority.numeric.populations import fit_mixture, log_mixture, memberships
+from topicset.minority.numeric.student import GROUP_TAIL, Component, fit_component, log_density
+from topicset.rows import Doubles, Flags
+
+_MODELS = (GROUP_TAIL, 1.0), (30.0, 30.0)  # a group with a shape of its own, and one shaped like the table
+_DRIFT = 4  # a known population may grow this much without being new
+
+
+def evidence(members: Doubles, background: Doubles, count: int, shape: Doubles) -> float:
+    """Nats saved by naming the members among `count` rows, then predicting each from the earlier ones alone.
+
+    This is one term of a likelihood ratio averaged over every subset of rows, whose mean under the background is 1.
+    That is exact for a known background, and approximate for a fitted one.
+    """
+    saved, seen = np.zeros(len(_MODELS)), 2
+    while seen < len(members):
+        ahead = seen + seen // 4 + 1
+        for at, (tail, stiffness) in enumerate(_MODELS):
+            group = fit_component(members[:seen], np.ones(seen), shape, (tail,), stiffness)
+            group = group._replace(whitener=group.whitener / math.sqrt(1 + 2 / (seen - 1)))  # a fit to few is unsure
+            saved[at] += (log_density(members[seen:ahead], group) - background[seen:ahead]).sum()
+        seen = ahead
+    return float(saved.max() - math.log(len(_MODELS)) - naming_cost(len(members), count))
+
+
+def relief(others: Doubles, mixture: list[Component], shape: Doubles) -> float:
+    """Nats saved on the rows outside a group when the background is refitted to them alone."""
+    refitted = fit_mixture(others, memberships(others, mixture), shape)
+    return (log_mixture(others, refitted) - log_mixture(others, mixture)).sum()
+
+
+def novelty(inside: Flags, known_inside: Flags) -> float:
+    """P-value for the group's region being fuller in the table than in the reference, whatever the model missed."""
+    if inside.mean() < _DRIFT * known_inside.mean():
+        return 1.0
+    return bdtrc(inside.sum() - 1, inside.sum() + known_inside.sum(), len(inside) / (len(inside) + len(known_inside)))

@@ -1,0 +1,98 @@
+"""A table without its units, skew and ties."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from topicset.rows import Doubles, Integers
+
+_MAX_WIDTH = 16  # wider tables are searched in their leading principal components
+_NOISE, _SLIGHT = 6.0, 0.002  # the misfit of a normal column: by chance (times the rows), and from a small group
+_BLUR = 0.05  # noise added to each normalised column, so that no direction is singular
+
+
+class Warp(NamedTuple):
+    """An increasing, piecewise linear map of one column, continued straight past its ends."""
+
+    column: int
+    knots: Doubles
+    values: Doubles
+
+    def __call__(self, x: Doubles) -> Doubles:
+        piece = np.searchsorted(self.knots[1:-1], x)
+        slope = np.diff(self.values) / np.diff(self.knots)
+        return self.values[piece] + slope[piece] * (x - self.knots[piece])
+
+
+class Space(NamedTuple):
+    warps: list[Warp]
+    axes: Doubles  # (warps, width)
+
+    def __call__(self, table: Doubles) -> Doubles:
+        return np.column_stack([warp(table[:, warp.column]) for warp in self.warps]) @ self.axes
+
+
+def _normalising_warp(column: int, x: Doubles) -> Warp:
+    """Pick the Johnson curve that makes the column's body most normal. Unlike ranks, it keeps gaps."""
+    levels = np.linspace(0.02, 0.98, 49)
+    body, low, high = np.quantile(x, levels), x.min(), x.max()
+    margins = (body[36] - body[12]) * 2.0 ** np.arange(-12, 3)[:, None]
+
+    def curves(at: Doubles) -> Doubles:
+        above, below = np.log(at - low + margins), np.log(high - at + margins)
+        return np.vstack([at, above, -below, above - below, np.arcsinh((at - body[24]) / margins[10:])])
+
+    def misfits(part: slice) -> Doubles:
+        return np.asarray(1 - np.corrcoef(ndtri(levels[part]), curves(body[part]))[0, 1:] ** 2)
+
+    # A group at one end would bend the curve until it was hidden, so only the middle decides whether to bend at all.
+    middle = misfits(slice(2, -2))
+    best = misfits(slice(None)).argmin() if middle[0] - middle.min() > _NOISE / len(x) + _SLIGHT else 0
+    knots = np.unique(np.quantile(x, np.r_[0, expit(np.linspace(-12, 12, 97)), 1]))
+    values = curves(knots)[best]
+    warped = np.interp(body, knots, values)
+    return Warp(column, knots, (values - warped.mean()) / warped.std())
+
+
+def _unit_warp(column: int, x: Doubles) -> Warp:
+    """Map a uniform column to unit length. Quantiles set its ends, since a group may spill over them."""
+    return Warp(column, np.quantile(x, [0.01, 0.99]), np.array([0.01, 0.99]))
+
+
+def _informative_columns(table: Doubles) -> Integers:
+    """The columns that are neither constant nor a linear function of earlier ones."""
+    columns = np.flatnonzero(np.ptp(table, axis=0) > 0)
+    if len(table) <= len(columns):
+        return columns
+    centred = table[:, columns] - table[:, columns].mean(axis=0)
+    residual = np.diag(np.linalg.qr(centred / np.linalg.norm(centred, axis=0), mode="r"))
+    return columns[np.abs(residual) > 1e-8]
+
+
+def fit_space(table: Doubles, random: np.random.Generator, *, uniform: bool = False) -> tuple[Space, Doubles]:
+    """Return the space and the table's rows in it, blurred so that tied values have no infinite density."""
+    columns = _informative_columns(table)
+    rows, warps = np.empty((len(table), len(columns))), []
+    for position, column in enumerate(columns):
+        values, counts = np.unique(table[:, column], return_counts=True)
+        blur = max(np.median(np.diff(values)), (counts.max() - 1) / len(table) * table[:, column].std()) / 2
+        x = table[:, column] + blur * random.standard_normal(len(table))
+        warps.append((_unit_warp if uniform else _normalising_warp)(int(column), x))
+        rows[:, position] = warps[-1](x)
+    if not uniform:
+        rows += _BLUR * random.standard_normal(rows.shape)
+    if uniform or len(columns) <= _MAX_WIDTH:
+        return Space(warps, np.eye(len(columns))), rows
+    axes = np.linalg.eigh(covariance(rows)).eigenvectors[:, -_MAX_WIDTH:]
+    return Space(warps, axes), rows @ axes
+
+
+def distinct_rows(table: Doubles, random: np.random.Generator) -> Doubles:
+    """One copy of each row, in random order."""
+    distinct = np.unique(table, axis=0)
+    return distinct[random.permutation(len(distinct))]
+
+
+def covariance(rows: Doubles) -> Doubles:
+    return np.atleast_2d(np.cov(rows.T)) + 1e-6 * np.eye(rows.shape[1])
