@@ -11,10 +11,9 @@ import numpy as np
 from benchmarks.corpora import Split, fit_and_validation
 from benchmarks.peers import PEERS
 from benchmarks.timing import ONE_THREAD, ROOT
-from topicset import evaluate
+from topicset.metrics import MEASURES, evaluate
 
 HOME = Path(os.environ.get("TOPICSET_PEERS", ROOT / "benchmarks" / ".peers"))
-MEASURES = "example_f1", "micro_f1", "macro_f1", "exact_match"
 
 _INSTALLS = {
     "current": [["scikit-learn", "libmultilabel", "omikuji", "napkinxc", "fasttext"]],

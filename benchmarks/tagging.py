@@ -8,9 +8,10 @@ from typing import Any
 
 from benchmarks.corpora import TEXT, Split, train_and_test
 from benchmarks.peers import PEERS
-from benchmarks.rivals import MEASURES, peer_quality, run_peer
+from benchmarks.rivals import peer_quality, run_peer
 from benchmarks.timing import best_of_three, geometric_mean, print_table, tagging_speed
 from topicset import Tagger, evaluate
+from topicset.metrics import MEASURES
 
 # The peers that lead on some timing. They run afresh even with --reuse, so that every ratio comes from one run.
 FAST = "pecos", "pecos-text", "napkinxc-plt", "lml-1vsrest", "fasttext", "fasttext-bigram"

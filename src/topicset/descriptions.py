@@ -33,10 +33,10 @@ class Difference(NamedTuple):
 
 
 def word_gains(counts: csr_array, members: Integers) -> Doubles:
-    """What each word adds to the members' divergence from all the documents."""
+    """The share of members that have each word, times its squared log lift, so that "the" gains little."""
     inside = np.bincount(counts[members].indices, minlength=counts.shape[1]) / len(members)
     overall = np.bincount(counts.indices, minlength=counts.shape[1]) / counts.shape[0]
-    return np.asarray(inside * np.log((inside + 1e-9) / (overall + 1e-9)).clip(0) * (inside * len(members) > 1.5))
+    return np.asarray(inside * np.log((inside + 1e-9) / (overall + 1e-9)).clip(0) ** 2 * (inside * len(members) > 1.5))
 
 
 def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> list[str]:

@@ -9,6 +9,8 @@ from topicset.errors import InputError
 from topicset.rows import Doubles, Integers
 from topicset.topic_sets import TopicSets, checked_sets
 
+MEASURES = {"example_f1": "Example F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1", "exact_match": "Exact match"}
+
 
 @dataclass(frozen=True)
 class TopicQuality:

@@ -1,12 +1,15 @@
 """Accept a caller's numeric table in any usual container."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from topicset.errors import InputError
 from topicset.rows import Doubles
+
+if TYPE_CHECKING:
+    from topicset.files.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -15,11 +18,11 @@ class Table:
     names: list[str]
 
     def completed(self) -> Doubles:
-        """Each empty cell filled in from the row's other cells, by a linear regression, so that it does not stand out."""
+        """Each empty cell filled in from the row's other cells, by regression, so that it does not stand out."""
         missing = np.isnan(self.values)
         if not missing.any():
             return self.values
-        used = ~missing.all(axis=0)
+        used = missing.sum(axis=0) < len(missing)
         means, deviations = np.zeros(len(used)), np.ones(len(used))
         means[used], deviations[used] = (
             np.nanmean(self.values[:, used], axis=0),
@@ -36,6 +39,15 @@ class Table:
         raise InputError(f"The reference lacks the column {min(set(other.names) - set(self.names))!r}.")
 
 
+def data_of(dataset: "Dataset") -> Any:
+    """A file's documents as `discover` takes them. Features are word counts only if they are mostly zeros."""
+    features, names = dataset.features, dataset.layout.features
+    if features is None or (not names and 4 * features.count_nonzero() < features.shape[0] * features.shape[1]):
+        return dataset.texts
+    values = features if names else features.toarray()
+    return Table(values, names or [f"feature {position + 1}" for position in range(values.shape[1])])
+
+
 def is_table(data: Any) -> bool:
     if isinstance(data, Table):
         return True
@@ -47,9 +59,7 @@ def is_table(data: Any) -> bool:
 
 def as_table(data: Any) -> Table:
     """Of a data frame, the numeric columns other than ids and topics, as in a file. Of an array, all."""
-    if isinstance(data, Table):
-        return data
-    table = _from_frame(data) if hasattr(data, "columns") else _from_array(data)
+    table = data if isinstance(data, Table) else _from_frame(data) if hasattr(data, "columns") else _from_array(data)
     if np.isinf(table.values).any():
         raise InputError("The table contains infinity.")
     return table

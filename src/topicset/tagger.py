@@ -13,9 +13,9 @@ from topicset.errors import InputError
 from topicset.explanation import Explanation, feature_spans, word_spans
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.labeling.blend.goals import GOALS
-from topicset.labeling.labeler import Labeler, Labels
+from topicset.labeling.labeler import Labeler
 from topicset.labeling.review import Suspect, find_suspects, least_probability, precision_curve
-from topicset.methods import METHODS, Task
+from topicset.methods import METHODS, Task, restore, train
 from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
 from topicset.rows import Flags, Floats, Rows, fingerprints
@@ -92,8 +92,8 @@ class Tagger:
             raise InputError("Embeddings need texts, and the method auto.")
         encoder = None if self.embeddings is None else Encoder(os.fspath(self.embeddings))
         sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
-        self._featurizer, rows, self._labeler, held_out = METHODS[self.method].train(
-            Task(documents, sets, names, goal, encoder, run)
+        self._featurizer, rows, self._labeler, held_out = train(
+            self.method, Task(documents, sets, names, goal, encoder, run)
         )
 
         truth = sets.take(held_out.documents)
@@ -114,7 +114,7 @@ class Tagger:
 
         def named(rows: Rows) -> list[list[str]]:
             labels = self._labeler.label(rows, number)
-            return self._named(labels.keep(labels.chances >= least) if least else labels)
+            return (labels.keep(labels.chances >= least) if least else labels).sets.named(self.topics_)
 
         return list(chain.from_iterable(self._map(named, texts)))
 
@@ -132,8 +132,8 @@ class Tagger:
         tags = Tags([], [], [])
         for wanted in self._map(lambda rows: self._labeler.label(rows, number), texts):
             labels = wanted.keep(wanted.chances >= least) if least else wanted
-            chances = _split(labels.chances.tolist(), labels.sets)
-            tags.topics.extend(self._named(labels))
+            chances = labels.sets.split(labels.chances.tolist())
+            tags.topics.extend(labels.sets.named(self.topics_))
             tags.probabilities.extend(chances)
             sizes = zip(chances, pairwise(wanted.sets.starts.tolist()), strict=True)
             tags.needs_review.extend([not own or own[0] < 0.5 or len(own) < end - start for own, (start, end) in sizes])
@@ -194,7 +194,7 @@ class Tagger:
             tagger.quality_, tagger.suspects_ = None, []
             tagger._featurizer = Featurizer.restore(contents, None if embeddings is None else os.fspath(embeddings))
             tagger.embeddings = tagger._featurizer.embedding.encoder.name if tagger._featurizer.embedding else None
-            tagger._labeler = METHODS[tagger.method].restore(contents, (tagger._featurizer.n_features, len(names)))
+            tagger._labeler = restore(tagger.method, contents, (tagger._featurizer.n_features, len(names)))
             tagger._precision = contents.array("precision", np.float32, 2, None)
             tagger._seen = contents.array("seen", np.uint64, None)
         return tagger
@@ -227,13 +227,6 @@ class Tagger:
         if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
             return (function(featurizer.transform(batch, self.n_jobs)) for batch in batches)
         return thread_map(lambda batch: function(featurizer.transform(batch)), batches, self.n_jobs)
-
-    def _named(self, labels: Labels) -> list[list[str]]:
-        return _split(list(map(self.topics_.__getitem__, labels.sets.topics.tolist())), labels.sets)
-
-
-def _split(entries: list[Result], sets: TopicSets) -> list[list[Result]]:
-    return [entries[start:end] for start, end in pairwise(sets.starts.tolist())]
 
 
 def _check_enough(n_sets: int, n_topics: int) -> None:

@@ -1,13 +1,15 @@
 """Topic sets as numbers, for kernels and measures."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from topicset.errors import InputError
-from topicset.rows import Flags, Indices, Integers, select_runs, starts_of
+from topicset.rows import Flags, Floats, Indices, Integers, select_runs, starts_of
+
+Entry = TypeVar("Entry")
 
 _EXAMPLE = 'such as [["billing"], ["billing", "refund"], []]'
 
@@ -22,6 +24,13 @@ class TopicSets(NamedTuple):
     def from_matrix(cls, matrix: Any) -> "TopicSets":
         documents, topics = matrix.nonzero()
         return cls(starts_of(np.bincount(documents, minlength=matrix.shape[0])), topics.astype(np.uint32))
+
+    @classmethod
+    def ranked(cls, scores: Floats, chosen: Flags) -> "TopicSets":
+        """The chosen topics of each document, highest score first."""
+        documents, topics = np.nonzero(chosen)
+        order = np.lexsort((-scores[documents, topics], documents))
+        return cls(starts_of(np.bincount(documents, minlength=len(chosen))), topics[order].astype(np.uint32))
 
     @classmethod
     def from_names(cls, sets: Sequence[Collection[str]], numbers: Mapping[str, int]) -> "TopicSets":
@@ -48,6 +57,13 @@ class TopicSets(NamedTuple):
     def take(self, documents: Integers) -> "TopicSets":
         starts, entries = select_runs(self.starts, documents)
         return TopicSets(starts, self.topics[entries])
+
+    def split(self, entries: list[Entry]) -> list[list[Entry]]:
+        """Divide a list that is aligned with `topics` among the documents."""
+        return [entries[start:end] for start, end in pairwise(self.starts.tolist())]
+
+    def named(self, names: Sequence[str]) -> list[list[str]]:
+        return self.split(list(map(names.__getitem__, self.topics.tolist())))
 
     def to_matrix(self, n_topics: int) -> Flags:
         matrix = np.zeros((len(self.starts) - 1, n_topics), np.bool_)

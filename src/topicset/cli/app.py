@@ -43,7 +43,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
 
 @app.command()
 def demo() -> None:
-    """Train, evaluate and tag on a small built-in corpus."""
+    """Train, evaluate, tag and discover on a small built-in corpus."""
     from topicset.cli.demo import run_demo
 
     run_demo()
@@ -57,7 +57,7 @@ def train(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
     options: Options,
-    method: Annotated[str, typer.Option(help="auto or mml.")] = "auto",
+    method: Annotated[str, typer.Option(help="auto, mml, pmm1, pmm2, boostexter, svm or knn.")] = "auto",
     goal: Goal = None,
     embeddings: Embeddings = None,
     suspects: Annotated[
@@ -113,6 +113,51 @@ def evaluate(
     from topicset.cli.request import Request
 
     run_evaluate(Request(model, embeddings, jobs, goal, min_precision), file, options, as_json=as_json)
+
+
+@app.command()
+@reads_files
+def compare(
+    file: File,
+    options: Options,
+    method: Annotated[list[str] | None, typer.Option(help="Compare only this method. Repeat for more.")] = None,
+    folds: Annotated[int, typer.Option(min=2, help="How many parts to cross-validate on.")] = 5,
+    curves: Annotated[bool, typer.Option("--curves", help="Add learning curves.")] = False,
+    breakdown: Annotated[
+        bool, typer.Option("--breakdown", help="Add results by set size, and for unseen sets.")
+    ] = False,
+    as_json: Json = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Cross-validate the methods side by side on tagged texts."""
+    from topicset.cli.compare import run_compare
+    from topicset.methods import METHODS
+
+    how = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
+    run_compare(file, options, as_json=as_json, curves=curves, breakdown=breakdown, **how)
+
+
+@app.command()
+@reads_files
+def discover(
+    file: File,
+    options: Options,
+    reference: Annotated[str | None, typer.Option(metavar="FILE", help="What is known already, tagged or not.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the input with a group column.")] = None,
+    alpha: Annotated[
+        float, typer.Option(help="Report groups with a p-value up to this. 1 reports every candidate.")
+    ] = 0.01,
+    embeddings: Embeddings = None,
+    as_json: Json = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Find small coherent groups in texts or in a numeric table."""
+    from topicset.cli.discover import run_discover
+
+    how = {"alpha": alpha, "embeddings": embeddings, "random_state": seed, "n_jobs": jobs}
+    run_discover(file, reference, output, options, as_json=as_json, **how)
 
 
 def main() -> None:

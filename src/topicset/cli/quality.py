@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 
 from topicset.cli.console import say, show_table
-from topicset.metrics import Quality
+from topicset.metrics import MEASURES, Quality
 
 
 def show_measures(title: str, quality: Quality) -> None:
     say(title, "bold")
-    headers = "Example F1", "Micro F1", "Macro F1", "Exact match"
-    show_table(headers, [(quality.example_f1, quality.micro_f1, quality.macro_f1, quality.exact_match)])
+    show_table(list(MEASURES.values()), [[getattr(quality, name) for name in MEASURES]])
 
 
 def show_topics(title: str, quality: Quality, topics: Iterable[str]) -> None:

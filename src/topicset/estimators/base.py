@@ -1,20 +1,32 @@
 """What scikit-learn expects of every labeler."""
 
+import warnings
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state, check_scalar, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
+from topicset.labeling.mml.model import Settings
+from topicset.labeling.mml.solver import Convergence
 from topicset.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
-from topicset.topic_sets import TopicSets
+from topicset.topic_sets import TopicSets, stack_sets
+
+RandomState = int | np.random.RandomState | None
+
+_BATCH = 512  # rows at a time, which bounds the size of a kernel matrix
 
 
 class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`y` is a 0/1 matrix of documents x topics. A vector of classes also works, as one topic for each document."""
+
+    _model: Any
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The best topic set of each row, as a 0/1 matrix; or its best class, if `y` was a vector."""
@@ -28,8 +40,12 @@ class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore
         scores = self._label(self._checked(X))[1]
         return scores[:, 1] - scores[:, 0] if not self.multilabel_ and len(self.classes_) == 2 else scores
 
+    def _rows(self, X: Any) -> Rows:
+        return rows_from_matrix(X)
+
     def _label(self, X: Any) -> tuple[TopicSets, Floats]:
-        raise NotImplementedError
+        sets, scores = zip(*(self._model.label(self._rows(batch)) for batch in in_batches(X)), strict=True)
+        return stack_sets(sets), np.concatenate(scores)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -81,3 +97,27 @@ def merge_copies(X: Any, sets: TopicSets, weights: Doubles) -> tuple[Any, TopicS
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def in_batches(X: Any) -> list[Any]:
+    return [X[batch] for batch in gen_batches(X.shape[0], _BATCH)]
+
+
+def seed_of(random_state: RandomState) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def solver_settings(estimator: Any, **settings: Any) -> Settings:
+    """From an estimator's C, tol and max_iter."""
+    return Settings(
+        C=check_scalar(estimator.C, "C", Real, min_val=0, max_val=1e12, include_boundaries="right"),
+        tolerance=check_scalar(estimator.tol, "tol", Real, min_val=0, include_boundaries="neither"),
+        max_epochs=check_scalar(estimator.max_iter, "max_iter", Integral, min_val=1),
+        **settings,
+    )
+
+
+def warn_if_unconverged(convergence: Convergence) -> None:
+    if not convergence.converged:
+        message = f"The duality gap is still {convergence.gap:.2g}. Scale the rows to unit length, or raise max_iter."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

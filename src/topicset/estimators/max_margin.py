@@ -1,25 +1,29 @@
 """Maximal Margin Labeling as a scikit-learn estimator."""
 
-import warnings
-from numbers import Integral, Real
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
-from sklearn.utils import check_random_state, check_scalar, gen_batches
 
 from topicset import limits
-from topicset.estimators.base import Labeler, check_choice, checked_weights, merge_copies
+from topicset.estimators.base import (
+    Labeler,
+    RandomState,
+    check_choice,
+    checked_weights,
+    in_batches,
+    merge_copies,
+    seed_of,
+    solver_settings,
+    warn_if_unconverged,
+)
 from topicset.labeling.mml.embedding import Similarity
 from topicset.labeling.mml.model import Loss, Settings, train
-from topicset.rows import Doubles, Floats, Rows, rows_from_matrix, squared_lengths, stack_rows
-from topicset.topic_sets import TopicSets, stack_sets
+from topicset.rows import Doubles, Rows, rows_from_matrix, squared_lengths, stack_rows
 
 Kernel = Literal["linear", "rbf", "poly", "precomputed"]
 
 _RANK_TOLERANCE = 1e-9  # the similarity is then exact to the precision of the weights
-_BATCH = 512  # rows of a kernel matrix at a time
 
 
 class MaxMarginLabeler(Labeler):
@@ -56,7 +60,7 @@ class MaxMarginLabeler(Labeler):
         coef0: float = 1.0,
         tol: float = 1e-3,
         max_iter: int = 1000,
-        random_state: int | np.random.RandomState | None = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.C = C
         self.similarity = similarity
@@ -86,35 +90,24 @@ class MaxMarginLabeler(Labeler):
             raise ValueError(f"A precomputed kernel must be a square matrix, not of the shape {X.shape}.")
         self._basis = X if self.kernel in ("rbf", "poly") else None
         self._gamma = _inverse_variance(X, weights) if self._basis is not None and self.gamma == "scale" else self.gamma
-        rows = rows_from_matrix(X) if linear else stack_rows(list(map(self._rows, _in_batches(X))))
+        rows = rows_from_matrix(X) if linear else stack_rows(list(map(self._rows, in_batches(X))))
         self._model, convergence = train(
             rows,
             sets,
             (X.shape[1] if linear else n_documents, len(self.classes_)),
             settings,
             sample_weight=weights,
-            random=np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1)),
+            random=np.random.default_rng(seed_of(self.random_state)),
             kernel_diagonal=None if linear else rows.to_scipy(n_documents).diagonal().astype(np.float64),
         )
-        self.n_iter_, self.objective_, self.duality_gap_, converged = convergence
-        if not converged:
-            advice = "Scale the rows to unit length, or raise max_iter."
-            warnings.warn(
-                f"The duality gap is still {self.duality_gap_:.2g}. {advice}", ConvergenceWarning, stacklevel=2
-            )
+        self.n_iter_, self.objective_, self.duality_gap_, _ = convergence
+        warn_if_unconverged(convergence)
         return self
 
     def _settings(self) -> Settings:
         for name, choices in ("similarity", Similarity), ("loss", Loss), ("kernel", Kernel):
             check_choice(name, getattr(self, name), get_args(choices))
-        return Settings(
-            C=check_scalar(self.C, "C", Real, min_val=0, max_val=1e12, include_boundaries="right"),
-            similarity=self.similarity,
-            loss=self.loss,
-            tolerance=check_scalar(self.tol, "tol", Real, min_val=0),
-            rank_tolerance=_RANK_TOLERANCE,
-            max_epochs=check_scalar(self.max_iter, "max_iter", Integral, min_val=1),
-        )
+        return solver_settings(self, similarity=self.similarity, loss=self.loss, rank_tolerance=_RANK_TOLERANCE)
 
     def _rows(self, X: Any) -> Rows:
         if self._basis is not None:
@@ -122,18 +115,10 @@ class MaxMarginLabeler(Labeler):
             X = pairwise_kernels(X, self._basis, metric=self.kernel, filter_params=True, **options)
         return rows_from_matrix(X)
 
-    def _label(self, X: Any) -> tuple[TopicSets, Floats]:
-        sets, scores = zip(*(self._model.label(self._rows(batch)) for batch in _in_batches(X)), strict=True)
-        return stack_sets(sets), np.concatenate(scores)
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-
-def _in_batches(X: Any) -> list[Any]:
-    return [X[batch] for batch in gen_batches(X.shape[0], _BATCH)]
 
 
 def _inverse_variance(X: Any, weights: Doubles) -> float:

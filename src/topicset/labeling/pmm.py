@@ -132,7 +132,7 @@ def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tu
             alone = likelihoods.copy()
         for at in range(size):
             likelihoods[chosen[at]] = -np.inf
-        topic = np.argmax(likelihoods)
+        topic = int(np.argmax(likelihoods))
         if not likelihoods[topic] > best:
             break
         chosen[size], best, size = topic, likelihoods[topic], size + 1

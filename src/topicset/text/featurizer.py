@@ -12,7 +12,7 @@ from topicset.text.documents import Documents, Matrix
 from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import Vocabulary, batches, count_words
-from topicset.text.weighting import Scheme, Weighting
+from topicset.text.weighting import UNSCALED, Scheme, Weighting
 
 _ROWS_PER_BATCH = 2048
 _SHORT = 50  # runs of characters between spaces, in the median text
@@ -51,12 +51,13 @@ class Featurizer(NamedTuple):
         else:
             vocabulary, counts = count_words(documents, options, n_jobs=n_jobs, progress=progress)
             n_features = len(vocabulary)
-        if vocabulary is None and 2 * len(counts.values) > counts.n_rows * n_features:
-            weighting = Weighting.by_magnitude(counts, n_features)
-        elif vocabulary is None and (counts.values != np.abs(np.rint(counts.values))).any():
-            weighting = Weighting.fit("tf", counts, n_features)
-        else:
+        if vocabulary is not None or scheme in UNSCALED:
             weighting = Weighting.fit(scheme, counts, n_features)
+        elif 2 * len(counts.values) > counts.n_rows * n_features:
+            weighting = Weighting.by_magnitude(counts, n_features)
+        else:
+            are_counts = (counts.values == np.abs(np.rint(counts.values))).all()
+            weighting = Weighting.fit(scheme if are_counts else "tf", counts, n_features)
         return cls(vocabulary, weighting), weighting.apply(counts)
 
     @property

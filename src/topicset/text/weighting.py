@@ -1,4 +1,4 @@
-"""Turn counts into unit-length rows with the labeling paper's weights (section 5.1.2)."""
+"""Turn counts into rows with the labeling paper's weights (section 5.1.2)."""
 
 from typing import Literal, NamedTuple
 
@@ -7,10 +7,19 @@ import numpy as np
 from topicset.compiled import kernel
 from topicset.rows import Floats, Indices, Integers, Rows
 
-Scheme = Literal["binary", "tf", "tfidf", "log-tf", "log-tfidf"]
+Scheme = Literal["binary", "tf", "tfidf", "log-tf", "log-tfidf", "counts", "presence"]
+UNSCALED = "counts", "presence"  # these rows do not get unit length
 
 RAW, PRESENCE, LOGARITHM = range(3)
-_DAMPING = {"binary": PRESENCE, "tf": RAW, "tfidf": RAW, "log-tf": LOGARITHM, "log-tfidf": LOGARITHM}
+_DAMPING = {
+    "counts": RAW,
+    "presence": PRESENCE,
+    "binary": PRESENCE,
+    "tf": RAW,
+    "tfidf": RAW,
+    "log-tf": LOGARITHM,
+    "log-tfidf": LOGARITHM,
+}
 _LOGARITHMS = (1 + np.log(np.arange(1, 257))).astype(np.float32)
 
 
@@ -35,11 +44,15 @@ class Weighting(NamedTuple):
         return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
 
     def apply(self, counts: Rows) -> Rows:
-        return Rows(counts.starts, counts.columns, _weigh(*counts, _DAMPING[self.scheme], self.scales))
+        return Rows(
+            counts.starts,
+            counts.columns,
+            _weigh(*counts, _DAMPING[self.scheme], self.scales, self.scheme not in UNSCALED),
+        )
 
 
 @kernel
-def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, scales: Floats) -> Floats:
+def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, scales: Floats, unit: bool) -> Floats:
     values = np.empty(len(counts), np.float32)
     for row in range(len(starts) - 1):
         entries = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
@@ -47,13 +60,13 @@ def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, sca
         for entry in entries:
             count = counts[entry]
             if damping == PRESENCE:
-                count = np.float32(1)
+                count = np.float32(count > 0)
             elif damping == LOGARITHM and count >= 1:
                 whole = np.uint64(min(count, len(_LOGARITHMS)))
                 count = _LOGARITHMS[whole - np.uint64(1)] if whole == count else np.float32(1 + np.log(count))
             values[entry] = count * scales[columns[entry]]
             squared_length += np.float64(values[entry]) ** 2
-        shrink = 1 / np.sqrt(squared_length) if squared_length else 0.0
+        shrink = 1 / np.sqrt(squared_length) if squared_length and unit else 1.0
         for entry in entries:
             values[entry] *= shrink
     return values

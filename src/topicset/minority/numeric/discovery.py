@@ -39,7 +39,7 @@ from topicset.threads import thread_map
 FEWEST_ROWS = MIN_MEMBERS / MAX_SHARE
 
 _FINALISTS = 10  # from each search
-_AMPLE = 150  # members, beyond which size no longer raises a group's rank
+_AMPLE = 200  # members, beyond which size no longer raises a group's rank
 _MISFIT = 1.0  # nats by which a fitted background may understate the density at a member
 
 

@@ -58,7 +58,7 @@ def _grow(sample: Sample, background: Doubles, posterior: Doubles, beta: float) 
         size = sample.weight @ posterior
         if moved < 0.003 * size or size < MIN_MEMBERS / 2 or group.share > 0.5:
             break
-    return group, (sample.weight * posterior) @ (log_density_at(distance, group) - density)
+    return group, float((sample.weight * posterior) @ (log_density_at(distance, group) - density))
 
 
 class _Candidate(NamedTuple):
@@ -86,7 +86,7 @@ def search(rows: Doubles, background: Doubles, shape: Doubles, beta: float, run:
     taken, found = np.zeros(len(rows), bool), []
     for wave in range(_WAVES):
         scale = scales[wave % len(scales)]
-        queue, size, seeds = queues[scale][:SAMPLE], scale * NEIGHBOURS, []
+        queue, size, seeds = queues[scale][:SAMPLE], scale * NEIGHBOURS, list[int]()
         while len(seeds) < _WAVE and len(queue := queue[~taken[queue]]):
             seeds.append(queue[0])
             distance = _squared_distances(rows, rows[queue[0]])

@@ -88,6 +88,12 @@ def fit_space(table: Doubles, random: np.random.Generator, *, uniform: bool = Fa
     return Space(warps, axes), rows @ axes
 
 
+def standardising_space(table: Doubles) -> Space:
+    """Only shifts and scales the columns, which leaves a Gaussian a Gaussian."""
+    ends = {int(at): table[:, at].mean() + np.array([0, table[:, at].std()]) for at in _informative_columns(table)}
+    return Space([Warp(at, knots, np.array([0.0, 1.0])) for at, knots in ends.items()], np.eye(len(ends)))
+
+
 def distinct_rows(table: Doubles, random: np.random.Generator) -> Doubles:
     """One copy of each row, in random order."""
     distinct = np.unique(table, axis=0)

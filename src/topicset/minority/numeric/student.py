@@ -74,7 +74,9 @@ def refit(sample: Sample, posterior: Doubles, distance: Doubles, tail: float) ->
     return component, distance, log_density_at(distance / ((1 - pull) ** 2 * (1 - leverage)), component)
 
 
-def fit_component(rows: Doubles, posterior: Doubles, shape: Doubles, tails: tuple[float, ...], stiffness: float = 1.0) -> Component:
+def fit_component(
+    rows: Doubles, posterior: Doubles, shape: Doubles, tails: tuple[float, ...], stiffness: float = 1.0
+) -> Component:
     """Fit one component to fixed memberships, with the likeliest of the given tails."""
     own = posterior >= 0.01 * posterior.max()
     sample = Sample(rows[own], np.ones(own.sum()), shape, stiffness)

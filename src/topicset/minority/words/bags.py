@@ -111,6 +111,6 @@ def _explain(
             rarities[begin + at] = 1 / mixed[at]
         best, spread = alone.max(), alone.std() + 1e-9
         for place in range(width):
-            topic = nearest[row - first, place] = np.argmax(alone)
+            topic = nearest[row - first, place] = int(np.argmax(alone))
             likeness[row - first, place], alone[topic] = np.exp((alone[topic] - best) / spread), -np.inf
     return nearest, likeness

@@ -57,7 +57,7 @@ def play(pool: Pool, free: Flags, seed: Seed) -> Trail:
         bonuses[pool.present[:, [seed.number]].nonzero()[0]] += _WORD_BONUS
     else:
         seen, n_seeds = np.array([seed.number]), np.count_nonzero(pool.in_batch)
-    wealth, peak, at_peak, n_free = np.zeros(len(_ENRICHMENTS)), 0.0, len(seen), np.count_nonzero(free)
+    wealth, peak, at_peak, n_free = np.zeros(len(_ENRICHMENTS)), 0.0, len(seen), int(np.count_nonzero(free))
     while len(seen) < n_free and peak < _CERTAINTY:
         bonuses[seen] = -np.inf
         picked = _pick(pool, seen, bonuses, n_free - len(seen))

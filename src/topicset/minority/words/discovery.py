@@ -1,6 +1,6 @@
 """From word counts to groups: set copies aside, choose the background, search, and put the copies back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
@@ -40,7 +40,7 @@ def find_groups(
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
     present = presence(counts)
-    found: Iterator[Found]
+    found: Iterable[Found]
     if in_batch.all():
         found = minorities(counts, csr_array(vectors) if vectors.size else None, run)
     else:

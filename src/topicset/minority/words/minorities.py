@@ -12,7 +12,7 @@ from topicset.minority.groups import Found, largest_minority, p_value_of
 from topicset.minority.words.bags import against, explain, presence, tfidf, word_shares
 from topicset.minority.words.clusters import cluster
 from topicset.minority.words.search import Candidate, evidence, search, settle
-from topicset.rows import Integers, starts_of
+from topicset.rows import starts_of
 from topicset.run import Run
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets

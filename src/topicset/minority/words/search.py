@@ -34,9 +34,7 @@ class Candidate(NamedTuple):
     score: float  # roughly the gain per member, so that a broad core ranks below a sharp minority
 
 
-def search(
-    matrix: csr_array, bags: Bags, beta: float, run: Run, starts: Sequence[Integers] = ()
-) -> list[Candidate]:
+def search(matrix: csr_array, bags: Bags, beta: float, run: Run, starts: Sequence[Integers] = ()) -> list[Candidate]:
     """The distinct local optima, best first."""
     seeds, found = [*starts, *_neighbourhoods(presence(matrix), bags, run.random)], []
     for done, path in enumerate(thread_map(lambda seed: settle(matrix, bags, beta, seed), seeds, run.n_jobs), 1):
@@ -59,7 +57,11 @@ def evidence(members: csr_array, background: Doubles, n_rows: int) -> float:
     totals = members.sum(axis=0, dtype=np.float64)
     counts, shares = totals[totals > 0], background[totals > 0]
     priors = np.outer(_PRIOR_WORDS, shares)
-    own = (gammaln(priors + counts) - gammaln(priors)).sum(axis=1) + gammaln(_PRIOR_WORDS) - gammaln(_PRIOR_WORDS + counts.sum())
+    own = (
+        (gammaln(priors + counts) - gammaln(priors)).sum(axis=1)
+        + gammaln(_PRIOR_WORDS)
+        - gammaln(_PRIOR_WORDS + counts.sum())
+    )
     return float(own.max() - np.log(len(own)) - counts @ np.log(shares) - naming_cost(members.shape[0], n_rows))
 
 

@@ -1,0 +1,160 @@
+"""The labeling paper's comparison methods as scikit-learn estimators."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_non_negative
+
+from topicset.estimators.base import (
+    Labeler,
+    RandomState,
+    check_choice,
+    checked_weights,
+    merge_copies,
+    seed_of,
+    solver_settings,
+    warn_if_unconverged,
+)
+from topicset.labeling import boostexter, pmm, svm
+from topicset.labeling.neighbours import Neighbours
+from topicset.rows import Rows, rows_from_matrix
+
+
+class ParametricMixture(Labeler):
+    """PMM1 or PMM2 (Ueda and Saito), on word counts. It never gives the empty set, and does not learn from one.
+
+    Args:
+        model: 1 mixes a document's topics equally; 2 learns a bias for each pair.
+        alpha: added to each word's count in each topic.
+        tol: EM stops when the objective gains less than this share of the log likelihood.
+        init: "uniform", or "random" to start from distributions drawn with `random_state`.
+
+    Attributes:
+        theta_: each topic's word distribution, of shape (topics, words).
+        objectives_: the log posterior before each step of EM.
+    """
+
+    def __init__(
+        self,
+        model: int = 1,
+        *,
+        alpha: float = 1.0,
+        tol: float = 1e-5,
+        max_iter: int = 100,
+        init: str = "uniform",
+        random_state: RandomState = 0,
+    ) -> None:
+        self.model = model
+        self.alpha = alpha
+        self.tol = tol
+        self.max_iter = max_iter
+        self.init = init
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_scalar(self.model, "model", Integral, min_val=1, max_val=2)
+        check_choice("init", self.init, ("uniform", "random"))
+        X, sets = self._checked_training_data(X, y)
+        start = pmm.uniform_start((X.shape[1], len(self.classes_)), biased=self.model == 2)
+        if self.init == "random":
+            drawn = np.random.default_rng(seed_of(self.random_state)).uniform(0.01, 1, start.thetas.shape)
+            start = start._replace(thetas=(drawn / drawn.sum(axis=0)).astype(np.float32))
+        self._model, self.objectives_ = pmm.train(
+            self._rows(X),
+            sets,
+            start,
+            smoothing=check_scalar(self.alpha, "alpha", Real, min_val=1e-9),
+            tolerance=check_scalar(self.tol, "tol", Real, min_val=0),
+            max_iterations=check_scalar(self.max_iter, "max_iter", Integral, min_val=1),
+        )
+        self.theta_, self.n_iter_ = self._model.thetas.T, len(self.objectives_)
+        return self
+
+    def _rows(self, X: Any) -> Rows:
+        check_non_negative(X, "ParametricMixture")
+        return rows_from_matrix(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = tags.classifier_tags.poor_score = True  # it sees only proportions
+        return tags
+
+
+class BoosTexter(Labeler):
+    """Real abstaining AdaBoost.MH (Schapire and Singer) on whether each feature is positive.
+
+    Attributes:
+        words_: the feature that each of the `n_estimators` rounds picked.
+    """
+
+    def __init__(self, n_estimators: int = 2000) -> None:
+        self.n_estimators = n_estimators
+
+    def fit(self, X: Any, y: Any) -> Self:
+        rounds = check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        X, sets = self._checked_training_data(X, y)
+        history = boostexter.train(self._rows(X), sets, (X.shape[1], len(self.classes_)), rounds)
+        self._model, self.words_ = history.model(X.shape[1], rounds), history.words
+        return self
+
+    def _rows(self, X: Any) -> Rows:
+        return rows_from_matrix(X > 0)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it sees only signs
+        return tags
+
+
+class OneVsRestSVM(Labeler):
+    """A linear SVM with a bias for each topic, and the hinge loss.
+
+    Args:
+        C: the cost of a negative document's violation.
+        balanced: as in the paper, a positive's cost is C times the topic's negatives over its positives.
+        tol, max_iter, random_state: as for `MaxMarginLabeler`.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        balanced: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        random_state: RandomState = 0,
+    ) -> None:
+        self.C = C
+        self.balanced = balanced
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        settings = solver_settings(self, similarity=None, balance=float(self.balanced))
+        X, sets = self._checked_training_data(X, y)
+        X, sets, weights = merge_copies(X, sets, checked_weights(sample_weight, X.shape[0]))
+        random, shape = np.random.default_rng(seed_of(self.random_state)), (X.shape[1], len(self.classes_))
+        self._model, convergence = svm.train(self._rows(X), sets, shape, settings, weights, random)
+        self.n_iter_ = convergence.epochs
+        warn_if_unconverged(convergence)
+        return self
+
+
+class NearestNeighborsLabeler(Labeler):
+    """Gives the topics that most of the `n_neighbors` nearest training rows have. Rows are scaled to unit length."""
+
+    def __init__(self, n_neighbors: int = 1) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: Any, y: Any) -> Self:
+        k = check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        X, sets = self._checked_training_data(X, y)
+        self._model = Neighbours.of(self._rows(X), sets, (X.shape[1], len(self.classes_)), k)
+        return self
+
+    def _rows(self, X: Any) -> Rows:
+        return rows_from_matrix(normalize(X))

@@ -1,0 +1,88 @@
+"""k nearest neighbours by cosine: a topic is given if most of the k nearest training documents have it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.compiled import kernel
+from topicset.files.model_file import Contents, require
+from topicset.labeling.mml.decoding import rank_best
+from topicset.rows import Floats, Indices, Rows, rows_from_matrix, starts_of
+from topicset.topic_sets import TopicSets
+
+
+class Neighbours(NamedTuple):
+    postings: Rows  # features x training documents
+    sets: TopicSets
+    n_topics: int
+    k: int
+
+    @classmethod
+    def of(cls, rows: Rows, sets: TopicSets, shape: tuple[int, int], k: int) -> "Neighbours":
+        """`rows` have unit length."""
+        return cls(rows_from_matrix(rows.to_scipy(shape[0]).T), sets, shape[1], min(k, rows.n_rows))
+
+    def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
+        """A topic's score is its share of the votes less ½, nudged by how near its voters are."""
+        nearest, cosines = _nearest(rows, self.postings, len(self.sets.starts) - 1, self.k)
+        voters, scores = (
+            self.sets.take(nearest.ravel().astype(np.int64)),
+            np.zeros((rows.n_rows, self.n_topics), np.float32),
+        )
+        votes, nearness = scores.copy(), cosines.ravel()[voters.documents]
+        np.add.at(votes, (voters.documents // self.k, voters.topics), nearness > 0)
+        np.add.at(scores, (voters.documents // self.k, voters.topics), nearness.clip(0))
+        return TopicSets.ranked(scores + votes, 2 * votes > self.k), (
+            (votes + scores / (2 * self.k + 1)) / self.k - 0.5
+        ).astype(np.float32)
+
+    def evidence(self, row: Rows, topics: Indices) -> Floats:
+        """Each feature's part in the cosines of the neighbours that have the topic."""
+        n_documents = len(self.sets.starts) - 1
+        nearest = _nearest(row, self.postings, n_documents, self.k)[0][0].astype(np.int64)
+        shared = self.postings.take(row.columns.astype(np.int64)).to_scipy(n_documents)[:, nearest].toarray()
+        return np.asarray(
+            row.values[:, None] * shared @ self.sets.take(nearest).to_matrix(self.n_topics)[:, topics], np.float32
+        )
+
+    def store(self, contents: Contents) -> None:
+        contents.values["k"] = self.k
+        lengths = {
+            "knn.lengths": np.diff(self.postings.starts).astype(np.uint32),
+            "knn.sizes": self.sets.sizes.astype(np.uint32),
+        }
+        contents.arrays |= lengths | {
+            "knn.documents": self.postings.columns,
+            "knn.values": self.postings.values,
+            "knn.topics": self.sets.topics,
+        }
+
+    @classmethod
+    def restore(cls, contents: Contents, shape: tuple[int, int]) -> "Neighbours":
+        starts, set_starts = (
+            starts_of(contents.array(f"knn.{name}", np.uint32, size))
+            for name, size in (("lengths", shape[0]), ("sizes", None))
+        )
+        documents = contents.array("knn.documents", np.uint32, int(starts[-1]))
+        topics, k = contents.array("knn.topics", np.uint32, int(set_starts[-1])), contents.value("k", int)
+        in_range = (documents < len(set_starts) - 1).all() and (topics < shape[1]).all() and 0 < k < len(set_starts)
+        require(in_range, "a neighbour is out of range")
+        postings = Rows(starts, documents, contents.array("knn.values", np.float32, len(documents)))
+        return cls(postings, TopicSets(set_starts, topics), shape[1], k)
+
+
+@kernel
+def _nearest(rows: Rows, postings: Rows, n_documents: int, k: int) -> tuple[Indices, Floats]:
+    n_rows = len(rows.starts) - 1
+    nearest, best = np.empty((n_rows, k), np.uint32), np.empty((n_rows, k), np.float32)
+    cosines = np.empty(n_documents, np.float32)
+    for row in range(n_rows):
+        cosines[:] = 0
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            feature, value = rows.columns[entry], rows.values[entry]
+            for at in range(np.uint64(postings.starts[feature]), np.uint64(postings.starts[feature + 1])):
+                cosines[postings.columns[at]] += value * postings.values[at]
+        rank_best(cosines, k, nearest[row])
+        for place in range(k):
+            best[row, place] = cosines[nearest[row, place]]
+    return nearest, best

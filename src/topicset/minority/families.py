@@ -1,0 +1,143 @@
+"""One group against one background, as in the paper, for each family and each search."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit, xlogy
+
+from topicset.errors import InputError
+from topicset.minority.groups import MAX_SHARE, best_cut, best_first
+from topicset.minority.numeric.populations import MIN_MEMBERS, log_mixture
+from topicset.minority.numeric.search import search as search_numbers
+from topicset.minority.numeric.space import Space, covariance, fit_space, standardising_space
+from topicset.minority.numeric.student import GAUSSIAN, Component, log_density
+from topicset.minority.removal import remove_gaussian, remove_multinomial
+from topicset.minority.words.bags import against, presence, tfidf
+from topicset.minority.words.family import Topic, log_ratios
+from topicset.minority.words.search import search as search_words
+from topicset.rows import Doubles, Integers, rows_from_matrix
+from topicset.run import Run
+from topicset.threads import thread_map
+
+Search = Literal["local", "remove"]
+Background = Literal["fitted", "uniform"]
+
+
+class Settings(NamedTuple):
+    search: Search
+    background: Background
+    beta: float
+    n_starts: int  # these three are for the remove-only search
+    start_size: int
+    min_size: int
+
+
+class GaussianGroup(NamedTuple):
+    space: Space
+    group: Component
+    background: list[Component]  # empty if uniform
+
+    def log_ratios(self, table: Doubles) -> Doubles:
+        rows = self.space(table)
+        return log_density(rows, self.group) - log_mixture(rows, self.background)
+
+
+class MultinomialGroup(NamedTuple):
+    dictionary: Integers
+    topic: Topic
+    background: Doubles
+    binary: bool  # whether a word counts once in a document
+
+    def log_ratios(self, counts: csr_array) -> Doubles:
+        counts = counts[:, self.dictionary]
+        return log_ratios(against(presence(counts) if self.binary else counts, self.background), self.topic)
+
+
+def fit_gaussian(table: Doubles, settings: Settings, run: Run) -> tuple[GaussianGroup, Integers]:
+    """The best group and its members. If no group improves on the background, it has none."""
+    order, uniform = run.random.permutation(len(table)), settings.background == "uniform"
+    if not np.ptp(table, axis=0).any():
+        raise InputError(f"All {len(table)} samples are the same, so there is no minority.")
+    space = standardising_space(table)
+    space, rows = fit_space(table[order], run.random, uniform=True) if uniform else (space, space(table[order]))
+    whole = _gaussian(rows, len(rows))
+    background = [] if uniform else [whole]
+    densities = log_mixture(rows, background)
+    if settings.search == "remove":
+        members = _best_removal(
+            lambda start: remove_gaussian(rows, densities, start, settings.min_size, settings.beta),
+            lambda seed: -((rows - rows[seed]) ** 2).sum(axis=1),
+            len(rows),
+            settings,
+            run,
+        )
+        return GaussianGroup(space, _gaussian(rows[members], len(rows)), background), order[members]
+    enough = len(rows) >= MIN_MEMBERS / MAX_SHARE
+    found = search_numbers(rows, densities, covariance(rows), settings.beta, run) if enough else []
+    if not (group := next((group for group in found if group.share <= MAX_SHARE), found[0] if found else None)):
+        return GaussianGroup(space, whole, background), order[:0]
+    model = GaussianGroup(space, group, background)
+    return model, best_cut(expit(settings.beta * model.log_ratios(table) + np.log(group.share / (1 - group.share))))
+
+
+def fit_multinomial(
+    counts: csr_array, n_words: int | None, settings: Settings, run: Run
+) -> tuple[MultinomialGroup, Integers]:
+    """As `fit_gaussian`, over the `n_words` most informative words, or else all that two documents have."""
+    repeated = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    dictionary = np.sort(best_first(word_information(counts), n_words)) if n_words else repeated
+    binary, counts = settings.search == "local", counts[:, dictionary]
+    if not counts.nnz:
+        raise InputError(f"No word occurs in two of the {counts.shape[0]} samples, so there is no minority.")
+    counts = presence(counts) if binary else counts
+    background = np.full(len(dictionary), 1 / len(dictionary)) if settings.background == "uniform" else _add_one(counts)
+    if binary:
+        found = search_words(counts, against(counts, background), settings.beta, run)
+        best = next((one for one in found if len(one.members) <= MAX_SHARE * counts.shape[0]), None)
+        topic, members = (
+            (best.topic, best.members) if best else (Topic(background.astype(np.float32), 1.0), repeated[:0])
+        )
+    else:
+        rows, densities, features = rows_from_matrix(counts), counts @ np.log(background), tfidf(presence(counts))
+        members = _best_removal(
+            lambda start: remove_multinomial(rows, len(dictionary), densities, start, settings.min_size, settings.beta),
+            lambda seed: features @ features[[seed]].toarray()[0],
+            counts.shape[0],
+            settings,
+            run,
+        )
+        topic = Topic(_add_one(counts[members]).astype(np.float32), 1.0)
+    return MultinomialGroup(dictionary, topic, background, binary), members
+
+
+def word_information(counts: csr_array) -> Doubles:
+    """Each word's part of the mutual information I(W; X) between words and documents (section 5.2.1)."""
+    joint = counts.astype(np.float64) / max(counts.sum(), 1e-300)
+    independent = np.repeat(joint.sum(axis=1), np.diff(joint.indptr)) * joint.sum(axis=0)[joint.indices]
+    return np.bincount(joint.indices, xlogy(joint.data, joint.data / independent), joint.shape[1]).astype(np.float64)
+
+
+def _best_removal(
+    remove: Callable[[Integers], tuple[Integers, float]],
+    nearness: Callable[[int], Doubles],
+    n_rows: int,
+    settings: Settings,
+    run: Run,
+) -> Integers:
+    """Each start is the rows nearest to a random one, as a draw from an initial distribution would be."""
+    seeds = run.random.integers(n_rows, size=settings.n_starts).tolist()
+    results = thread_map(lambda seed: remove(best_first(nearness(seed), settings.start_size)), seeds, run.n_jobs)
+    return min(results, key=lambda result: result[1])[0]
+
+
+def _gaussian(rows: Doubles, n_rows: int) -> Component:
+    scatter = np.atleast_2d(np.cov(rows.T, bias=True)) + 1e-6 * np.eye(rows.shape[1])
+    whitener = np.ascontiguousarray(np.linalg.inv(np.linalg.cholesky(scatter)).T)
+    return Component(len(rows) / n_rows, rows.mean(axis=0), whitener, GAUSSIAN)
+
+
+def _add_one(counts: csr_array) -> Doubles:
+    totals = counts.sum(axis=0, dtype=np.float64) + 1
+    return np.asarray(totals / totals.sum())
