@@ -39,6 +39,11 @@ Moved = Annotated[
     str | None, typer.Option("--embeddings", metavar="FOLDER", help="The model's encoder, if it has moved.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
+Method = Annotated[str, typer.Option(help="auto, mml, pmm1, pmm2, boostexter, svm or knn.")]
+Alpha = Annotated[float, typer.Option(help="Report groups with a p-value up to this. 1 reports every candidate.")]
+Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a report with charts, as one file.")]
+Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs TOPICSET_TOKEN.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes any free one.")]
 
 
 @app.command()
@@ -57,7 +62,7 @@ def train(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
     options: Options,
-    method: Annotated[str, typer.Option(help="auto, mml, pmm1, pmm2, boostexter, svm or knn.")] = "auto",
+    method: Method = "auto",
     goal: Goal = None,
     embeddings: Embeddings = None,
     suspects: Annotated[
@@ -103,6 +108,7 @@ def evaluate(
     file: File,
     options: Options,
     as_json: Json = False,
+    report: Report = None,
     goal: Goal = None,
     min_precision: Floor = None,
     embeddings: Moved = None,
@@ -112,7 +118,7 @@ def evaluate(
     from topicset.cli.evaluate import run_evaluate
     from topicset.cli.request import Request
 
-    run_evaluate(Request(model, embeddings, jobs, goal, min_precision), file, options, as_json=as_json)
+    run_evaluate(Request(model, embeddings, jobs, goal, min_precision), file, options, as_json=as_json, report=report)
 
 
 @app.command()
@@ -127,6 +133,7 @@ def compare(
         bool, typer.Option("--breakdown", help="Add results by set size, and for unseen sets.")
     ] = False,
     as_json: Json = False,
+    report: Report = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -135,7 +142,7 @@ def compare(
     from topicset.methods import METHODS
 
     how = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
-    run_compare(file, options, as_json=as_json, curves=curves, breakdown=breakdown, **how)
+    run_compare(file, options, as_json=as_json, report=report, curves=curves, breakdown=breakdown, **how)
 
 
 @app.command()
@@ -145,11 +152,10 @@ def discover(
     options: Options,
     reference: Annotated[str | None, typer.Option(metavar="FILE", help="What is known already, tagged or not.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the input with a group column.")] = None,
-    alpha: Annotated[
-        float, typer.Option(help="Report groups with a p-value up to this. 1 reports every candidate.")
-    ] = 0.01,
+    alpha: Alpha = 0.01,
     embeddings: Embeddings = None,
     as_json: Json = False,
+    report: Report = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -157,7 +163,50 @@ def discover(
     from topicset.cli.discover import run_discover
 
     how = {"alpha": alpha, "embeddings": embeddings, "random_state": seed, "n_jobs": jobs}
-    run_discover(file, reference, output, options, as_json=as_json, **how)
+    run_discover(file, reference, output, options, as_json=as_json, report=report, **how)
+
+
+@app.command()
+def serve(
+    model: Model,
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    goal: Goal = None,
+    min_precision: Floor = None,
+    embeddings: Moved = None,
+    jobs: Jobs = None,
+) -> None:
+    """Tag texts over HTTP, and on a page to try them."""
+    from topicset.cli.request import Request
+    from topicset.cli.serve import run_serve
+
+    run_serve(Request(model, embeddings, jobs, goal, min_precision), host, port)
+
+
+@app.command()
+@reads_files
+def review(
+    file: File,
+    reference: Annotated[str, typer.Option(metavar="FILE", help="The documents that are tagged already.")],
+    options: Options,
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    decisions: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Where to keep decisions. [default: FILE.review.sqlite]")
+    ] = None,
+    alpha: Alpha = 0.01,
+    method: Method = "auto",
+    goal: Goal = None,
+    embeddings: Embeddings = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Name new topics, correct tags and retrain, in the browser."""
+    from topicset.cli.review import run_review
+    from topicset.tagger import Tagger
+
+    untrained = Tagger(method, goal or "example_f1", embeddings, jobs, seed)
+    run_review(untrained, file, reference, options, decisions=decisions, alpha=alpha, address=(host, port))
 
 
 def main() -> None:

@@ -2,21 +2,32 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 from statistics import median
 from typing import Any
 
-from topicset.cli.console import counted, results, say, show_table, working
+from topicset.cli.console import counted, notice, results, say, show_table, working
 from topicset.cli.inputs import read_tagged
 from topicset.comparison import Result, compare
 from topicset.files.options import Options
+from topicset.files.writing import check_output
 from topicset.metrics import MEASURES, Quality
+from topicset.reports.comparison import write_comparison
 
 
-def run_compare(file: str, options: Options, *, as_json: bool, curves: bool, breakdown: bool, **how: Any) -> None:
+def run_compare(
+    file: str, options: Options, *, as_json: bool, curves: bool, breakdown: bool, report: Path | None = None, **how: Any
+) -> None:
+    if report is not None:
+        check_output(report, [Path(file)])
     with working() as progress:
         corpus, _ = read_tagged([file], options, progress)
-        compared = compare(corpus.texts, corpus.topics, curves=curves, progress=progress, **how)
+        compared = compare(corpus.texts, corpus.topics, curves=curves or report is not None, progress=progress, **how)
     compared = dict(sorted(compared.items(), key=lambda item: -item[1].spread("example_f1")[0]))
+    if report is not None:
+        settings = {method: _usual(result) for method, result in compared.items()}
+        write_comparison(report, compared, file=Path(file).name, settings=settings)
+        notice(f"Wrote {report}.", "green")
     if as_json:
         results.out(json.dumps({method: _as_json(result) for method, result in compared.items()}, indent=2))
         return

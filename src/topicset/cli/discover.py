@@ -12,19 +12,31 @@ from topicset.cli.console import counted, notice, results, say, shortened, worki
 from topicset.cli.inputs import show_found
 from topicset.cli.output import send
 from topicset.discovery import Group, discover
+from topicset.errors import InputError
 from topicset.files.dataset import Dataset, read_whole
 from topicset.files.names import GROUP
 from topicset.files.options import Options
 from topicset.files.writing import check_output, output_format, with_columns
+from topicset.reports.groups import write_groups
 from topicset.table import data_of
 
 
 def run_discover(
-    file: str, reference: str | None, output: Path | None, options: Options, *, as_json: bool, **how: Any
+    file: str,
+    reference: str | None,
+    output: Path | None,
+    options: Options,
+    *,
+    as_json: bool,
+    report: Path | None = None,
+    **how: Any,
 ) -> None:
     if output is not None:
         output_format(output)
-        check_output(output, [Path(name) for name in (file, reference) if name])
+    for written in filter(None, (output, report)):
+        check_output(written, [Path(name) for name in (file, reference) if name])
+    if output is not None and report is not None and output.resolve() == report.resolve():
+        raise InputError(f"{report} is both the output and the report. Choose another name for one.")
     with working() as progress:
         known = None if reference is None else read_whole(reference, options, progress=progress)
         own_options = options if known is None else replace(options, topics=())  # --topics is then the reference's
@@ -44,13 +56,15 @@ def run_discover(
             numbers[group.members] = number
         send([with_columns(dataset.table, {GROUP: pa.array(numbers, mask=numbers == 0)})], output, dataset.found)
         notice(f"Wrote {output}.", "green")
+    if report is not None:
+        write_groups(report, groups, dataset, known, how["alpha"])
+        notice(f"Wrote {report}.", "green")
 
 
 def _show_groups(groups: list[Group], dataset: Dataset, *, has_reference: bool) -> None:
     if not groups:
-        say(
-            f"{'Nothing new' if has_reference else 'No group'} stands out from chance in {counted(len(dataset), 'row')}."
-        )
+        subject = "Nothing new" if has_reference else "No group"
+        say(f"{subject} stands out from chance in {counted(len(dataset), 'row')}.")
     for number, group in enumerate(groups, 1):
         if number > 1:
             say()

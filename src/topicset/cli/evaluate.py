@@ -2,28 +2,38 @@
 
 import dataclasses
 import json
+from collections.abc import Iterator
+from pathlib import Path
 
 from topicset.cli.console import counted, notice, results, some, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_measures, show_topics
 from topicset.cli.request import Request
 from topicset.files.options import Layout, Options
+from topicset.files.writing import check_output
 from topicset.metrics import evaluate
+from topicset.reports.evaluation import Evaluation, write_evaluation
 
 _MOST_TOPICS_SHOWN = 100
 
 
-def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool) -> None:
+def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool, report: Path | None = None) -> None:
+    if report is not None:
+        check_output(report, [request.model, Path(file)])
     with working() as progress:
         tagger = request.load()
         corpus, _ = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
-        quality = evaluate(corpus.topics, tagger.predict(corpus.texts, min_precision=request.min_precision))
+        predicted = tagger.predict(corpus.texts, min_precision=request.min_precision)
+        quality = evaluate(corpus.topics, predicted)
         in_training = int(tagger.was_trained_on(corpus.texts).sum())
     unseen = sorted(quality.per_topic.keys() - tagger.topics_)
-    if unseen:
-        notice(f"Never seen in training, so counted as missed: {counted(len(unseen), 'topic')} ({some(unseen, 20)}).")
-    if in_training:
-        notice(f"Also in the training data, which flatters the result: {counted(in_training, 'document')}.")
+    warnings = list(_warnings(unseen, in_training))
+    for warning in warnings:
+        notice(warning)
+    if report is not None:
+        evaluation = Evaluation(tagger, corpus.texts, corpus.topics, predicted, quality)
+        write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, warnings=warnings)
+        notice(f"Wrote {report}.", "green")
     if as_json:
         extras = {"unseen_topics": unseen, "documents_in_training": in_training}
         results.out(json.dumps(dataclasses.asdict(quality) | extras, indent=2))
@@ -34,3 +44,10 @@ def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool
         "Topics" if len(topics) <= _MOST_TOPICS_SHOWN else f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
     )
     show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN])
+
+
+def _warnings(unseen: list[str], in_training: int) -> Iterator[str]:
+    if unseen:
+        yield f"Never seen in training, so counted as missed: {counted(len(unseen), 'topic')} ({some(unseen, 20)})."
+    if in_training:
+        yield f"Also in the training data, which flatters the result: {counted(in_training, 'document')}."

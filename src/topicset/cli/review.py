@@ -1,0 +1,49 @@
+"""topicset review"""
+
+from contextlib import closing
+from pathlib import Path
+
+from topicset.cli.console import counted, notice, working
+from topicset.cli.inputs import show_found
+from topicset.errors import InputError, missing_extra
+from topicset.files.options import Options
+from topicset.files.writing import check_output
+from topicset.tagger import Tagger
+
+with missing_extra("web"):
+    from topicset.web.review.documents import read_documents
+    from topicset.web.review.routes import review_app
+    from topicset.web.review.session import Review
+    from topicset.web.review.store import Store
+    from topicset.web.server import listening
+
+
+def run_review(
+    untrained: Tagger,
+    file: str,
+    reference: str,
+    options: Options,
+    *,
+    decisions: Path | None,
+    alpha: float,
+    address: tuple[str, int],
+) -> None:
+    if decisions is None and file == "-":
+        raise InputError(
+            "Decisions are kept beside the file, and standard input has no place. Name one with --decisions."
+        )
+    decisions = decisions or Path(f"{Path(file).resolve()}.review.sqlite")
+    with listening(*address) as listener:
+        with working() as progress:
+            documents = read_documents(file, reference, options, progress)
+        for source in documents.reference, documents.new:
+            show_found(source.dataset)
+        check_output(decisions, [Path(file), Path(reference)])
+        with closing(Store(decisions)) as store:
+            with working() as progress:
+                review = Review(documents, store, untrained, alpha, progress)
+            app = review_app(review, listener.token)
+            notice(f"Decisions are kept in {decisions} ({len(review.ledger.entries):,} so far).", "dim")
+            groups = counted(len(review.open_groups()), "new group")
+            notice(f"Review {groups} at {listener.url} - stop with Ctrl+C.", "green")
+            listener.run(app)

@@ -1,0 +1,35 @@
+"""topicset serve"""
+
+import logging
+
+from topicset.cli.console import counted, notice, working
+from topicset.cli.request import Request
+from topicset.errors import missing_extra
+
+with missing_extra("web"):
+    from topicset.web.api import Service
+    from topicset.web.app import serving_app
+    from topicset.web.monitoring import Metrics
+    from topicset.web.reloading import WatchedModel
+    from topicset.web.server import listening
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "green")
+
+
+def run_serve(request: Request, host: str, port: int) -> None:
+    with listening(host, port) as listener:
+        metrics = Metrics()
+        with working():
+            model = WatchedModel(request.model, request.load, metrics)
+        service = Service(lambda: model.tagger, metrics, request.min_precision)
+        app = serving_app(service, request.model.name, listener.token)
+        log = logging.getLogger("topicset.web")
+        log.setLevel(logging.INFO)
+        log.addHandler(_Notices())
+        topics = counted(len(model.tagger.topics_), "topic")
+        notice(f"Serving {request.model} ({topics}) at {listener.url} - stop with Ctrl+C.", "green")
+        with model.watching():
+            listener.run(app)

@@ -1,0 +1,1 @@
+"""HTML reports, and the templates, stylesheet and charts that they share with the site."""

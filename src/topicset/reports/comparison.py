@@ -1,0 +1,34 @@
+"""The report of `topicset compare`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import median
+
+from topicset.comparison import Result
+from topicset.metrics import MEASURES
+from topicset.reports.charts import Axis, Chart, Point, Series, plot
+from topicset.reports.rendering import write_report
+
+
+def write_comparison(path: Path, results: Mapping[str, Result], *, file: str, settings: Mapping[str, str]) -> None:
+    """`results` come best first. `settings` describes what each method picked most often."""
+    write_report(
+        path,
+        "comparison.html",
+        file=file,
+        results=results,
+        settings=settings,
+        median=median,
+        best={measure: max(result.spread(measure)[0] for result in results.values()) for measure in MEASURES},
+        curves={measure: _learning_curves(results, measure) for measure in ("example_f1", "macro_f1")},
+    )
+
+
+def _learning_curves(results: Mapping[str, Result], measure: str) -> Chart:
+    series = []
+    for colour, (method, result) in enumerate(results.items()):
+        curve = result.mean_curve(measure).items()
+        points = [Point(size, score, f"{method}: {score:.3f} with {size:,} documents") for size, score in curve]
+        series.append(Series(method, points, colour, line=True, radius=3))
+    sizes, scores, _ = zip(*(point for own in series for point in own.points), strict=True)
+    return plot(Axis.around("Training documents", [0, *sizes]), Axis.around(MEASURES[measure], scores), series)

@@ -1,0 +1,70 @@
+"""Keep a warm tagger in step with its file."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from topicset.tagger import Tagger
+from topicset.web.monitoring import Metrics
+
+_INTERVAL = 0.5  # seconds between looks at the file
+
+_log = logging.getLogger(__name__)
+
+
+def warmed(tagger: Tagger) -> Tagger:
+    """Run every kernel that a request can reach, so that none is compiled or loaded while a client waits."""
+    text = " ".join(["warm up the tagger", *tagger.topics_[:100]])
+    tagger.tag([text])
+    tagger.tag([text, ""])
+    tagger.explain(text)
+    return tagger
+
+
+class WatchedModel:
+    """`tagger` is replaced in one assignment, once its successor is warm. A request keeps the one it began with."""
+
+    def __init__(self, path: Path, load: Callable[[], Tagger], metrics: Metrics) -> None:
+        self._path, self._load, self._metrics = path, load, metrics
+        self._seen = self._signature()  # before loading, so that a replacement during the load is noticed
+        self.tagger = warmed(load())
+        metrics.loaded.set_to_current_time()
+
+    def refresh(self) -> None:
+        """Load the file if it has changed. Each version of it is tried once."""
+        signature = self._signature()
+        if signature == self._seen:
+            return
+        self._seen = signature
+        try:
+            self.tagger = warmed(self._load())
+        except Exception as error:  # whatever is wrong with the new file, the old model must keep serving
+            self._metrics.reloads.labels("refused").inc()
+            _log.warning("Keeping the old model. %s", error)
+        else:
+            self._metrics.reloads.labels("loaded").inc()
+            self._metrics.loaded.set_to_current_time()
+            _log.info("Loaded the new %s.", self._path)
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        stopped = threading.Event()
+
+        def watch() -> None:
+            while not stopped.wait(_INTERVAL):
+                self.refresh()
+
+        threading.Thread(target=watch, name="model watcher", daemon=True).start()
+        try:
+            yield
+        finally:
+            stopped.set()
+
+    def _signature(self) -> tuple[int, ...] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,1 @@
+"""The review loop. Only routes.py knows about HTTP."""

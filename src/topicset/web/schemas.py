@@ -1,0 +1,64 @@
+"""The shapes of the tagging API, as its OpenAPI spec states them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from topicset.labeling.blend.goals import GOALS
+
+BATCH_TEXTS = 100_000
+
+Goal: Any = Literal[tuple(GOALS)]
+
+
+class Body(BaseModel):
+    """A misspelt field is an error, not an option silently ignored."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TagRequest(Body):
+    texts: list[str] = Field(
+        max_length=BATCH_TEXTS, fail_fast=True, description="One text or many.", examples=[["Where is my parcel?"]]
+    )
+    explain: bool = Field(default=False, description="Add the words that speak for each topic.")
+    goal: Goal | None = Field(default=None, description="What to choose sets for. Only the method auto takes one.")
+    min_precision: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        default=None, description="Withhold unsure tags to reach this precision."
+    )
+
+
+class Span(BaseModel):
+    start: int = Field(description="In Unicode code points.")
+    end: int
+    text: str
+    weight: float = Field(description="What it adds to the topic's score.")
+
+
+class Tag(BaseModel):
+    topic: str
+    probability: float
+    spans: list[Span] = Field(default_factory=list, description="Strongest first. Present only with explain.")
+
+
+class Result(BaseModel):
+    topics: list[Tag] = Field(description="Best first.")
+    needs_review: bool = Field(description="No tag is more likely than not, or min_precision withheld one.")
+
+
+class TagResponse(BaseModel):
+    results: list[Result] = Field(description="One for each text, in order.")
+
+
+class TopicList(BaseModel):
+    topics: list[str]
+    method: str
+    goal: str
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Problem(BaseModel):
+    detail: str

@@ -1,0 +1,53 @@
+"""Listen on an address, and run an app there."""
+
+import gc
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from topicset.errors import InputError
+from topicset.web.guards import is_loopback
+
+_GRACE = 10  # seconds that requests in flight get to finish, once the server is told to stop
+
+
+class Listener(NamedTuple):
+    socket: socket.socket
+    url: str
+    token: str | None
+
+    def run(self, app: ASGIApp) -> None:
+        """Serve until interrupted. There is no access log."""
+        gc.freeze()  # or each large batch makes the collector walk all of Numba's objects
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE,
+        )
+        uvicorn.Server(config).run([self.socket])
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[Listener]:
+    """Take the port before any slow work, so that a mistake shows at once. Port 0 is any free one."""
+    token = os.environ.get("TOPICSET_TOKEN", "").strip() or None
+    if token is None and not is_loopback(host):
+        raise InputError(f"Other machines could reach {host!r}, so it needs a token. Set TOPICSET_TOKEN to a secret.")
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise InputError(f"Cannot listen on {name}:{port}: {reason}. Choose another with --port or --host.") from None
+    with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does not, on a socket it is given
+        yield Listener(listener, f"http://{name}:{listener.getsockname()[1]}", token)
