@@ -102,12 +102,16 @@ def one_distribution(kind: str, seed: int) -> Any:
     }[kind]()
 
 
-def generated_texts(sizes: list[int], seed: int, length: int = 40) -> tuple[list[str], np.ndarray]:
-    """Texts of several topics, and each one's topic. A third of the words follow the topic's own Zipf law."""
-    random, zipf = np.random.default_rng(seed), 1 / np.arange(1, 30_001)
+def generated_texts(sizes: list[int], seed: int, length: int = 40, draws: int = 0) -> tuple[list[str], np.ndarray]:
+    """Texts of several topics, and each one's topic. A third of the words follow the topic's own Zipf law.
+
+    `seed` decides the topics; `draws` picks another sample of them.
+    """
+    laws, random = np.random.default_rng(seed), np.random.default_rng([seed, draws])
+    zipf = 1 / np.arange(1, 30_001)
     words, texts = np.array([f"w{number}" for number in range(len(zipf))], object), []
     for size in sizes:
-        shares, lengths = zipf + 0.5 * random.permutation(zipf), 1 + random.poisson(length, size)
+        shares, lengths = zipf + 0.5 * laws.permutation(zipf), 1 + random.poisson(length, size)
         drawn = random.choice(words, lengths.sum(), p=shares / shares.sum())
         texts += map(" ".join, np.split(drawn, np.cumsum(lengths)[:-1]))
     order = random.permutation(len(texts))

@@ -18,7 +18,7 @@ HOME = Path(os.environ.get("TOPICSET_PEERS", ROOT / "benchmarks" / ".peers"))
 _INSTALLS = {
     "current": [["scikit-learn", "libmultilabel", "omikuji", "napkinxc", "fasttext"]],
     "numpy1": [["--no-deps", "libpecos"], ["numpy<2", "scipy<1.14", "scikit-learn", "libmultilabel"]],
-    "bertopic": [["scikit-learn", "umap-learn", "hdbscan", "onnxruntime", "tokenizers", "huggingface_hub"]],
+    "bertopic": [["scikit-learn", "umap-learn", "hdbscan"]],
 }
 
 

@@ -18,13 +18,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and keep the machine code on disk if there is anywhere to write it."""
     function.__qualname__ += f"_{_stamp(function.__module__):08x}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:  # both the package and the home folder are read-only
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
+def in_place(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references. On short documents that is half the work."""
+    return kernel(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:

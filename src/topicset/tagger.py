@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -110,13 +110,12 @@ class Tagger:
         `goal` replaces the tagger's own. With `min_precision`, tags are withheld until that share of the rest can be
         expected to be right.
         """
-        number, least = self._goal_number(goal), self._least_probability(min_precision)
-
-        def named(rows: Rows) -> list[list[str]]:
-            labels = self._labeler.label(rows, number)
-            return (labels.keep(labels.chances >= least) if least else labels).sets.named(self.topics_)
-
-        return list(chain.from_iterable(self._map(named, texts)))
+        if min_precision is not None:
+            return self.tag(texts, goal, min_precision).topics
+        number, named = self._goal_number(goal), []
+        for sets in self._map(lambda rows: self._labeler.sets(rows, number), texts):
+            named += sets.named(self.topics_)
+        return named
 
     def predict_proba(self, texts: Any) -> Floats:
         """The probability of each topic: documents x `topics_`."""

@@ -6,15 +6,24 @@ arithmetic when a row has a few dozen numbers.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 LANES = 16  # floats in a vector; processors with narrower ones split it
 
 
 def padded(width: int) -> int:
     return -(-width // LANES) * LANES
+
+
+def aligned_zeros(n_rows: int, width: int) -> NDArray[np.float32]:
+    """A zero matrix that starts on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(n_rows * width + LANES, np.float32)
+    skipped = -memory.ctypes.data % 64 // 4
+    return memory[skipped : skipped + n_rows * width].reshape(n_rows, width)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -14,7 +14,9 @@ from topicset import Tagger, read
 
 def test_demo(cli):
     out = cli("demo").out
-    assert all(part in out for part in ("model-written", "held-out", "Weakest topics", "topicset evaluate", "Evidence"))
+    assert all(
+        part in out for part in ("model-written", "held-out", "Weakest topics", "Evidence", "Group 1", "assembly")
+    )
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv.gz", "jsonl", "parquet", "xlsx"])

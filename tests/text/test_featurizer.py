@@ -11,24 +11,32 @@ from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import count_words
 
 
+def tokens(text):
+    return set(count_words([text] * 2)[0].hashes.tolist())
+
+
 def words(text):
-    return set(count_words([text] * 2, spelled=True)[0].words)
+    """Each known token, as the text has it."""
+    _, firsts, lasts, starts, ends = count_words([text] * 2)[0].locate(text)
+    return [text[start:end] for start, end in zip(starts[firsts], ends[lasts], strict=True)]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Hello, hello WORLD-42.", {"hello", "world", "42"}),
-        ("C++ and C#, not c", {"c++", "and", "c#", "not", "c"}),
-        ("Straße STRASSE ΟΔΟΣ", {"strasse", "οδοσ"}),
-        ("हिन्दी भाषा", {"हिन्दी", "भाषा"}),
-        ("한국어 문서", {"한국어", "문서"}),
-        ("great👍🏽❤️ €5", {"great", "👍", "❤", "€", "5"}),
-        ("東京がiPhone", {"東", "京", "が", "東京", "京が", "iphone"}),
-        ("น้ำดี", {"น้ํ", "า", "ดี", "น้ํา", "าดี"}),
-        ("𠮷田", {"𠮷", "田", "𠮷田"}),
-        ("Acme™ co\u00adoperate a\x00b\ud800c", {"acme", "tm", "cooperate", "a", "b", "c"}),
-        (" \u0301 ... ", set()),
+        ("Hello, WORLD-42.", ["Hello", "WORLD", "42"]),
+        ("C++ and C#, not c", ["C++", "and", "C#", "not", "c"]),
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("한국어 문서", ["한국어", "문서"]),
+        ("great👍🏽❤️ €5", ["great", "👍", "❤", "€", "5"]),
+        ("東京がiPhone", ["東", "東京", "京", "京が", "が", "iPhone"]),
+        ("ที่ดี", ["ที่", "ที่ดี", "ดี"]),
+        ("𠮷田", ["𠮷", "𠮷田", "田"]),
+        (
+            "ﬁn Cafe\u0301 Acme™ co\u00adop a\x00b\ud800c",
+            ["ﬁn", "Cafe\u0301", "Acme", "™", "co\u00adop", "a", "b", "c"],
+        ),
+        (" \u0301 ... ", []),
     ],
 )
 def test_words(text, expected):
@@ -44,10 +52,12 @@ def test_words(text, expected):
         ("ｶﾞｽ", "ガス"),
         ("ệ", "ê\u0323"),
         ("ﬁn", "fin"),
+        ("Straße ΟΔΟΣ", "STRASSE οδος"),
+        ("co\u00adop", "coop"),
     ],
 )
 def test_equivalent_spellings_have_the_same_words(a, b):
-    assert words(a) == words(b)
+    assert tokens(a) == tokens(b)
 
 
 def test_random_unicode_is_unchanged_by_canonical_normalisation():
@@ -56,7 +66,7 @@ def test_random_unicode_is_unchanged_by_canonical_normalisation():
     alphabet = [chr(code) for first, last in ranges for code in range(first, last)]
     for _ in range(300):
         text = "".join(random.choice(alphabet, 30))
-        assert words(text) == words(unicodedata.normalize("NFC", text)) == words(unicodedata.normalize("NFD", text))
+        assert tokens(text) == tokens(unicodedata.normalize("NFC", text)) == tokens(unicodedata.normalize("NFD", text))
 
 
 def test_text_that_grows_when_folded_is_counted_whole():
@@ -73,7 +83,9 @@ def corpus():
 @pytest.mark.parametrize("scheme", ["binary", "tf", "tfidf", "log-tfidf"])
 def test_weights_follow_the_paper(corpus, scheme):
     featurizer, rows = Featurizer.fit(corpus, scheme)
-    counts = CountVectorizer(vocabulary=count_words(corpus, spelled=True)[0].words).transform(corpus).astype(float)
+    vectorizer = CountVectorizer(dtype=float).fit(corpus)
+    columns = featurizer.vocabulary.count(vectorizer.get_feature_names_out()).columns
+    counts = vectorizer.transform(corpus)[:, np.argsort(columns)]
     assert counts.sum() == sum(len(text.split()) for text in corpus)
     idf = np.log(len(corpus) / np.asarray((counts > 0).sum(axis=0)))
     counts.data = {"binary": np.sign, "log-tfidf": lambda n: 1 + np.log(n)}.get(scheme, np.abs)(counts.data)
@@ -84,25 +96,9 @@ def test_weights_follow_the_paper(corpus, scheme):
 
 def test_only_the_commonest_words_are_kept(monkeypatch):
     monkeypatch.setattr(limits, "WORDS", 2)
-    vocabulary, counts = count_words(["a b c", "c b", "c c d"], spelled=True)
-    assert vocabulary.words == ["c", "b"]
+    vocabulary, counts = count_words(["a b c", "c b", "c c d"])
+    assert vocabulary.count(["a", "b", "c"]).columns.tolist() == [1, 0]
     assert counts.to_scipy(2).toarray().tolist() == [[1, 1], [1, 1], [2, 0]]
-
-
-def test_features_map_back_to_their_places_in_the_original_text():
-    vocabulary, _ = count_words(["café strasse 東京 fin"] * 2, spelled=True)
-    text = "👍 Cafe\u0301\u00ad, unknown STRAßE ﬁn 東京"
-    features, firsts, lasts, starts, ends = vocabulary.locate(text)
-    places = zip(features, starts[firsts], ends[lasts], strict=True)
-    found = [(vocabulary.words[word], text[start:end]) for word, start, end in places]
-    assert found == [
-        ("café", "Cafe\u0301"),
-        ("strasse", "STRAßE"),
-        ("fin", "ﬁn"),
-        ("東", "東"),
-        ("東京", "東京"),
-        ("京", "京"),
-    ]
 
 
 @pytest.mark.parametrize(

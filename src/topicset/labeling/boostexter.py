@@ -55,16 +55,18 @@ def train(
         np.empty(n_rounds, np.int64),
         np.empty((n_rounds, plane), np.float32),
     )
-    for first in range(0, n_rounds, _ROUNDS_PER_CALL):
+    first = 0
+    while first < n_rounds:
         weights *= np.float32(truth.size / weights.sum(dtype=np.float64))  # ε is the mean weight
         part = slice(first, first + _ROUNDS_PER_CALL)
-        _boost(rows, having, weights, truth.size, sums, Rounds(words[part], votes[part]))
+        first += _boost(rows, having, weights, truth.size, sums, Rounds(words[part], votes[part]))
         progress(first / n_rounds)
     return Rounds(words, votes[:, :n_topics])
 
 
 @kernel
-def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats, rounds: Rounds) -> None:
+def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats, rounds: Rounds) -> int:
+    """Returns the rounds done. It stops early once the weights have shrunk so far that the sums are imprecise."""
     (n_words, width), plane, smoothing = sums.shape, rounds.votes.shape[1], 1.0
     gains, factors, changes = np.empty(n_words, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
     touched, touched_in = np.empty(n_words + 1, np.uint32), np.full(n_words, -1, np.int32)
@@ -90,6 +92,9 @@ def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats
                     add_scaled(sums, word * width + vector * LANES, changes, vector * LANES, np.float32(1))
         for at in range(n_touched):
             gains[touched[at]] = _gain(sums, touched[at])
+        if smoothing < 0.01:
+            return round + 1
+    return len(rounds.words)
 
 
 @inlined

@@ -29,6 +29,9 @@ class Calibrated(NamedTuple):
     scorer: Scorer
     sigmoid: Sigmoid
 
+    def sets(self, rows: Rows, goal: int) -> TopicSets:
+        return self.scorer.label(rows)[0]
+
     def label(self, rows: Rows, goal: int) -> Labels:
         sets, scores = self.scorer.label(rows)
         return Labels(sets, self.sigmoid.of_sets(scores, sets))

@@ -25,6 +25,9 @@ def stack_labels(parts: list[Labels]) -> Labels:
 class Labeler(Protocol):
     """A row with no features gets no topic, and a probability of 0 for each."""
 
+    def sets(self, rows: Rows, goal: int) -> TopicSets:
+        """Those of `label`, for a method that can give them sooner without their probabilities."""
+
     def label(self, rows: Rows, goal: int) -> Labels: ...
 
     def probabilities(self, rows: Rows) -> Floats:

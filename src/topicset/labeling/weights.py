@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from topicset.compiled import inlined, kernel
 from topicset.files.model_file import Contents, require
-from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.rows import Doubles, Flags, Floats, Indices, Integers, Rows, starts_of
 from topicset.topic_sets import TopicSets
-from topicset.vectors import LANES, add_scaled
+from topicset.vectors import LANES, add_scaled, aligned_zeros
 
+_MANY_TOPICS = 400
+
+_FEWEST_DENSE, _WIDEST = 12, 48  # dense features with many topics; topics that a sparse feature has weights for
 _DENSE_PAIRS = 300_000  # of a feature and a topic, at most
 _SCATTER_COST = 10  # of one sparse weight, in dense ones
 
@@ -36,7 +39,7 @@ class Weights(NamedTuple):
             (np.zeros(len(places) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
         )
         return cls(
-            places, _aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
+            places, aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
         )
 
     def at(self, features: Indices, outputs: NDArray[np.integer[Any]]) -> Floats:
@@ -75,13 +78,54 @@ def sparse_zeros(pairs: Rows, is_dense: Flags, n_topics: int, planes: int, width
     return Weights.zeros(is_dense, width, Rows(planes * starts_of(lengths), outputs, pairs.values))
 
 
-def worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
+def _worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
     """The features that occur with the most topics, while a vectorised row is the quicker and they are few."""
     lengths = np.diff(pairs.starts)
-    widest = np.argsort(-lengths, kind="stable")[: max(_DENSE_PAIRS // n_topics, 1)]
+    wide = np.flatnonzero(_SCATTER_COST * lengths >= n_topics)
+    most = _FEWEST_DENSE if n_topics >= _MANY_TOPICS else _DENSE_PAIRS // n_topics
     flags = np.zeros(len(lengths), np.bool_)
-    flags[widest] = _SCATTER_COST * lengths[widest] >= n_topics
+    flags[wide[np.argsort(-lengths[wide], kind="stable")[:most]]] = True
     return flags
+
+
+@kernel
+def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
+    """Each topic's totals divided by its length; of a sparse feature's, only the largest few. Overwrites `pairs`."""
+    size = begin = 0
+    for feature in range(len(is_dense)):
+        end, least = pairs.starts[feature + 1], np.float32(0)
+        for at in range(begin, end):
+            pairs.values[at] /= lengths[pairs.columns[at]]
+        while not is_dense[feature] and end - begin > _WIDEST and _count_from(pairs.values[begin:end], least) > _WIDEST:
+            least = max(np.float32(1.25) * least, np.float32(0.005))
+        for at in range(begin, end):
+            pairs.columns[size], pairs.values[size] = pairs.columns[at], pairs.values[at]
+            size += abs(pairs.values[at]) >= least
+        begin, pairs.starts[feature + 1] = end, size
+    return Rows(pairs.starts, pairs.columns[:size], pairs.values[:size])
+
+
+@inlined
+def _count_from(values: Floats, least: np.float32) -> int:
+    count = 0
+    for at in range(len(values)):
+        count += abs(values[at]) >= least
+    return count
+
+
+class Sparsity(NamedTuple):
+    """The features that have a weight for every topic, and the (feature, topic) pairs that have one among the rest."""
+
+    is_dense: Flags
+    pairs: Rows  # their values are the topics' centroids, of unit length before any were dropped
+
+    @classmethod
+    def of(cls, totals: Rows, n_topics: int, always_dense: int = 0) -> "Sparsity":
+        """From `topic_totals`, which it overwrites. The last `always_dense` features are."""
+        is_dense = _worth_a_dense_row(totals, n_topics)
+        is_dense[len(is_dense) - always_dense :] = True
+        lengths = np.sqrt(np.bincount(totals.columns, np.square(totals.values), n_topics)) + 1e-9
+        return cls(is_dense, _strongest(totals, is_dense, lengths))
 
 
 @kernel
@@ -175,10 +219,3 @@ def _block(weights: Weights, features: Indices, outputs: Integers) -> Floats:
 
 def _index_type(width: int) -> type[np.unsignedinteger[Any]]:
     return np.uint16 if width < 2**16 else np.uint32
-
-
-def _aligned_zeros(n_rows: int, width: int) -> Floats:
-    """A zero matrix that starts on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(n_rows * width + 16, np.float32)
-    skipped = -memory.ctypes.data % 64 // 4
-    return memory[skipped : skipped + n_rows * width].reshape(n_rows, width)

@@ -1,7 +1,7 @@
 """Accept a caller's documents in any usual container, and hand on one of two forms."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,14 +32,14 @@ def as_documents(documents: Any) -> Documents:
             return _as_matrix(documents)
         documents = as_list(documents)
     try:
-        longest = max(map(str.__len__, documents), default=0)
+        longest = max(map(str.__len__, documents)) if documents else 0
     except TypeError:
         if all(isinstance(row, list | tuple | np.ndarray) for row in documents):
             return _as_matrix(documents)
         return as_documents([_as_text(position, text) for position, text in enumerate(documents)])
     if longest > limits.DOCUMENT_SIZE:
         raise InputError(f"A text has {longest:,} characters; the limit is {limits.DOCUMENT_SIZE:,}.")
-    return cast(list[str], documents)
+    return documents
 
 
 def count_of(documents: Documents) -> int:

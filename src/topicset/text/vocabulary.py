@@ -16,7 +16,7 @@ from topicset.threads import thread_map
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
 
-_CHARACTERS_PER_BATCH = 1 << 18
+_CHARACTERS_PER_BATCH = 1 << 17
 
 
 class Occurrences(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import in_place, inlined, kernel
 from topicset.labeling.blend.scorers import BY_RARITY, BY_RELEVANCE, CENTROID, MARGIN, MML, Scorers
 from topicset.labeling.mml.decoding import rank_best
 from topicset.labeling.weights import multiply_row
@@ -15,6 +15,7 @@ from topicset.rows import Floats, Rows
 SCORES, RIVALS = 0, 3
 NAME, NAME_PARTS, PRIOR, RANK, CROWD, LENGTH = range(6, 12)
 N_CLUES = 12
+_LOG_RANKS = np.log(np.arange(1, 65)).astype(np.float32)
 
 Candidates = NDArray[np.uint32]  # documents x places, the likeliest topic first
 
@@ -35,34 +36,51 @@ def describe(rows: Rows, scorers: Scorers, topics: Topics, n_places: int, merits
     n_rows, n_topics = len(rows.starts) - 1, len(topics.log_priors)
     candidates, clues = np.empty((n_rows, n_places), np.uint32), np.empty((n_rows, N_CLUES, n_places), np.float32)
     scores, named = np.empty(scorers.weights.dense.shape[1], np.float32), np.empty(2 * n_topics, np.float32)
-    merit, best = np.empty(n_topics, np.float32), np.empty(n_places, np.uint32)
-    ranks = np.log(np.arange(1, n_places + 1)).astype(np.float32)
-    for row in range(n_rows):
+    _describe(rows, scorers, topics, candidates, clues, merits, scores, named, np.empty(n_topics, np.float32))
+    return candidates, clues
+
+
+@in_place
+def _describe(
+    rows: Rows,
+    scorers: Scorers,
+    topics: Topics,
+    candidates: Candidates,
+    clues: Floats,
+    merits: Floats,
+    scores: Floats,
+    named: Floats,
+    merit: Floats,
+) -> None:
+    n_topics, n_places = len(merit), candidates.shape[1]
+    for row in range(len(candidates)):
         multiply_row(rows, row, scorers.weights, scores)
         by_relevance, by_rarity = _inverse_lengths_and_names(rows, row, scorers.scales, topics.names, named)
         for topic in range(n_topics):
             centroid = scores[np.uint64(CENTROID * n_topics + topic)] * by_rarity
             scores[topic] = scores[topic] * by_relevance + scorers.biases[topic]
             merit[topic] = scores[topic] + np.float32(0.5) * centroid + np.float32(0.3) * named[topic] * named[topic]
-        rank_best(merit, n_places, best)
+        rank_best(merit, n_places, candidates[row])
         for topic in range(n_topics if len(merits) else 0):
             merits[row, topic] = merit[topic]
 
         crowd = np.float32(0.05)  # roughly, how many topics the margins speak for
         for place in range(n_places):
-            topic = candidates[row, place] = best[place]
+            topic = candidates[row, place]
             clues[row, SCORES + MARGIN, place] = scores[topic]
             clues[row, SCORES + CENTROID, place] = scores[CENTROID * n_topics + topic] * by_rarity
             clues[row, SCORES + MML, place] = scores[MML * n_topics + topic] * by_rarity
             clues[row, NAME, place], clues[row, NAME_PARTS, place] = named[topic], named[n_topics + topic]
-            clues[row, PRIOR, place], clues[row, RANK, place] = topics.log_priors[topic], ranks[place]
+            clues[row, PRIOR, place], clues[row, RANK, place] = (
+                topics.log_priors[topic],
+                _LOG_RANKS[min(place, len(_LOG_RANKS) - 1)],
+            )
             crowd += min(max(np.float32(0.5) + np.float32(0.6) * scores[topic], np.float32(0)), np.float32(1)) ** 2
         crowd, length = np.log(crowd), np.log(np.float32(1 + rows.starts[row + 1] - rows.starts[row]))
         for place in range(n_places):
             clues[row, CROWD, place], clues[row, LENGTH, place] = crowd, length
         for plane in range(3):
             _note_rivals(clues, row, plane)
-    return candidates, clues
 
 
 @inlined

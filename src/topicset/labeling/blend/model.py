@@ -32,6 +32,9 @@ class Blend(NamedTuple):
     network: Network
     rules: Rules
 
+    def sets(self, rows: Rows, goal: int) -> TopicSets:
+        return self.label(rows, goal).sets
+
     def label(self, rows: Rows, goal: int) -> Labels:
         starts, topics, chances = _label(rows, self, goal)
         return Labels(TopicSets(starts, topics), chances)

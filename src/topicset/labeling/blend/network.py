@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import in_place, inlined, kernel
 from topicset.labeling.blend.candidates import N_CLUES, SCORES
 from topicset.labeling.blend.scorers import MARGIN
 from topicset.rows import Flags, Floats, Integers
@@ -47,12 +47,16 @@ def fit_network(clues: Floats, truth: Flags, random: np.random.Generator) -> Net
 @kernel
 def probabilities_of(clues: Floats, network: Network) -> Floats:
     chances = np.empty((len(clues), clues.shape[2]), np.float32)
-    units = np.empty((HIDDEN + 1, clues.shape[2]), np.float32)
+    _fill_in(clues, network, np.empty((HIDDEN + 1, clues.shape[2]), np.float32), chances)
+    return chances
+
+
+@in_place
+def _fill_in(clues: Floats, network: Network, units: Floats, chances: Floats) -> None:
     for document in range(len(clues)):
         _forward(clues, document, network, units)
         for place in range(clues.shape[2]):
             chances[document, place] = units[HIDDEN, place]
-    return chances
 
 
 @inlined

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.compiled import kernel
-from topicset.labeling.mml.model import Settings, Sparsity, train
-from topicset.labeling.weights import Weights, topic_totals, worth_a_dense_row
+from topicset.labeling.mml.model import Settings, train
+from topicset.labeling.weights import Sparsity, Weights, topic_totals
 from topicset.rows import Doubles, Flags, Floats, Rows
 from topicset.topic_sets import TopicSets
 from topicset.vectors import padded
@@ -49,18 +49,19 @@ def fit_scorers(rows: Rows, sets: TopicSets, chosen: Flags, shape: Shape, random
     relevance = np.sqrt((rarity + 1) * (_divergences(totals, counts, frequencies, priors) + 0.05)) * (frequencies > 0)
     _balance_embedding(relevance, rows, n_words, _EMBEDDING[BY_RELEVANCE])
 
-    sparsity = Sparsity(worth_a_dense_row(totals, n_topics), totals)
-    sparsity.is_dense[n_words:] = True  # the embedding and the bias
+    sparsity = Sparsity.of(totals, n_topics, always_dense=n_features + 1 - n_words)  # the embedding and the bias
 
     def trained(view: Rows, settings: Settings) -> Weights:
         weights, grown = chosen.astype(np.float64), (n_features + 1, n_topics)
         return train(view, sets, grown, settings, sample_weight=weights, random=random, sparsity=sparsity)[0].weights
 
-    margin, mml = trained(_view(rows, relevance, _BIAS), _MARGIN), trained(rare_rows, _MML)
+    margin, mml = (
+        trained(_view(rows, relevance, _BIAS), _MARGIN),
+        trained(rare_rows, _MML),
+    )
     scales = np.column_stack([relevance, rarity]).astype(np.float32)
-    lengths = np.sqrt(np.bincount(totals.columns, np.square(totals.values, dtype=np.float64), n_topics))
     merged = Weights.zeros(sparsity.is_dense[:n_features], padded(3 * n_topics))
-    merged = _merge(margin, totals, lengths, mml, scales, merged)
+    merged = _merge(margin, sparsity.pairs, n_topics, mml, scales, merged)
     return Scorers(merged, scales, (_BIAS * margin.dense[-1, :n_topics]).astype(np.float32))
 
 
@@ -117,22 +118,21 @@ def _divergences(totals: Rows, counts: Floats, frequencies: Doubles, priors: Dou
 
 
 @kernel
-def _merge(margin: Weights, totals: Rows, lengths: Doubles, mml: Weights, scales: Floats, merged: Weights) -> Weights:
+def _merge(margin: Weights, centroids: Rows, n_topics: int, mml: Weights, scales: Floats, merged: Weights) -> Weights:
     """Fill in `merged`, with each feature's scale folded in. Sparse weights too small to matter are dropped."""
-    n_topics, size = len(lengths), 0
+    size = 0
     outputs, values = np.empty(3 * len(margin.values), np.uint32), np.empty(3 * len(margin.values), np.float32)
     for feature in range(len(scales)):
         place, relevance, rarity = merged.places[feature], scales[feature, BY_RELEVANCE], scales[feature, BY_RARITY]
         for topic in range(n_topics if place >= 0 else 0):
             merged.dense[place, MARGIN * n_topics + topic] = relevance * margin.dense[place, topic]
             merged.dense[place, MML * n_topics + topic] = rarity * mml.dense[place, topic]
-        for at in range(totals.starts[feature], totals.starts[feature + 1]):
-            topic = totals.columns[at]
-            centroid = totals.values[at] / max(lengths[topic], 1e-9)
+        for at in range(centroids.starts[feature], centroids.starts[feature + 1]):
+            topic, centroid = centroids.columns[at], centroids.values[at]
             if place >= 0:
                 merged.dense[place, CENTROID * n_topics + topic] = rarity * centroid
                 continue
-            own = margin.starts[feature] + at - totals.starts[feature]
+            own = margin.starts[feature] + at - centroids.starts[feature]
             for plane, weight, scale in (
                 (MARGIN, np.float32(margin.values[own]), relevance),
                 (CENTROID, np.float32(centroid), rarity),

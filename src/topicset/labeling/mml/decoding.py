@@ -47,7 +47,7 @@ def _best_size(point: Floats, vectors: Floats, gains: Floats, leaders: Indices) 
     first = last = 1
     while first <= n_topics:
         _gains(point, vectors, first, last, gains)
-        if _could_beat(best, gains, first):
+        if _could_beat(best, gains, first, last):
             if first < last:
                 last = (first + last) // 2
                 continue
@@ -76,18 +76,18 @@ def _gains(point: Floats, vectors: Floats, first: int, last: int, gains: Floats)
 
 
 @inlined
-def _could_beat(best: np.float32, gains: Floats, size: int) -> bool:
-    """A set of at least `size` topics has at most all the positive gains, and is filled up with losses."""
-    total, gainers = np.float32(0), np.int32(0)
-    for topic in range(len(gains)):
-        total += gains[topic] if gains[topic] > 0 else np.float32(0)
-        gainers += np.int32(gains[topic] > 0)
-    if total <= best or gainers >= size:
-        return bool(total > best)
-    affordable, mild = (best - total) / np.float32(size - gainers), np.int32(0)
-    for topic in range(len(gains)):
-        mild += np.int32(gains[topic] > affordable)
-    return bool(mild > gainers)
+def _could_beat(best: np.float32, gains: Floats, first: int, last: int) -> bool:
+    """For any level t, a set of n topics scores at most n t plus all that the gains have above t.
+
+    A level above 0 rules out sets that gather many slight gains; one below, sets that are filled up with losses.
+    """
+    for level in (np.float32(0), best / np.float32(2 * last), -(abs(best) + np.float32(0.5)) / np.float32(first)):
+        excess = np.float32(0)
+        for topic in range(len(gains)):
+            excess += gains[topic] - level if gains[topic] > level else np.float32(0)
+        if excess + level * np.float32(last if level >= 0 else first) <= best:
+            return False
+    return True
 
 
 @inlined

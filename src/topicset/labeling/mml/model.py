@@ -12,14 +12,13 @@ from topicset.files.model_file import Contents, require
 from topicset.labeling.mml.decoding import decode
 from topicset.labeling.mml.embedding import Similarity, independent_topics, neighbours_of, size_vectors, width_of
 from topicset.labeling.mml.solver import Convergence, Problem, State, solve
-from topicset.labeling.weights import Weights, sparse_zeros, topic_totals, worth_a_dense_row
-from topicset.rows import Doubles, Flags, Floats, Indices, Rows, squared_lengths
+from topicset.labeling.weights import Sparsity, Weights, sparse_zeros, topic_totals
+from topicset.rows import Doubles, Floats, Indices, Rows, squared_lengths
 from topicset.topic_sets import TopicSets
 
 Loss = Literal["hinge", "squared_hinge"]
 
-_MANY_TOPICS = 1_000  # from here on, a compact model has shortlisted constraints and sparse weights
-_SHORTLIST = 256
+_SHORTLIST = 256  # constraints of a document, in a compact model with several times as many topics
 _DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
 
 
@@ -33,13 +32,6 @@ class Settings:
     rank_tolerance: float = 0.0  # of the mean error in similarity
     max_epochs: int
     compact: bool = False  # whether a large problem may give up exactness to save memory
-
-
-class Sparsity(NamedTuple):
-    """The features that have a weight for every topic, and the (feature, topic) pairs that have one among the rest."""
-
-    is_dense: Flags
-    pairs: Rows
 
 
 class MarginModel(NamedTuple):
@@ -103,10 +95,10 @@ def train(
         squared=settings.loss == "squared_hinge",
         neighbours=neighbours,
     )
-    rank, shortlisted = vectors.shape[1], settings.compact and n_topics >= _MANY_TOPICS
+    rank, shortlisted = vectors.shape[1], settings.compact and n_topics >= 4 * _SHORTLIST
     if sparsity is None and (shortlisted or (settings.compact and n_features * n_topics * rank > _DENSE_WEIGHTS)):
         pairs, _ = topic_totals(rows, sets, sample_weight > 0, n_features, n_topics)
-        sparsity = Sparsity(worth_a_dense_row(pairs, n_topics), pairs)
+        sparsity = Sparsity.of(pairs, n_topics)
     state = _zero_state(problem, n_features, rank, _SHORTLIST if shortlisted else 0, sparsity)
     convergence = solve(
         problem, state, tolerance=settings.tolerance, max_epochs=settings.max_epochs, random=random, progress=progress

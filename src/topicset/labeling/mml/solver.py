@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import in_place, inlined
 from topicset.labeling.mml.embedding import ADD, REMOVE, Neighbours
 from topicset.labeling.weights import Weights, add_outer_product, multiply_row
 from topicset.rows import Doubles, Floats, Indices, Integers, Rows
 from topicset.topic_sets import TopicSets
+from topicset.vectors import aligned_zeros
 
 Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
 
@@ -83,10 +84,14 @@ def solve(
     documents = np.flatnonzero((problem.costs > 0) & (problem.self_similarity > 0))
     blank = problem.costs[problem.self_similarity <= 0].sum() * len(problem.removal_weights)  # their slacks are all 1
     duals, gaps = np.zeros(len(problem.costs)), np.zeros(len(problem.costs))
+    point, scratch = (
+        aligned_zeros(1, state.weights.dense.shape[1])[0],
+        np.empty((6, len(problem.removal_weights)), np.float32),
+    )
     active, epochs = documents, 0
 
     def sweep(order: Integers, learn: bool) -> float:
-        _sweep(problem, state, order, learn, duals, gaps)
+        _sweep(problem, state, order, learn, duals, gaps, point, scratch)
         return float(gaps.sum() / (duals.sum() + gaps.sum())) if len(documents) else 0.0
 
     while epochs < max_epochs:
@@ -102,14 +107,21 @@ def solve(
     return Convergence(epochs, float(duals.sum() + blank), gap, gap <= tolerance)
 
 
-@kernel
-def _sweep(problem: Problem, state: State, order: Integers, learn: bool, duals: Doubles, gaps: Doubles) -> None:
+@in_place
+def _sweep(
+    problem: Problem,
+    state: State,
+    order: Integers,
+    learn: bool,
+    duals: Doubles,
+    gaps: Doubles,
+    point: Floats,
+    scratch: Floats,
+) -> None:
     """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
     neighbours, n_topics = problem.neighbours, len(problem.removal_weights)
-    point = np.zeros(state.weights.dense.shape[1], np.float32)
-    add_margins, add_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
-    remove_margins, remove_steps = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
-    remove_costs, unpacked = np.empty(n_topics, np.float32), np.empty(n_topics, np.float32)
+    add_margins, add_steps, unpacked = scratch[0], scratch[1], scratch[2]
+    remove_margins, remove_steps, remove_costs = scratch[3], scratch[4], scratch[5]
     shortlisted = state.shortlists.shape[1] > 0
     for document in order:
         first, last = problem.sets.starts[document], problem.sets.starts[document + 1]

@@ -68,7 +68,7 @@ def explain(matrix: csr_array, sets: TopicSets, n_jobs: int | None) -> Explained
     profiles = csr_array(
         (likeness.ravel(), nearest.ravel(), np.arange(rows.n_rows + 1) * width), (rows.n_rows, n_topics)
     )
-    return Explained(Bags(*rows, rarities), profiles, nearest[:, 0])
+    return Explained(Bags(*rows, rarities), profiles, nearest[:, 0].copy())  # SciPy sorts `nearest` in place
 
 
 def presence(matrix: csr_array) -> csr_array:

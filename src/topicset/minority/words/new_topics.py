@@ -17,6 +17,7 @@ _LIKELY = 0.3  # the posterior from which a document helps to fit its group
 _FIT_WEIGHT = 0.1
 _ROUNDS = 5
 _SMALLEST_SIDE = 8
+_KINDRED = 0.15  # the share of its own gain that one side of a topic brings to the other, at least
 
 
 def new_topics(pool: Pool, run: Run) -> Iterator[Found]:
@@ -80,12 +81,18 @@ def _strangers(pool: Pool, members: Integers) -> Integers:
     """Members of a second new topic: the small side of a spectral cut, if neither side's words help the other."""
     if len(members) < 2 * _SMALLEST_SIDE:
         return members[:0]
-    likeness = pool.likeness(members, members[:: 1 + len(members) // SUPPORT]) + 1e-9
+    words = pool.features.take(members).to_scipy(pool.n_features)[:, : pool.present.shape[1]]
+    likeness = (words @ words[:: 1 + len(members) // SUPPORT].T).toarray() + 1e-3
     normalised = likeness / np.sqrt(np.outer(likeness.sum(axis=1), likeness.sum(axis=0)))
     side = np.linalg.svd(normalised, full_matrices=False)[0][:, 1] > 0
     small, large = sorted((members[side], members[~side]), key=len)
     if len(small) < _SMALLEST_SIDE:
         return members[:0]
     unaided = pool.ratios(members[:0])
-    helps = (np.median((pool.ratios(one) - unaided)[other]) for one, other in ((small, large), (large, small)))
-    return np.append(small, _strangers(pool, large)) if max(helps) < 0 else members[:0]
+    by_small, by_large = pool.ratios(small) - unaided, pool.ratios(large) - unaided
+    helps = (
+        (np.median(gains[other]), np.median(gains[own]))
+        for gains, own, other in ((by_small, small, large), (by_large, large, small))
+    )
+    apart = all(across < _KINDRED * within for across, within in helps)
+    return np.append(small, _strangers(pool, large)) if apart else members[:0]

@@ -1,0 +1,173 @@
+"""Discovery against its targets and peers: python -m benchmarks.discovery DATA [--parts ...]"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import IsolationForest
+
+from benchmarks import discovery_trials as draw
+from benchmarks.corpora import Split, pooled
+from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
+from benchmarks.rivals import python_of
+from benchmarks.timing import ONE_THREAD, ROOT, print_table
+from topicset import discover
+from topicset.text.encoder import Encoder
+
+CORPORA = "banking77", "reuters"
+
+
+def groups_of(trial: draw.Trial, **options: Any) -> list[Any]:
+    return discover(trial.data, *(trial.reference or ()), **options)
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.fmean(values):.3f} ±{statistics.stdev(values) / len(values) ** 0.5:.3f}"
+
+
+def no_reference(data: Path) -> None:
+    reuters, tables = pooled(data, "reuters"), {name: draw.adbench(data, name) for name in draw.ADBENCH}
+    experiments = {
+        "Reuters: acq and one other topic": (list(draw.reuters_pairs(reuters)), 1),
+        "Reuters: acq, earn and one other": (list(draw.reuters_pairs(reuters, ("acq", "earn"))), 1),
+        "Satellite": (list(draw.satellite_pairs(data)), 1),
+        "ADBench, best of the first three groups": (list(tables.values()), 3),
+    }
+    rows = []
+    for name, (trials, first) in experiments.items():
+        scores = [
+            statistics.fmean(trial.f1(groups_of(trial, random_state=seed)[:first]) for trial in trials)
+            for seed in range(5)
+        ]
+        rows.append((name, scores[0], statistics.fmean(scores), f"{min(scores):.3f} to {max(scores):.3f}"))
+    forest = [
+        trial.measures(
+            np.argsort(IsolationForest(random_state=0).fit(trial.data).score_samples(trial.data))[: trial.truth.sum()]
+        )[3]
+        for trial in tables.values()
+    ]
+    rows.append(("ADBench: Isolation Forest, told the count", statistics.fmean(forest), "", ""))
+    print_table(
+        "F1 of the first group, without a reference", ("Data", "Default seed", "Mean of 5 seeds", "Range"), rows
+    )
+
+
+def bertopic(corpus: Split, trials: list[draw.Trial], vectors: np.ndarray) -> list[dict[str, Any]]:
+    rows = {text: row for row, text in enumerate(corpus.documents)}
+    batches = [[rows[text] for text in trial.data] for trial in trials]
+    references = [
+        [rows[text] for text in trial.reference.documents] + [-1] * (8000 - len(trial.reference.topics))
+        for trial in trials
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(given := Path(folder, "trials.npz"), vectors=vectors, batches=batches, references=references)
+        command = [python_of("bertopic"), "-m", "benchmarks.bertopic_peer", given, out := Path(folder, "out.json")]
+        subprocess.run(command, check=True, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True)
+        return json.loads(out.read_text())
+
+
+def new_topics(data: Path, n_trials: int) -> None:
+    rows, encoder = [], Encoder(ENCODER)
+    for name in CORPORA:
+        corpus = pooled(data, name)
+        trials = [draw.new_topic(corpus, seed) for seed in range(n_trials)]
+        words, seconds = [], []
+        for trial in trials:
+            start = time.process_time()
+            words.append(trial.f1(groups_of(trial, n_jobs=1)[:1]))
+            seconds.append(time.process_time() - start)
+        with remembered_embeddings(name):
+            embedded = [trial.f1(groups_of(trial, embeddings=ENCODER)[:1]) for trial in trials]
+            peer = bertopic(corpus, trials, encoder.embed(corpus.documents))
+        start, texts = time.process_time(), trials[0].data + trials[0].reference.documents
+        encoder.embed(texts[::10], n_jobs=1)  # a tenth of one trial's texts
+        peer_seconds = 10 * (time.process_time() - start) + statistics.median(result["seconds"] for result in peer)
+        theirs = [trial.measures(result["members"])[3] for trial, result in zip(trials, peer, strict=True)]
+        times = (
+            f"{statistics.median(seconds):.2f}",
+            f"{peer_seconds:.0f}",
+            f"{peer_seconds / statistics.median(seconds):.0f}x",
+        )
+        rows.append((name, spread(words), spread(embedded), spread(theirs), *times))
+    headers = "Corpus", "Words only", "With embeddings", "BERTopic", "Words only, s", "BERTopic, s", "Faster by"
+    print_table(f"New topics: F1 of the first group over {n_trials} trials, ± its standard error", headers, rows)
+
+
+def false_alarms(data: Path) -> None:
+    rows = []
+    for name in CORPORA:
+        corpus = pooled(data, name)
+        for label, drift in ("nothing added", 1), ("shares changed up to threefold", 3):
+            alarms = sum(bool(groups_of(draw.nothing_new(corpus, seed, drift))) for seed in range(100))
+            rows.append((f"{name}, {label}", alarms))
+    for kind in "Gaussian", "uniform", "log-normal", "multinomial table", "multinomial texts":
+        rows.append((f"one {kind}", sum(bool(discover(draw.one_distribution(kind, seed))) for seed in range(100))))
+    print_table("False alarms", ("Nothing planted in", "Runs in 100 that report a group"), rows)
+
+
+def one_size(kind: str, size: int) -> None:
+    """Runs in a process of its own, so that the peak memory is this job's."""
+
+    def trial(n_rows: int) -> draw.Trial:
+        if kind == "table":
+            rows = np.random.default_rng(0).normal(size=(n_rows, 10))
+            rows[:200] = 0.3 * rows[:200] + 1.5
+            return draw.Trial(rows, np.arange(n_rows) < 200)
+        texts, topics = draw.generated_texts([n_rows // 10] * 10 + [300], 0)
+        known = (
+            draw.generated_texts([n_rows // 10] * 10 + [0], 0, draws=1) if kind == "texts with a reference" else None
+        )
+        return draw.Trial(texts, topics == 10, known and Split(known[0], [[str(topic)] for topic in known[1]]))
+
+    groups_of(trial(2000))
+    measured = trial(size)
+    start = time.process_time()
+    groups = groups_of(measured, n_jobs=1)
+    peak = int(next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line).split()[1])
+    print(json.dumps([time.process_time() - start, peak / 1e6, measured.f1(groups[:1])]))
+
+
+def scale() -> None:
+    rows = []
+    for kind, size in ("table", 1_000_000), ("texts", 200_000), ("texts with a reference", 100_000):
+        commands = (
+            [sys.executable, "-c", f"from benchmarks.discovery import one_size; one_size({kind!r}, {n})"]
+            for n in (size // 10, size)
+        )
+        small, large = (
+            json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | ONE_THREAD)) for command in commands
+        )
+        rows.append(
+            (
+                f"{size:,} {'rows of 10 columns' if kind == 'table' else kind}",
+                f"{large[0]:.1f}",
+                f"{large[0] / small[0]:.1f}x",
+                f"{large[1]:.2f}",
+                large[2],
+            )
+        )
+    print_table("Scale", ("Data", "CPU seconds", "Against a tenth of it", "Peak GB", "F1 of the planted group"), rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--parts", nargs="+", default=["no-reference", "new-topics", "false-alarms", "scale"])
+    arguments = parser.parse_args()
+    parts = {
+        "no-reference": lambda: no_reference(arguments.data),
+        "new-topics": lambda: new_topics(arguments.data, arguments.trials),
+        "false-alarms": lambda: false_alarms(arguments.data),
+        "scale": scale,
+    }
+    for part in arguments.parts:
+        parts[part]()
