@@ -122,9 +122,7 @@ def one_size(kind: str, size: int) -> None:
             rows[:200] = 0.3 * rows[:200] + 1.5
             return draw.Trial(rows, np.arange(n_rows) < 200)
         texts, topics = draw.generated_texts([n_rows // 10] * 10 + [300], 0)
-        known = (
-            draw.generated_texts([n_rows // 10] * 10 + [0], 0, draws=1) if kind == "texts with a reference" else None
-        )
+        known = draw.generated_texts([n_rows // 10] * 10, 0, draws=1) if kind == "texts with a reference" else None
         return draw.Trial(texts, topics == 10, known and Split(known[0], [[str(topic)] for topic in known[1]]))
 
     groups_of(trial(2000))

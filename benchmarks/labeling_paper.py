@@ -83,7 +83,8 @@ def beside_the_paper(results: dict[str, dict[str, Result]]) -> None:
         ours = f"{statistics.fmean(results[name][method].spread(measure)[0] for name in names):.3f}"
         if method not in PAPER_COLUMN or not PAPER.keys() >= set(names):
             return ours
-        return f"{ours} / {statistics.fmean(int(PAPER[name][at].split()[PAPER_COLUMN[method]]) for name in names) / 1000:.3f}"
+        theirs = statistics.fmean(int(PAPER[name][at].split()[PAPER_COLUMN[method]]) for name in names)
+        return f"{ours} / {theirs / 1000:.3f}"
 
     for at, (measure, title) in enumerate(MEASURES.items()):
         lines = {name: [name] for name in results} | {"mean": list(results)}

@@ -1,7 +1,8 @@
 """The clocks and the table that all benchmarks share. Peers' environments import this too."""
 
+import contextlib
 import math
-import os
+import re
 import statistics
 import subprocess
 import time
@@ -49,10 +50,16 @@ def whole_process(command: Sequence[Any], **options: Any) -> tuple[float, float]
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, command)), cwd=ROOT, **(quiet | options))
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    peak = 0
+    while process.poll() is None:  # the system's own figure for a child starts from this process's
+        with contextlib.suppress(OSError):
+            peak = max(
+                [peak, *map(int, re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()))]
+            )
+        time.sleep(0.005)
+    if process.returncode:
         raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, peak / 1000
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -107,7 +107,7 @@ def test_only_the_commonest_words_are_kept(monkeypatch):
         (0, "kirjastossa", 0),
         (STEMS, "kirjastossa", 2),
         (STEMS, "autokirjastoon", 1),
-        (STEMS, "not good", 2),
+        (STEMS, "not good", 3),
         (PAIRS, "not good", 3),
         (PAIRS, "good not", 2),
     ],

@@ -36,13 +36,13 @@ from topicset.text.characters import (
 
 Hashes = NDArray[np.uint64]
 
-STEMS = 1  # the first 5 and 8 letters of a word, and the last 5 of a long one, for inflections and compounds
+STEMS = 1  # the first 4 and 7 letters of a word, and the last 4 of a long one, for inflections and compounds
 PAIRS = 2  # punctuation marks, and each pair of neighbouring tokens
 DERIVED = np.uint64(1 << 63)  # this bit of the hash is set for stems and pairs
 WORDLESS = np.uint64(1 << 62)  # and this one for punctuation and pairs, which do not show that a word is known
 
 _FLAGS, _NO_FLAG = DERIVED | WORDLESS, np.uint64(0)
-_SHORT_STEM, _LONG_STEM = 5, 8
+_SHORT_STEM, _LONG_STEM = 4, 7
 _END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
 _LONGEST_MARK_RUN = 30  # Unicode's stream-safe limit; it keeps the sorting of marks linear
 _SEED = np.uint64(0x243F6A8885A308D3)
