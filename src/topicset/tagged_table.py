@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from topicset.explanation import Explanation
 from topicset.files import names
 from topicset.files.cells import TEXT
 from topicset.files.dataset import Dataset
 from topicset.files.writing import with_columns
+from topicset.labeling.labeler import stack_labels
 from topicset.tagger import Tagger
 
 _WORDS_SHOWN = 5
@@ -19,12 +20,13 @@ def tagged_table(
     tagger: Tagger, batch: Dataset, min_precision: float | None = None, *, explain: bool = False
 ) -> pa.Table:
     """The batch's rows and columns, followed by the predicted topics, their probabilities and the review flag."""
-    tags = tagger.tag(batch.texts, min_precision=min_precision)
-    probabilities = pa.array(tags.probabilities, pa.list_(pa.float64()))
+    parts = list(tagger.label(batch.texts, min_precision=min_precision))
+    sets, chances = stack_labels([labels for labels, _ in parts])
+    offsets = pa.array(sets.starts, pa.int32())
     added = {
-        names.PREDICTED: pa.array(tags.topics, pa.list_(pa.string())),
-        names.PROBABILITIES: pa.ListArray.from_arrays(probabilities.offsets, pc.round(probabilities.values, 4)),
-        names.NEEDS_REVIEW: pa.array(tags.needs_review, pa.bool_()),
+        names.PREDICTED: pa.ListArray.from_arrays(offsets, pa.array(tagger.topics_, pa.string()).take(sets.topics)),
+        names.PROBABILITIES: pa.ListArray.from_arrays(offsets, chances.astype(np.float64).round(4)),
+        names.NEEDS_REVIEW: pa.array(np.concatenate([unsure for _, unsure in parts])),
     }
     if explain:
         documents = batch.texts if batch.features is None else (batch.features[[row]] for row in range(len(batch)))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -13,8 +12,8 @@ from topicset.errors import InputError
 from topicset.explanation import Explanation, feature_spans, word_spans
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.labeling.blend.goals import GOALS
-from topicset.labeling.labeler import Labeler
-from topicset.labeling.review import Suspect, find_suspects, least_probability, precision_curve
+from topicset.labeling.labeler import Labeler, Labels
+from topicset.labeling.review import Suspect, find_suspects, least_probability, needs_review, precision_curve
 from topicset.methods import METHODS, Task, restore, train
 from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
@@ -127,16 +126,26 @@ class Tagger:
 
         A document needs review if it has no tag that is more likely than not, or if `min_precision` withheld one.
         """
-        number, least = self._goal_number(goal), self._least_probability(min_precision)
         tags = Tags([], [], [])
-        for wanted in self._map(lambda rows: self._labeler.label(rows, number), texts):
-            labels = wanted.keep(wanted.chances >= least) if least else wanted
-            chances = labels.sets.split(labels.chances.tolist())
-            tags.topics.extend(labels.sets.named(self.topics_))
-            tags.probabilities.extend(chances)
-            sizes = zip(chances, pairwise(wanted.sets.starts.tolist()), strict=True)
-            tags.needs_review.extend([not own or own[0] < 0.5 or len(own) < end - start for own, (start, end) in sizes])
+        for (sets, chances), unsure in self.label(texts, goal, min_precision):
+            tags.topics.extend(sets.named(self.topics_))
+            tags.probabilities.extend(sets.split(chances.tolist()))
+            tags.needs_review.extend(unsure.tolist())
         return tags
+
+    def label(
+        self, texts: Any, goal: str | None = None, min_precision: float | None = None
+    ) -> Iterator[tuple[Labels, Flags]]:
+        """`tag` as arrays, a batch at a time, with the topics as positions in `topics_`."""
+        number, least = self._goal_number(goal), self._least_probability(min_precision)
+
+        def labelled(rows: Rows) -> tuple[Labels, Flags]:
+            wanted = self._labeler.label(rows, number)
+            return wanted.keep(wanted.chances >= least) if least else wanted, needs_review(
+                wanted.sets.starts, wanted.chances, least
+            )
+
+        return self._map(labelled, texts)
 
     def explain(self, text: Any, goal: str | None = None, min_precision: float | None = None) -> list[Explanation]:
         """The topics of one document, best first, each with the words that speak for it."""

@@ -26,8 +26,8 @@ def read_tagged(
     for file in files:
         dataset = read_whole(file, options, datasets[0].layout if datasets else layout, known, progress)
         show_found(dataset)
-        if dataset.respelled:
-            pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.respelled.items())
+        if dataset.cells and dataset.cells.respelled:
+            pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.cells.respelled.items())
             notice(f"Spellings that differ only in case or spacing are one topic: read {some(pairs, 5)}.")
         known = {*known, *(topic for topics in dataset.topics or () for topic in topics or ())}
         datasets.append(dataset)

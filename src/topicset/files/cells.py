@@ -60,7 +60,7 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def strings_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Every cell as text; a missing one is empty."""
-    if is_text(column):
+    if is_text(column) or pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
         return pc.fill_null(column.cast(TEXT), "")
     return pa.chunked_array([pa.array(map(to_string, values_of(column)), TEXT)])
 

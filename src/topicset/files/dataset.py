@@ -31,9 +31,8 @@ class Dataset:
     layout: Layout = field(repr=False)
     found: dict[str, str]  # what was worked out about the file: its format, encoding, columns and so on
     features: Any = field(default=None, repr=False)  # a matrix, if the file holds numbers instead of texts
-    topics: list[list[str] | None] | None = field(default=None, repr=False)  # None in a row: not tagged yet
     ids: pa.ChunkedArray | None = field(default=None, repr=False)
-    respelled: dict[str, str] = field(default_factory=dict, repr=False)
+    cells: ReadTopics | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -42,6 +41,11 @@ class Dataset:
         """The first documents, without their topics."""
         features = None if self.features is None else self.features[:n_rows]
         return Dataset(self.name, self.table[:n_rows], self.layout, self.found, features)
+
+    @cached_property
+    def topics(self) -> list[list[str] | None] | None:
+        """Each row's topics, or None for a row that is not tagged yet. None if the file has no topics at all."""
+        return None if self.cells is None else self.cells.sets()
 
     @cached_property
     def texts(self) -> Any:
@@ -145,8 +149,8 @@ def _dataset(source: Source, batch: Batch) -> Dataset:
 
 
 def _attach(dataset: Dataset, topics: ReadTopics, options: Options) -> None:
-    dataset.topics = [names or [] for names in topics.sets] if options.empty_is_no_topic else topics.sets
-    dataset.respelled = topics.respelled
+    no_gaps = [names or [] for names in topics.distinct]
+    dataset.cells = topics._replace(distinct=list(no_gaps)) if options.empty_is_no_topic else topics
     if topics.separators:
         dataset.found["separator"] = " ".join(map(repr, topics.separators))
 

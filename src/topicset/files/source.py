@@ -107,10 +107,10 @@ class Source:
         except LookupError:
             raise self.error(f"there is no text encoding called {self.encoding!r}.") from None
         decoder, lines, first = codecs.getincrementaldecoder(self.encoding)(), 1, True
-        self.found["encoding"] = self.encoding
+        is_utf8, self.found["encoding"] = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"), self.encoding
         try:
             for raw in self.raw_blocks():
-                block = decoder.decode(raw).encode()
+                block = raw if is_utf8 and not decoder.getstate()[0] and _is_utf8(raw) else decoder.decode(raw).encode()
                 yield block.removeprefix(codecs.BOM_UTF8) if first else block
                 lines, first = lines + count_lines(block), False
             decoder.decode(b"", final=True)
@@ -148,6 +148,17 @@ def _unpacking(file: BufferedReader) -> BufferedIOBase:
     if magic.startswith(b"\x1f\x8b"):
         return gzip.open(file)
     return bz2.open(file) if magic.startswith(b"BZh") and magic[4:10] == b"1AY&SY" else file
+
+
+def _is_utf8(block: bytes) -> bool:
+    """Arrow checks this several times sooner than Python can decode it."""
+    try:
+        pa.Array.from_buffers(
+            pa.large_string(), 1, [None, pa.py_buffer(np.array([0, len(block)])), pa.py_buffer(block)]
+        ).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def count_lines(block: bytes) -> int:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 
 from topicset import limits
 from topicset.errors import InputError
-from topicset.files.cells import TEXT, strings_of, to_json, to_string, values_of
+from topicset.files.cells import TEXT, is_text, strings_of, to_json, to_string, values_of
+from topicset.rows import Integers
 
 Cell = str | tuple[str, ...] | None  # a string is not split yet; None is not tagged yet
 
@@ -29,9 +30,18 @@ _QUOTED_LIST = re.compile(rf"[\[({{]\s*+(?:{_QUOTED}\s*+,?\s*+)*+[\])}}]")
 
 
 class ReadTopics(NamedTuple):
-    sets: list[list[str] | None]
+    """A file has few distinct cells, so each is read once."""
+
+    distinct: list[list[str] | None]
+    positions: Integers  # of each row's cell in `distinct`
     separators: list[str]
     respelled: dict[str, str]  # spellings that differ from their topic's only in case or spacing
+
+    def sets(self) -> list[list[str] | None]:
+        return [
+            None if topics is None else topics.copy()
+            for topics in map(self.distinct.__getitem__, self.positions.tolist())
+        ]
 
 
 def is_yes_no(column: pa.ChunkedArray) -> bool:
@@ -43,61 +53,76 @@ def is_yes_no(column: pa.ChunkedArray) -> bool:
 
 def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, known: Collection[str]) -> ReadTopics:
     """The topic sets in the named columns. Topics in `known` keep that spelling, and are never split."""
-    if len(names) > 1 and all(is_yes_no(table[name]) for name in names):
-        columns = [_from_marks(table, names)]
-    else:
-        columns = [list(map(_cell, values_of(table[name]))) for name in names]
-    uses = Counter(chain.from_iterable(columns))
-    parsed = {cell: _as_list(cell) if isinstance(cell, str) else cell for cell in uses if cell is not None}
+    rows, positions = _distinct_rows(table, names)
+    uses = Counter[str | tuple[str, ...]]()
+    for row, count in zip(rows, np.bincount(positions).tolist(), strict=True):
+        uses.update({cell: count for cell in row if cell is not None})
     known_keys = {_key(topic): topic for topic in known}
-    loose = [cell for cell in parsed.values() if isinstance(cell, str) and _key(cell) not in known_keys]
-    if separator is None:
-        separators = _find_separators(
-            loose, {*known_keys, *(_key(t) for c in parsed.values() if type(c) is tuple for t in c)}
-        )
-    else:
-        separators = [] if separator == "none" else [{"space": " ", "tab": "\t"}.get(separator, separator)]
-    written = {
-        cell: content
-        if isinstance(content, tuple)
-        else _split(content, [] if _key(content) in known_keys else separators)
-        for cell, content in parsed.items()
-    }
+    written, separators = _written_topics(uses, separator, known_keys)
 
     spellings = Counter[str]()
     for cell, topics in written.items():
-        for topic in topics:
-            spellings[topic] += uses[cell]
+        spellings.update(dict.fromkeys(topics, uses[cell]))
     chosen = dict(known_keys)
     for spelling, _ in spellings.most_common():
         chosen.setdefault(_key(spelling), _tidy(spelling))
     if len(chosen) > limits.TOPICS:
         raise InputError(f"it has {len(chosen):,} different topics; the limit is {limits.TOPICS:,}.")
     proper = {spelling: chosen[_key(spelling)] for spelling in spellings if spelling.strip()}
-    sets = {cell: [proper[topic] for topic in topics if topic in proper] for cell, topics in written.items()}
-    rows = [
-        None if all(cell is None for cell in cells) else list(dict.fromkeys(chain(*(sets.get(c, ()) for c in cells))))
-        for cells in zip(*columns, strict=True)
-    ]
-    return ReadTopics(rows, separators, {wrong: right for wrong, right in proper.items() if wrong != right})
+
+    def topics_in(row: tuple[Cell, ...]) -> list[str] | None:
+        filled = [written[cell] for cell in row if cell is not None]
+        return list(dict.fromkeys(proper[topic] for topic in chain(*filled) if topic in proper)) if filled else None
+
+    respelled = {wrong: right for wrong, right in proper.items() if wrong != right}
+    return ReadTopics(list(map(topics_in, rows)), positions, separators, respelled)
+
+
+def _distinct_rows(table: pa.Table, names: Sequence[str]) -> tuple[list[tuple[Cell, ...]], Integers]:
+    if len(names) == 1 and is_text(table[names[0]]):
+        encoded = strings_of(table[names[0]]).combine_chunks().dictionary_encode()
+        return [(_cell(value),) for value in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+    marked = len(names) > 1 and all(is_yes_no(table[name]) for name in names)
+    columns = [_from_marks(table, names)] if marked else [list(map(_cell, values_of(table[name]))) for name in names]
+    numbers: dict[tuple[Cell, ...], int] = {}
+    positions = [numbers.setdefault(row, len(numbers)) for row in zip(*columns, strict=True)]
+    return list(numbers), np.array(positions, np.int64)
+
+
+def _written_topics(
+    cells: Iterable[str | tuple[str, ...]], separator: str | None, known: Collection[str]
+) -> tuple[dict[str | tuple[str, ...], tuple[str, ...]], list[str]]:
+    """Each cell's topics as they are spelled there, and the separators that were used."""
+    parsed = {cell: _as_list(cell) if isinstance(cell, str) else cell for cell in cells}
+    written = {cell: content for cell, content in parsed.items() if isinstance(content, tuple)}
+    written |= {
+        cell: (content,) for cell, content in parsed.items() if isinstance(content, str) and _key(content) in known
+    }
+    unsplit = [cell for cell in parsed if cell not in written and isinstance(cell, str)]
+    if separator is None:
+        separators = _find_separators(unsplit, {*known, *map(_key, chain.from_iterable(written.values()))})
+    else:
+        separators = [] if separator == "none" else [{"space": " ", "tab": "\t"}.get(separator, separator)]
+    written |= {cell: _split(cell, separators) for cell in unsplit}
+    return {cell: written[cell] for cell in parsed}, separators
 
 
 def flattened(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column of lists as cells that a person can read and edit."""
+    """A column of lists as cells that a person can read and edit: "a; b", or JSON if that would be misread."""
     if not (pa.types.is_list(column.type) or pa.types.is_large_list(column.type)):
         return column
     if pa.types.is_floating(column.type.value_type):
         return pc.binary_join(column.cast(pa.large_list(TEXT)), pa.scalar("; ", TEXT))
     if column.type.value_type not in (pa.string(), TEXT):
         return column
-    rows = [None if row is None else tuple(row) for row in column.to_pylist()]
-    cells = {row: to_json(row) if None in row else _joined(row) for row in set(rows) if row is not None}
-    return pa.chunked_array([pa.array([None if row is None else cells[row] for row in rows], TEXT)])
-
-
-def _joined(topics: Sequence[str]) -> str:
-    plain = topics and not any(re.search(r"[\n|;,]|^[\[({?]|^$", topic) for topic in topics)
-    return "; ".join(topics) if plain else to_json(topics)
+    lists = column.cast(pa.large_list(TEXT)).combine_chunks()
+    cells = pc.binary_join(lists, pa.scalar("; ", TEXT))
+    misread = pc.fill_null(pc.match_substring_regex(lists.flatten(), r"[\n|;,]|^[\[({?]|^$"), True)
+    as_json = pc.fill_null(pc.equal(pc.list_value_length(lists), 0), False).to_numpy(zero_copy_only=False)
+    as_json[pc.list_parent_indices(lists).filter(misread).to_numpy()] = True
+    return pa.chunked_array(
+        [pc.replace_with_mask(cells, as_json, pa.array(map(to_json, lists.filter(as_json).to_pylist()), TEXT))]
+    )
 
 
 def _marks(column: pa.ChunkedArray) -> pa.ChunkedArray:

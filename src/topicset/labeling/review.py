@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from topicset.compiled import kernel
 from topicset.labeling.labeler import HeldOut
 from topicset.rows import Flags, Floats, Integers
 from topicset.topic_sets import TopicSets
@@ -40,6 +41,16 @@ def least_probability(curve: Floats, min_precision: float) -> float:
     if not len(enough):
         return np.inf
     return 0.0 if enough[-1] == curve.shape[1] - 1 else float(curve[0, enough[-1]])
+
+
+@kernel
+def needs_review(starts: Integers, chances: Floats, least: float) -> Flags:
+    """Documents with no tag that is more likely than not, or with a tag below the `least` probability."""
+    flags = np.empty(len(starts) - 1, np.bool_)
+    for document in range(len(flags)):
+        first, end = starts[document], starts[document + 1]
+        flags[document] = first == end or chances[first] < 0.5 or chances[end - 1] < least
+    return flags
 
 
 def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str], uses: Integers) -> list[Suspect]:

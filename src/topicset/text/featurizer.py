@@ -73,12 +73,14 @@ class Featurizer(NamedTuple):
         if isinstance(documents, list):
             if self.vocabulary is None and documents:
                 raise InputError(f"This model takes a matrix of {self.n_features:,} features, not texts.")
-            return [documents] if len(documents) == 1 else [documents[run] for run in batches(documents) if documents]
+            if self.vocabulary is None:
+                return []
+            return [documents] if len(documents) <= 1 else [documents[run] for run in batches(documents)]
         if self.vocabulary is not None:
             raise InputError("This model takes texts, not a matrix of features.")
         if documents.n_features != self.n_features:
             raise InputError(f"This model takes {self.n_features:,} features, not {documents.n_features:,}.")
-        firsts = range(0, documents.rows.n_rows, _ROWS_PER_BATCH)
+        firsts = range(0, max(documents.rows.n_rows, 1), _ROWS_PER_BATCH)
         return [Matrix(documents.rows.part(slice(at, at + _ROWS_PER_BATCH)), self.n_features) for at in firsts]
 
     def transform(self, batch: Documents, n_jobs: int | None = 1) -> Rows:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import chain, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -24,7 +25,7 @@ _HEAD = 120_000  # characters in which to look for the header; under the csv mod
 def read_delimited(source: Source) -> Iterator[Batch]:
     blocks = source.blocks()
     first = next(blocks, b"")
-    lines = io.StringIO(first.decode(), newline="").readlines(_HEAD)
+    lines = io.StringIO(first[: 8 * _HEAD].decode(errors="ignore"), newline="").readlines(_HEAD)
     if not first.strip():
         raise source.error("it is empty.")
     delimiter = _delimiter(source, lines)
@@ -34,9 +35,9 @@ def read_delimited(source: Source) -> Iterator[Batch]:
     held, quoted = first[len("".join(lines[: line - 1]).encode()) :], True
     for block in chain(blocks, [None]):
         final = block is None
-        end, n_lines, status = scan_records(held, ord(delimiter), len(names), quoted, final)
+        end, n_lines, status = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), quoted, final)
         if status in (BAD_QUOTE, OPEN_QUOTE) and delimiter == "\t":  # many programs write TSV with no quoting at all
-            literal = scan_records(held, ord(delimiter), len(names), False, final)
+            literal = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), False, final)
             if literal[2] == FINE and literal[0] > end:
                 (end, n_lines, status), quoted = literal, False
         if status != FINE:

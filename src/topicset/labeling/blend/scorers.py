@@ -3,6 +3,7 @@
 Each scorer sees the rows through a *view*: a scale for each feature, then unit length, then a constant for the bias.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,10 +57,8 @@ def fit_scorers(rows: Rows, sets: TopicSets, chosen: Flags, shape: Shape, random
         weights, grown = chosen.astype(np.float64), (n_features + 1, n_topics)
         return train(view, sets, grown, settings, sample_weight=weights, random=random, sparsity=sparsity)[0].weights
 
-    margin, mml = (
-        trained(_view(rows, relevance, _BIAS), _MARGIN),
-        trained(rare_rows, _MML),
-    )
+    margin = trained(_view(rows, relevance, _BIAS), _MARGIN)
+    mml = trained(rare_rows, _MML if rows.n_rows > _FEW_DOCUMENTS else replace(_MML, max_epochs=_MARGIN.max_epochs))
     scales = np.column_stack([relevance, rarity]).astype(np.float32)
     merged = Weights.zeros(sparsity.is_dense[:n_features], padded(3 * n_topics))
     merged = _merge(margin, sparsity.pairs, n_topics, mml, scales, merged)
