@@ -129,10 +129,11 @@ def soak(url: str, load: Callable[[str], Load]) -> list[Any]:
 
 
 def whole_batches(url: str, load: Callable[[str], Load], tagger: Tagger, batches: list[list[str]]) -> list[Any]:
-    loads = [load(url) for _ in range(ROUNDS)]
+    """One long burst, after the library's turn: the batches still queued when wrk stops keep the server busy."""
     _, seconds = best_of_three(lambda: [len(tagger.tag(texts)) for texts in batches], time.perf_counter)
-    served, library = rate_of(loads) * len(batches[0]), sum(map(len, batches)) / seconds
-    return [f"{served:,.0f}", f"{library:,.0f}", f"{served / library:.0%}", sum(own.errors for own in loads)]
+    burst = load(url)
+    served, library = burst.rate * BATCH, sum(map(len, batches)) / seconds
+    return [f"{served:,.0f}", f"{library:,.0f}", f"{served / library:.0%}", burst.errors]
 
 
 def measure(data: Path, corpus: str, seconds: int, folder: Path) -> list[list[Any]]:
@@ -141,7 +142,8 @@ def measure(data: Path, corpus: str, seconds: int, folder: Path) -> list[list[An
     Tagger().fit(*train).save(model)
     cycled = test.documents * (1 + 5 * BATCH // len(test.documents))
     batches = [cycled[first : first + BATCH] for first in range(0, 5 * BATCH, BATCH)]
-    singly, in_batches = loader(folder, [[text] for text in test.documents], seconds), loader(folder, batches, seconds)
+    singly = loader(folder, [[text] for text in test.documents], seconds)
+    in_batches = loader(folder, batches, 2 * ROUNDS * seconds)
     with running("-m", "topicset", "serve", model, "--port", 0, "--jobs", 1) as url:
         single, memory = single_documents(url, singly), soak(url, singly)
         batched = whole_batches(url, in_batches, Tagger.load(model, n_jobs=1), batches)

@@ -7,11 +7,11 @@ from topicset.cli.request import Request
 from topicset.errors import missing_extra
 
 with missing_extra("web"):
-    from topicset.web.api import Service
     from topicset.web.app import serving_app
     from topicset.web.monitoring import Metrics
     from topicset.web.reloading import WatchedModel
     from topicset.web.server import listening
+    from topicset.web.service import Service
 
 
 class _Notices(logging.Handler):

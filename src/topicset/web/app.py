@@ -9,10 +9,11 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from topicset.errors import InputError
-from topicset.web.api import Service, add_api
+from topicset.web.api import add_api
 from topicset.web.guards import Guards
 from topicset.web.monitoring import Timing
 from topicset.web.pages import page, shared_routes
+from topicset.web.service import Service
 
 
 def base_app(service: Service, token: str | None) -> FastAPI:
@@ -23,6 +24,7 @@ def base_app(service: Service, token: str | None) -> FastAPI:
         version=version("topicset"),
         docs_url=None,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its logs could quote a text
         generate_unique_id_function=lambda route: route.name,
     )
     add_api(app, service)
@@ -54,12 +56,16 @@ async def _explain_refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        place = ".".join(str(part)[:50] for part in first["loc"] if part != "body")
-        hint = ' Send {"texts": ["..."]}, even for one text.' if place in ("text", "texts") else ""
-        hint = hint if request.url.path == "/v1/tag" and first["type"] != "too_long" else ""
-        detail = f"{place or 'body'}: {first['msg']}.{hint}"
+        detail = _first_mistake(error)
     detail = detail.encode(errors="replace").decode()
     if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
         return page("refusal.html", status, detail=detail)
     return JSONResponse({"detail": detail}, status, headers)
+
+
+def _first_mistake(error: RequestValidationError) -> str:
+    mistakes = error.errors()
+    if any(own["loc"] == ("texts",) and own["type"] in ("missing", "list_type") for own in mistakes):
+        return 'Send {"texts": ["..."]}: a list, even for one text.'
+    place = ".".join(str(part)[:50] for part in mistakes[0]["loc"] if part != "body")
+    return f"{place or 'body'}: {mistakes[0]['msg']}."

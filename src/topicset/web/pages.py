@@ -9,8 +9,8 @@ from pydantic import Field
 from topicset import limits
 from topicset.reports.highlighting import evidence_pieces
 from topicset.reports.rendering import environment, stylesheet
-from topicset.web.api import Service
 from topicset.web.schemas import Body
+from topicset.web.service import Service
 
 SHOWN_CHARACTERS = 50_000  # of one text
 
@@ -52,6 +52,7 @@ def shared_routes(service: Service) -> APIRouter:
             "tried.html",
             given=given,
             others={topic: chances[topic] for topic in others[:_RUNNERS_UP] if chances[topic] >= _WORTH_SHOWING},
+            unsure=tagger.tag([trial.text], min_precision=service.min_precision).needs_review[0],
             known=any(chances.values()),
             pieces=evidence_pieces(trial.text[:SHOWN_CHARACTERS], given),
             length=len(trial.text),

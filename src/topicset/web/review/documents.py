@@ -73,7 +73,7 @@ def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None
     wanted = set(map(key_of, topic_columns))
     shared = [name for name in new.table.column_names if key_of(name) in wanted]
     if shared:
-        new.topics, new.found["topics"] = read_topics(new.table, shared, separator, known).sets, ", ".join(shared)
+        new.cells, new.found["topics"] = read_topics(new.table, shared, separator, known), ", ".join(shared)
     return Source(new, shared)
 
 

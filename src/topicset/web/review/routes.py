@@ -7,7 +7,6 @@ from fastapi import APIRouter, FastAPI, Query, Response
 from pydantic import Field
 
 from topicset.reports.highlighting import evidence_pieces
-from topicset.web.api import Service
 from topicset.web.app import base_app
 from topicset.web.monitoring import Metrics
 from topicset.web.pages import SHOWN_CHARACTERS, page
@@ -17,6 +16,7 @@ from topicset.web.review.export import model_file, table_file
 from topicset.web.review.retraining import Retraining
 from topicset.web.review.session import Review
 from topicset.web.schemas import Body
+from topicset.web.service import Service
 
 Format = Literal["csv", "xlsx", "jsonl", "parquet"]
 Name = Annotated[str, Field(max_length=1000)]

@@ -17,6 +17,8 @@ from topicset.web.review.store import Store
 from topicset.web.review.training import train_round
 from topicset.web.review.yardstick import Yardstick
 
+_LIKELY = 0.9  # more than a half, since a tagger is overconfident about documents of a topic that it has never seen
+
 
 class Review:
     """Each method that decides something stores it first, and returns its number, for `undo`."""
@@ -60,10 +62,10 @@ class Review:
         return [name for name in ledger.renamed(topics, self.round.ledger.lessons) if name in ledger.uses]
 
     def likely_topics(self, proposal: Proposal) -> dict[str, list[str]]:
-        """For each member, the tagger's topics that are more likely than not."""
+        """For each member, the topics that the tagger is sure of."""
         tags = self.round.tagger.tag([self.documents.all[position].text for position in proposal.members.values()])
         return {
-            key: self.current_names(topic for topic, chance in zip(topics, chances, strict=True) if chance >= 0.5)
+            key: self.current_names(topic for topic, chance in zip(topics, chances, strict=True) if chance >= _LIKELY)
             for key, topics, chances in zip(proposal.members, tags.topics, tags.probabilities, strict=True)
         }
 
@@ -124,7 +126,7 @@ class Review:
 
 def _spelled(topics: Sequence[str], known: Collection[str]) -> list[str]:
     """As a file's topics are read: a name that differs from a known one only in case or spacing is that one."""
-    return read_topics(pa.table({"topics": [list(topics)]}), ["topics"], None, known).sets[0] or []
+    return read_topics(pa.table({"topics": [list(topics)]}), ["topics"], None, known).sets()[0] or []
 
 
 def _one_name(topic: str, known: Collection[str]) -> str:
