@@ -18,6 +18,7 @@ FAST = "pecos", "pecos-text", "napkinxc-plt", "lml-1vsrest", "fasttext", "fastte
 
 # Where the rest take many minutes each: thousands of topics, or long texts without spaces.
 ONLY = {
+    "cooking": tuple(name for name in PEERS if name != "fasttext"),  # which stops with "Encountered NaN"
     "kirjastonhoitaja": ("pecos", "pecos-text", "napkinxc-plt", "omikuji", "lml-tree"),
     "livedoor": ("sk", "sk-tuned", "sk-char", "pecos", "pecos-text", "fasttext"),
 }

@@ -29,7 +29,6 @@ from topicset.minority.numeric.student import (
     Component,
     Sample,
     fit_component,
-    log_density,
     mahalanobis,
 )
 from topicset.rows import Doubles
@@ -39,7 +38,7 @@ from topicset.threads import thread_map
 FEWEST_ROWS = MIN_MEMBERS / MAX_SHARE
 
 _FINALISTS = 10  # from each search
-_AMPLE = 200  # members, beyond which size no longer raises a group's rank
+_AMPLE = 150  # members, beyond which size no longer raises a group's rank
 _MISFIT = 1.0  # nats by which a fitted background may understate the density at a member
 
 
@@ -47,7 +46,6 @@ class _Survey(NamedTuple):
     rows: Doubles
     known: Doubles  # the reference's rows; none without one
     shape: Doubles
-    whole: Component  # one distribution for everything
     populations: list[Component]
     largest: float  # share that a group may have
 
@@ -91,8 +89,7 @@ def _survey(rows: Doubles, known: Doubles, shape: Doubles, run: Run) -> tuple[_S
     """
     surveyed = known[:SAMPLE] if len(known) else rows
     sample = surveyed[:SAMPLE]
-    whole = fit_component(sample, np.ones(len(sample)), shape, BACKGROUND_TAILS)
-    populations, searches = [whole], []
+    populations, searches = [fit_component(sample, np.ones(len(sample)), shape, BACKGROUND_TAILS)], []
     for _ in range(2):
         searches.append(search(surveyed, log_mixture(surveyed, populations), shape, 1.0, run))
         populations = add_populations(sample, populations, searches[-1], shape)
@@ -100,14 +97,14 @@ def _survey(rows: Doubles, known: Doubles, shape: Doubles, run: Run) -> tuple[_S
             break
     if not len(known):
         largest = largest_minority([population.share for population in populations])
-        return _Survey(rows, known, shape, whole, populations, largest), [populations, *searches]
+        return _Survey(rows, known, shape, populations, largest), [populations, *searches]
     populations = reweigh(rows[:SAMPLE], populations)
     found = search(rows, log_mixture(rows, populations), shape, 1.0, run)
-    return _Survey(rows, known, shape, whole, populations, 0.5), [found]
+    return _Survey(rows, known, shape, populations, 0.5), [found]
 
 
 def _judge(survey: _Survey, group: Component) -> _Verdict | None:
-    rows, known, shape, whole, null, largest = survey
+    rows, known, shape, null, largest = survey
     sample, rest = rows[:SAMPLE], null
     if not len(known):  # its rivals are the populations at least twice its size
         rivals = [population for population in null if population.share >= 2 * group.share] or null[:1]
@@ -124,9 +121,7 @@ def _judge(survey: _Survey, group: Component) -> _Verdict | None:
         p_value = max(p_value_of(saved), novelty(inside, log_odds(known, group, log_mixture(known, rest)) > 0))
     else:
         p_value = p_value_of(saved + relief(sample[~inside[:SAMPLE]], null, shape))
-    # How far a member stands out from its rivals and, at half weight, from the table as a whole.
-    contrast = odds[inside] + (log_density(members, group) - log_density(members, whole)) / 2
-    return _Verdict(float(contrast.mean() * min(len(members), _AMPLE)), p_value, group, rest)
+    return _Verdict(float(odds[inside].mean() * min(len(members), _AMPLE)), p_value, group, rest)
 
 
 def _polish(
