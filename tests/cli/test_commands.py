@@ -1,3 +1,4 @@
+import bz2
 import csv
 import io
 import json
@@ -155,3 +156,43 @@ def test_help_imports_nothing_heavy():
 def test_tagging_does_not_import_scikit_learn(model, demo_folder):
     arguments = ["tag", str(model), str(demo_folder / "inbox.csv")]
     assert "sklearn" not in imported_by(f"from topicset.cli.app import app; app({arguments!r})")
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("a.csv", lambda text: ("Tickets, March;;\r\n;;\r\n" + text).encode("utf-16")),
+        ("a[1].csv.bz2", lambda text: bz2.compress(text.encode("utf-8-sig"))),
+        ("-", str.encode),
+    ],
+)
+def test_every_command_gives_an_awkward_file_the_clean_files_result(cli, write, demo_folder, model, inbox, name, save):
+    text = io.StringIO()
+    rows = zip(inbox.ids.to_pylist(), inbox.texts, map(str, inbox.topics), strict=True)
+    csv.writer(text, delimiter=";").writerows([("id", " Body", "Categories"), *rows])
+    content = save(text.getvalue())
+    write(name, content)
+
+    def results(file):
+        cli("train", file, "-o", "m", stdin=content)
+        cli("tag", model, file, "-o", "out.jsonl", stdin=content)
+        return (
+            Tagger.load("m").predict_proba(inbox.texts).tolist(),
+            read("out.jsonl", topics="predicted_topics").topics,
+            cli("evaluate", model, file, "--json", stdin=content).out,
+            cli("discover", file, "--reference", demo_folder / "tagged.csv", "--json", stdin=content).out,
+        )
+
+    assert results(name) == results(demo_folder / "inbox.csv")
+
+
+def test_goals_floors_and_suspects(cli, demo_folder, shop):
+    cli("train", demo_folder / "tagged.csv", "-o", "m", "--goal", "exact_match", "--suspects", "check.csv")
+    tagger, suspects = Tagger.load("m"), read("check.csv", topics="suggested")
+    assert tagger.goal == "exact_match"
+    for row, text, suggested in zip(suspects.table["row"].to_pylist(), suspects.texts, suspects.topics, strict=True):
+        assert text == shop.texts[int(row) - 1]
+        assert set(suggested) - set(shop.topics[int(row) - 1])
+    cli("tag", "m", demo_folder / "inbox.csv", "-o", "out.csv", "--goal", "micro_f1", "--min-precision", 0.95)
+    tagged = read("out.csv", topics="predicted_topics")
+    assert tagged.topics == tagger.predict(tagged.texts, "micro_f1", 0.95) != tagger.predict(tagged.texts)

@@ -96,6 +96,7 @@ def test_added_columns_are_topics_only_when_named(write):
     [
         'id,a,b,note\n1,1234.5,-2,x\n2,,3e2,y\n3,"2,000.25",NA,z\n',
         "ID;a;b;note\n1;1.234,5;-2;x\n2;;300;y\n3;2 000,25;;z\n",
+        "a,b\n$1234.5,(2)\n#DIV/0!,３００\n2'000.25,-\n",
         "1234.5,-2\n,300\n2000.25,\n",
     ],
 )

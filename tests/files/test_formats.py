@@ -41,7 +41,9 @@ FILES = {
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "a.parquet": parquet(RECORDS),
     "a.parquet.gz": gzip.compress(parquet(RECORDS)),
-    "a.xlsx": workbook(Empty=[], Data=[["A title"], [], *SHEET, []]),
+    "a.xlsx": workbook(
+        Empty=[], Notes=[["Exported in March."], ["Ask before sharing."]], Data=[["A title"], [], *SHEET, []]
+    ),
     "fasttext.txt": "__label__a __label__b first text\nsecond text __label__b\n",
     "a.arff": "@relation 'x: -C -2'\n@attribute text string\n@attribute a {0,1}\n@attribute b {1,0}\n@data\n"
     "'first text',1,1\n'second text',0,1\n",

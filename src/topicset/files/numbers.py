@@ -8,8 +8,9 @@ from topicset.errors import InputError
 from topicset.files.cells import strings_of
 from topicset.rows import Doubles
 
-_DECORATION = r"[\s\x{a0}\x{202f}\x{2009}'’$€£¥%]"
-_MISSING = r"(?i)^(|na|n/a|#n/a|nan|null|none|\?|-)$"
+_DECORATION = r"[\s'’$€£¥%]"
+_NEGATIVE = r"^(?:−(.+)|\(([\d.,]+)\)|([\d.,]+)-)$"  # with a true minus sign, or as accountants write it
+_MISSING = r"(?i)^(|na|n/a|#[a-z/0]+[!?]?|nan|null|none|\?|-)$"
 _EXPONENT = r"([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(([1-9]\d{{0,2}}(,\d{{3}})+|\d+)(\.\d*)?|\.\d+){_EXPONENT}"
 _WITH_COMMA = rf"^[-+]?(([1-9]\d{{0,2}}(\.\d{{3}})+|\d+)(,\d*)?|,\d+){_EXPONENT}"
@@ -51,7 +52,8 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 
 def _bare(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    cells = pc.replace_substring(pc.replace_substring_regex(strings_of(column), _DECORATION, ""), "−", "-")
+    cells = pc.replace_substring_regex(pc.utf8_normalize(strings_of(column), "NFKC"), _DECORATION, "")
+    cells = pc.replace_substring_regex(cells, _NEGATIVE, r"-\1\2\3")
     return pc.if_else(pc.match_substring_regex(cells, _MISSING), None, cells)
 
 

@@ -85,9 +85,9 @@ def _format_of(source: Source) -> str:
     if signature == _OLD_WORKBOOK:
         raise source.error("it is an old or password-protected workbook. Save it as a plain XLSX or CSV.")
     if known := _SIGNATURES.get(signature) or _SUFFIXES.get(source.suffix):
-        return known
+        return "json" if known == "jsonl" and signature.startswith(b"[") else known
     opening = next(source.blocks(), b"")[:100_000].decode(errors="ignore").lstrip()
-    if "\0" in opening[:1000]:
+    if opening[:1000].count("\0") > 2:
         raise source.error("it is neither text nor a format that topicset reads.")
     for name, pattern in _OPENINGS.items():
         if re.match(pattern, opening):

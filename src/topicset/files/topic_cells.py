@@ -191,4 +191,4 @@ def _tidy(topic: str) -> str:
 
 
 def _key(topic: str) -> str:
-    return _tidy(topic).casefold()
+    return _tidy(unicodedata.normalize("NFKC", topic)).casefold()

@@ -21,7 +21,7 @@ _SPARSE = re.compile(r"^@data\s*(^%.*\s*)*\{", re.IGNORECASE | re.MULTILINE)
 
 
 def read_arff(source: Source) -> Iterator[Batch]:
-    text = source.whole_text()
+    text = re.sub(r"\r\n?", "\n", source.whole_text())
     try:
         content = arff.loads(text, encode_nominal=True, return_type=arff.LOD if _SPARSE.search(text) else arff.DENSE)
     except (arff.ArffException, ValueError, IndexError, OverflowError) as error:

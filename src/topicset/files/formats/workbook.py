@@ -12,7 +12,7 @@ import python_calamine as calamine
 
 from topicset import limits
 from topicset.files.cells import column_of, kinds_of, to_string
-from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data
+from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data, is_familiar
 from topicset.files.source import BLOCK, Batch, Source
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
@@ -61,13 +61,20 @@ def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> list[l
     elif not (names := [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]):
         raise source.error(f"it has no sheet {wanted!r}. Its sheets are: {', '.join(sheet.name for sheet in sheets)}.")
     filled = {name: sheet for name in names if (sheet := workbook.get_sheet_by_name(name)).height}
-    tables = {name: sheet for name, sheet in filled.items() if sheet.height > 1} or filled
+    tables = {name: sheet for name, sheet in filled.items() if not _is_note(sheet, source.given_names)} or filled
     if len(tables) > 1:
         raise source.error(f"several sheets have data: {', '.join(tables)}. Choose one with --sheet.")
     if not tables:
         raise source.error("it is empty.")
     [(source.found["sheet"], sheet)] = tables.items()
     return sheet.to_python()
+
+
+def _is_note(sheet: calamine.CalamineSheet, given: list[str]) -> bool:
+    """One row; or a few lines in one column, with no familiar header."""
+    if sheet.width > 1 or sheet.height > HEADER_WITHIN:
+        return sheet.height == 1
+    return not any(is_familiar(to_string(cell), given) for [cell] in sheet.to_python())
 
 
 def _value(cell: Any) -> Any:
