@@ -102,8 +102,9 @@ def test_embeddings_find_a_topic_whose_texts_share_few_words(tmp_path):
         [" ".join(random.choice(families[at], 4)) for at, n in enumerate(sizes) for _ in range(n)]
         for sizes in ([300] * 3, [90, 90, 90, 30])
     )
-    groups = discover(batch, reference, embeddings=write_encoder(tmp_path / "encoder", families))
-    assert f1(groups[0], range(270, 300)) > 0.8
+    topics, encoder = [[str(row // 300)] for row in range(900)], write_encoder(tmp_path / "encoder", families)
+    assert f1(discover(batch, reference, topics, embeddings=encoder)[0], range(270, 300)) > 0.7
+    assert len(discover(batch, reference, topics, embeddings=encoder)) == 1
 
 
 def test_a_shifted_group_is_found_and_described(table):

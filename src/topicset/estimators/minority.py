@@ -28,12 +28,13 @@ Family = Literal["gaussian", "multinomial"]
 class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     """Find the one group of rows that minimises Ando's eq. 6. As for other detectors, -1 marks the minority.
 
-    It gives its best candidate whether significant or not. `topicset.discover` tests significance, finds several
-    groups and allows for a mixed majority.
+    It gives its best candidate whether significant or not. `topicset.discover` tests significance and finds several
+    groups.
 
     Args:
         family: "gaussian" for measurements, or "multinomial" for word counts.
-        background: "fitted", the family's fit to all rows; or "uniform".
+        background: "uniform"; or "fitted", the family's fit to all rows. For the local Gaussian search, that is a
+            heavy-tailed mixture of the majority's populations, as in `topicset.discover`.
         beta: the weight of the distortion (eq. 1). The paper's is 1.
         search: "local" grows groups from many small neighbourhoods, letting rows join and leave. It scores a member by
             a fit to the others, and counts a word once in a document. "remove" is the paper's.

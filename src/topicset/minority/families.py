@@ -1,15 +1,16 @@
-"""One group against one background, as in the paper, for each family and each search."""
+"""The one best group, as in the paper, for each family and each search."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, xlogy
+from scipy.special import expit, logit, xlogy
 
 from topicset.errors import InputError
 from topicset.minority.groups import MAX_SHARE, best_cut, best_first
-from topicset.minority.numeric.populations import MIN_MEMBERS, log_mixture
+from topicset.minority.numeric.discovery import FEWEST_ROWS, candidates
+from topicset.minority.numeric.populations import log_mixture
 from topicset.minority.numeric.search import search as search_numbers
 from topicset.minority.numeric.space import Space, covariance, fit_space, standardising_space
 from topicset.minority.numeric.student import GAUSSIAN, Component, log_density
@@ -57,29 +58,46 @@ class MultinomialGroup(NamedTuple):
 
 def fit_gaussian(table: Doubles, settings: Settings, run: Run) -> tuple[GaussianGroup, Integers]:
     """The best group and its members. If no group improves on the background, it has none."""
-    order, uniform = run.random.permutation(len(table)), settings.background == "uniform"
     if not np.ptp(table, axis=0).any():
         raise InputError(f"All {len(table)} samples are the same, so there is no minority.")
-    space = standardising_space(table)
-    space, rows = fit_space(table[order], run.random, uniform=True) if uniform else (space, space(table[order]))
-    whole = _gaussian(rows, len(rows))
-    background = [] if uniform else [whole]
+    mixed = settings.search == "local" and settings.background == "fitted"
+    if mixed and (model := _against_populations(table, settings.beta, run)):
+        return _with_members(model, table, settings.beta)
+    order, space, background = run.random.permutation(len(table)), standardising_space(table), []
+    if settings.background == "uniform":
+        space, rows = fit_space(table[order], run.random, uniform=True)
+    else:
+        background = [_gaussian(rows := space(table[order]), len(table))]
     densities = log_mixture(rows, background)
-    if settings.search == "remove":
-        members = _best_removal(
-            lambda start: remove_gaussian(rows, densities, start, settings.min_size, settings.beta),
-            lambda seed: -((rows - rows[seed]) ** 2).sum(axis=1),
-            len(rows),
-            settings,
-            run,
+    if settings.search == "local":
+        found = (
+            search_numbers(rows, densities, covariance(rows), settings.beta, run) if len(rows) >= FEWEST_ROWS else []
         )
-        return GaussianGroup(space, _gaussian(rows[members], len(rows)), background), order[members]
-    enough = len(rows) >= MIN_MEMBERS / MAX_SHARE
-    found = search_numbers(rows, densities, covariance(rows), settings.beta, run) if enough else []
-    if not (group := next((group for group in found if group.share <= MAX_SHARE), found[0] if found else None)):
-        return GaussianGroup(space, whole, background), order[:0]
-    model = GaussianGroup(space, group, background)
-    return model, best_cut(expit(settings.beta * model.log_ratios(table) + np.log(group.share / (1 - group.share))))
+        group = next((group for group in found if group.share <= MAX_SHARE), None)
+        return _with_members(group and GaussianGroup(space, group, background), table, settings.beta)
+    members = _best_removal(
+        lambda start: remove_gaussian(rows, densities, start, settings.min_size, settings.beta),
+        lambda seed: -((rows - rows[seed]) ** 2).sum(axis=1),
+        len(rows),
+        settings,
+        run,
+    )
+    return GaussianGroup(space, _gaussian(rows[members], len(rows)), background), order[members]
+
+
+def _against_populations(table: Doubles, beta: float, run: Run) -> GaussianGroup | None:
+    """The best significant candidate; failing that, the best."""
+    if (judged := candidates(table, None, beta, run)) is None or not judged[1]:
+        return None
+    best = next((verdict for verdict in judged[1] if verdict.p_value <= 0.01), judged[1][0])
+    return GaussianGroup(judged[0], best.group, best.background)
+
+
+def _with_members(model: GaussianGroup | None, table: Doubles, beta: float) -> tuple[GaussianGroup, Integers]:
+    if model is None:
+        whole = _gaussian((space := standardising_space(table))(table), len(table))
+        return GaussianGroup(space, whole, [whole]), np.empty(0, np.int64)
+    return model, best_cut(expit(beta * model.log_ratios(table) + logit(model.group.share)))
 
 
 def fit_multinomial(

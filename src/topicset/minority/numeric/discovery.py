@@ -22,7 +22,7 @@ from topicset.minority.numeric.populations import (
 from topicset.minority.numeric.search import SAMPLE, search, thin
 from topicset.minority.numeric.seeds import NEIGHBOURS
 from topicset.minority.numeric.significance import evidence, novelty, relief
-from topicset.minority.numeric.space import covariance, distinct_rows, fit_space
+from topicset.minority.numeric.space import Space, covariance, distinct_rows, fit_space
 from topicset.minority.numeric.student import (
     BACKGROUND_TAILS,
     GROUP_TAIL,
@@ -50,7 +50,7 @@ class _Survey(NamedTuple):
     largest: float  # share that a group may have
 
 
-class _Verdict(NamedTuple):
+class Verdict(NamedTuple):
     score: float
     p_value: float
     group: Component
@@ -59,22 +59,10 @@ class _Verdict(NamedTuple):
 
 def find_groups(table: Doubles, reference: Doubles | None, alpha: float, run: Run) -> list[Found]:
     """Disjoint groups with a p-value within `alpha`, best first. Both tables must be finite."""
-    pooled = distinct_rows(table, run.random)
-    n_rows = len(pooled)
-    if n_rows < FEWEST_ROWS:
+    if (judged := candidates(table, reference, 1.0, run)) is None:
         return []
-    if reference is not None:
-        pooled = np.vstack([pooled, distinct_rows(reference, run.random)])
-        if len(pooled) - n_rows <= NEIGHBOURS:
-            raise InputError(f"The reference needs more than {NEIGHBOURS} different rows.")
-    space, pooled = fit_space(pooled, run.random)
-    survey, searches = _survey(pooled[:n_rows], pooled[n_rows:], covariance(pooled), run)
-    sizeable = ([one for one in found if MIN_MEMBERS / n_rows <= one.share <= survey.largest] for found in searches)
-    finalists = [group for found in sizeable for group in found[:_FINALISTS]]
-    verdicts = filter(None, thread_map(lambda group: _judge(survey, group), finalists, run.n_jobs))
-
-    groups, rows = list[Found](), space(table)
-    for score, p_value, group, background in sorted(verdicts, key=lambda verdict: -verdict.score):
+    groups, rows = list[Found](), judged[0](table)
+    for score, p_value, group, background in judged[1]:
         if p_value <= alpha:
             members = best_cut(expit(log_odds(rows, group, log_mixture(rows, background))))
             members = members[np.argsort(mahalanobis(rows[members], group), kind="stable")]
@@ -82,7 +70,27 @@ def find_groups(table: Doubles, reference: Doubles | None, alpha: float, run: Ru
     return groups
 
 
-def _survey(rows: Doubles, known: Doubles, shape: Doubles, run: Run) -> tuple[_Survey, Sequence[list[Component]]]:
+def candidates(table: Doubles, reference: Doubles | None, beta: float, run: Run) -> tuple[Space, list[Verdict]] | None:
+    """Every finalist, best first, and the space that they are in. None if there are too few rows."""
+    pooled = distinct_rows(table, run.random)
+    n_rows = len(pooled)
+    if n_rows < FEWEST_ROWS:
+        return None
+    if reference is not None:
+        pooled = np.vstack([pooled, distinct_rows(reference, run.random)])
+        if len(pooled) - n_rows <= NEIGHBOURS:
+            raise InputError(f"The reference needs more than {NEIGHBOURS} different rows.")
+    space, pooled = fit_space(pooled, run.random)
+    survey, searches = _survey(pooled[:n_rows], pooled[n_rows:], covariance(pooled), beta, run)
+    sizeable = ([one for one in found if MIN_MEMBERS / n_rows <= one.share <= survey.largest] for found in searches)
+    finalists = [group for found in sizeable for group in found[:_FINALISTS]]
+    verdicts = filter(None, thread_map(lambda group: _judge(survey, group), finalists, run.n_jobs))
+    return space, sorted(verdicts, key=lambda verdict: -verdict.score)
+
+
+def _survey(
+    rows: Doubles, known: Doubles, shape: Doubles, beta: float, run: Run
+) -> tuple[_Survey, Sequence[list[Component]]]:
     """Search against one population and then, if that shows a mixed majority, against the mixture.
 
     With a reference, this finds its populations, and one more search finds what the rows have beyond them.
@@ -91,7 +99,7 @@ def _survey(rows: Doubles, known: Doubles, shape: Doubles, run: Run) -> tuple[_S
     sample = surveyed[:SAMPLE]
     populations, searches = [fit_component(sample, np.ones(len(sample)), shape, BACKGROUND_TAILS)], []
     for _ in range(2):
-        searches.append(search(surveyed, log_mixture(surveyed, populations), shape, 1.0, run))
+        searches.append(search(surveyed, log_mixture(surveyed, populations), shape, beta, run))
         populations = add_populations(sample, populations, searches[-1], shape)
         if len(populations) == 1:
             break
@@ -99,11 +107,11 @@ def _survey(rows: Doubles, known: Doubles, shape: Doubles, run: Run) -> tuple[_S
         largest = largest_minority([population.share for population in populations])
         return _Survey(rows, known, shape, populations, largest), [populations, *searches]
     populations = reweigh(rows[:SAMPLE], populations)
-    found = search(rows, log_mixture(rows, populations), shape, 1.0, run)
+    found = search(rows, log_mixture(rows, populations), shape, beta, run)
     return _Survey(rows, known, shape, populations, 0.5), [found]
 
 
-def _judge(survey: _Survey, group: Component) -> _Verdict | None:
+def _judge(survey: _Survey, group: Component) -> Verdict | None:
     rows, known, shape, null, largest = survey
     sample, rest = rows[:SAMPLE], null
     if not len(known):  # its rivals are the populations at least twice its size
@@ -121,7 +129,7 @@ def _judge(survey: _Survey, group: Component) -> _Verdict | None:
         p_value = max(p_value_of(saved), novelty(inside, log_odds(known, group, log_mixture(known, rest)) > 0))
     else:
         p_value = p_value_of(saved + relief(sample[~inside[:SAMPLE]], null, shape))
-    return _Verdict(float(odds[inside].mean() * min(len(members), _AMPLE)), p_value, group, rest)
+    return Verdict(float(odds[inside].mean() * min(len(members), _AMPLE)), p_value, group, rest)
 
 
 def _polish(

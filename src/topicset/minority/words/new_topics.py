@@ -82,14 +82,15 @@ def _strangers(pool: Pool, members: Integers) -> Integers:
     if len(members) < 2 * _SMALLEST_SIDE:
         return members[:0]
     words = pool.features.take(members).to_scipy(pool.n_features)[:, : pool.present.shape[1]]
-    likeness = (words @ words[:: 1 + len(members) // SUPPORT].T).toarray() + 1e-3
+    vectors, sample = pool.vectors[members], slice(None, None, 1 + len(members) // SUPPORT)
+    likeness = (words @ words[sample].T).toarray() + (vectors @ vectors[sample].T).clip(0) + 1e-3
     normalised = likeness / np.sqrt(np.outer(likeness.sum(axis=1), likeness.sum(axis=0)))
     side = np.linalg.svd(normalised, full_matrices=False)[0][:, 1] > 0
     small, large = sorted((members[side], members[~side]), key=len)
     if len(small) < _SMALLEST_SIDE:
         return members[:0]
     unaided = pool.ratios(members[:0])
-    by_small, by_large = pool.ratios(small) - unaided, pool.ratios(large) - unaided
+    by_small, by_large = pool.fits(small) - unaided, pool.fits(large) - unaided
     helps = (
         (np.median(gains[other]), np.median(gains[own]))
         for gains, own, other in ((by_small, small, large), (by_large, large, small))
