@@ -1,5 +1,6 @@
 """Say what sets a group apart, in terms that a person can act on."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from topicset.text.vocabulary import Vocabulary
 KEYWORDS, _COLUMNS = 8, 5
 _MEMBERS_READ, _CHARACTERS_READ = 40, 20_000
 _LONGEST_KEYWORD = 30
+_KATAKANA = re.compile("[ァ-ヺー]{2}")
 _NOTABLE = 0.5  # standard deviations
 _TIGHT = 0.4  # of the others' spread
 
@@ -34,9 +36,10 @@ class Difference(NamedTuple):
 
 def word_gains(counts: csr_array, members: Integers) -> Doubles:
     """The share of members that have each word, times its squared log lift, so that "the" gains little."""
-    inside = np.bincount(counts[members].indices, minlength=counts.shape[1]) / len(members)
-    overall = np.bincount(counts.indices, minlength=counts.shape[1]) / counts.shape[0]
-    return np.asarray(inside * np.log((inside + 1e-9) / (overall + 1e-9)).clip(0) ** 2 * (inside * len(members) > 1.5))
+    inside = np.bincount(counts[members].indices, minlength=counts.shape[1])
+    outside = np.bincount(counts.indices, minlength=counts.shape[1]) - inside
+    lifts = (inside + 1e-9) / len(members) / ((outside + 0.5) / (counts.shape[0] - len(members) + 1))
+    return inside / len(members) * np.log(lifts).clip(0) ** 2 * (inside > 1)
 
 
 def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> list[str]:
@@ -47,12 +50,21 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
         features, occurrences = np.unique(found.features, return_counts=True)
         spans = word_spans(features.astype(np.uint32), (gains[features] * occurrences).astype(np.float32), found)
         for word, weight in {
-            text[start:end]: weight for start, end, weight in spans if end - start <= _LONGEST_KEYWORD
+            _whole(text, start, end): weight for start, end, weight in spans if end - start <= _LONGEST_KEYWORD
         }.items():
             spellings.setdefault(word.casefold(), Counter())[word] += 1
             weights[word.casefold()] += round(1000 * weight)
     repeated = [key for key, _ in weights.most_common() if spellings[key].total() > 1] or list(weights)
     return [spellings[key].most_common(1)[0][0] for key in repeated[:KEYWORDS]]
+
+
+def _whole(text: str, start: int, end: int) -> str:
+    """A run of katakana is one word, though only part of it may have stood out."""
+    while start and _KATAKANA.fullmatch(text, start - 1, start + 1):
+        start -= 1
+    while end < len(text) and _KATAKANA.fullmatch(text, end - 1, end + 1):
+        end += 1
+    return text[start:end]
 
 
 def differences(members: Doubles, others: Doubles, names: Sequence[str]) -> list[Difference]:

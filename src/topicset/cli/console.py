@@ -48,10 +48,6 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) ->
     results.print(table)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def some(names: Iterable[str], most: int = 8) -> str:
     listed = list(names)
     return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from topicset.cli.console import counted, notice, results, say, shortened, working
+from topicset.cli.console import notice, results, say, shortened, working
 from topicset.cli.inputs import show_found
 from topicset.cli.output import send
 from topicset.discovery import Group, discover
@@ -19,6 +19,7 @@ from topicset.files.options import Options
 from topicset.files.writing import check_output, output_format, with_columns
 from topicset.reports.groups import write_groups
 from topicset.table import data_of
+from topicset.wording import counted
 
 
 def run_discover(

@@ -3,12 +3,13 @@
 from contextlib import closing
 from pathlib import Path
 
-from topicset.cli.console import counted, notice, working
+from topicset.cli.console import notice, working
 from topicset.cli.inputs import show_found
 from topicset.errors import InputError, missing_extra
 from topicset.files.options import Options
 from topicset.files.writing import check_output
 from topicset.tagger import Tagger
+from topicset.wording import counted
 
 with missing_extra("web"):
     from topicset.web.review.documents import read_documents

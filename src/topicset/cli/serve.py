@@ -2,9 +2,10 @@
 
 import logging
 
-from topicset.cli.console import counted, notice, working
+from topicset.cli.console import notice, working
 from topicset.cli.request import Request
 from topicset.errors import missing_extra
+from topicset.wording import counted
 
 with missing_extra("web"):
     from topicset.web.app import serving_app

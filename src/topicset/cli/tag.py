@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicset.cli.console import counted, notice, shortened, show_table, working
+from topicset.cli.console import notice, shortened, show_table, working
 from topicset.cli.inputs import show_found
 from topicset.cli.output import send
 from topicset.cli.request import Request
@@ -19,6 +19,7 @@ from topicset.files.reading import opened
 from topicset.files.writing import check_output, output_format
 from topicset.tagged_table import tagged_table
 from topicset.tagger import Tagger
+from topicset.wording import counted
 
 _ROWS_ON_A_TERMINAL = 200
 

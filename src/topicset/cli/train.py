@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicset.cli.console import counted, notice, say, shortened, show_table, some, working
+from topicset.cli.console import notice, say, shortened, show_table, some, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_measures, show_topics
 from topicset.files.cells import TEXT
@@ -17,6 +17,7 @@ from topicset.files.writing import check_output, output_format, write_file
 from topicset.labeling.review import Suspect
 from topicset.metrics import Quality
 from topicset.tagger import Tagger
+from topicset.wording import counted
 
 _RARE_BELOW = 5  # documents
 _WEAKEST = 5

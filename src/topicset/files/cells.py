@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import unicodedata
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -75,6 +76,11 @@ def to_string(value: Any) -> str:
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=to_string)
 to_json = _ENCODER.encode
+
+
+def tidied(text: str) -> str:
+    """The same for texts that differ at most in spacing or in how accents are composed. Stored decisions rely on it."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def escape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:

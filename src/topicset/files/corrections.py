@@ -1,6 +1,5 @@
 """Join training files, letting later ones correct earlier ones, and find what would mislead in the result."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from topicset.errors import InputError
+from topicset.files.cells import tidied
 from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 from topicset.rows import fingerprints, rows_from_matrix
@@ -37,7 +37,7 @@ def document_keys(dataset: Dataset) -> list[Hashable]:
     """Equal for documents that differ at most in spacing or in how their accents are composed."""
     if dataset.features is not None:
         return list(fingerprints(rows_from_matrix(dataset.features)).tolist())
-    return [hash(" ".join(unicodedata.normalize("NFC", text).split())) for text in dataset.texts]
+    return [hash(tidied(text)) for text in dataset.texts]
 
 
 def join(datasets: Sequence[Dataset]) -> Corpus:

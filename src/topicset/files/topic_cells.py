@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from topicset import limits
 from topicset.errors import InputError
-from topicset.files.cells import TEXT, is_text, strings_of, to_json, to_string, values_of
+from topicset.files.cells import TEXT, is_text, strings_of, tidied, to_json, to_string, values_of
 from topicset.rows import Integers
 
 Cell = str | tuple[str, ...] | None  # a string is not split yet; None is not tagged yet
@@ -65,7 +65,7 @@ def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, kn
         spellings.update(dict.fromkeys(topics, uses[cell]))
     chosen = dict(known_keys)
     for spelling, _ in spellings.most_common():
-        chosen.setdefault(_key(spelling), _tidy(spelling))
+        chosen.setdefault(_key(spelling), tidied(spelling))
     if len(chosen) > limits.TOPICS:
         raise InputError(f"it has {len(chosen):,} different topics; the limit is {limits.TOPICS:,}.")
     proper = {spelling: chosen[_key(spelling)] for spelling in spellings if spelling.strip()}
@@ -186,9 +186,5 @@ def _split(cell: str, separators: Sequence[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, pieces)))
 
 
-def _tidy(topic: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", topic).split())
-
-
 def _key(topic: str) -> str:
-    return _tidy(unicodedata.normalize("NFKC", topic)).casefold()
+    return tidied(unicodedata.normalize("NFKC", topic)).casefold()

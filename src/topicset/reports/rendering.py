@@ -10,6 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from topicset.files.atomic import replacing
 from topicset.metrics import MEASURES
 from topicset.reports.highlighting import keyword_pieces
+from topicset.wording import counted
 
 _MEANINGS = {
     "example_f1": "Every document counts alike",
@@ -34,7 +35,7 @@ def environment(*packages: str) -> Environment:
         "number": "{:,}".format,
         "score": "{:.3f}".format,
         "percent": "{:.0%}".format,
-        "counted": lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}",
+        "counted": counted,
         "keyword_pieces": keyword_pieces,
     }
     return templates

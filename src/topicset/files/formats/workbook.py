@@ -60,7 +60,9 @@ def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> list[l
         names = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
     elif not (names := [sheet.name for sheet in sheets if sheet.name.strip().casefold() == wanted.strip().casefold()]):
         raise source.error(f"it has no sheet {wanted!r}. Its sheets are: {', '.join(sheet.name for sheet in sheets)}.")
-    filled = {name: sheet for name in names if (sheet := workbook.get_sheet_by_name(name)).height}
+    filled = {
+        name: sheet for name in names if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height
+    }
     tables = {name: sheet for name, sheet in filled.items() if not _is_note(sheet, source.given_names)} or filled
     if len(tables) > 1:
         raise source.error(f"several sheets have data: {', '.join(tables)}. Choose one with --sheet.")

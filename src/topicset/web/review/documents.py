@@ -1,7 +1,6 @@
 """The documents of a review, in an order that does not depend on the order of their files' rows."""
 
 import hashlib
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from topicset.errors import InputError
 from topicset.files import columns
+from topicset.files.cells import tidied
 from topicset.files.corrections import join
 from topicset.files.dataset import Dataset, read_whole
 from topicset.files.names import key_of
@@ -52,8 +52,7 @@ class Documents:
 
 
 def document_key(text: str) -> str:
-    """Equal for texts that differ at most in spacing or in how accents are composed. Stored decisions rely on it."""
-    return hashlib.sha256(" ".join(unicodedata.normalize("NFC", text).split()).encode()).hexdigest()[:32]
+    return hashlib.sha256(tidied(text).encode()).hexdigest()[:32]
 
 
 def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> Documents:
