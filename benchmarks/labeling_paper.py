@@ -13,18 +13,17 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import vstack
-from sklearn.feature_extraction.text import TfidfTransformer
+from scipy.sparse import diags_array, vstack
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.preprocessing import MultiLabelBinarizer, normalize
 from sklearn.svm import LinearSVC
 
 from benchmarks.corpora import Split, paper_draw
 from benchmarks.timing import best_of_three, print_table
 from topicset import read
 from topicset.comparison import Part, Result, Trial, run_trials
-from topicset.estimators import BoosTexter, OneVsRestSVM, ParametricMixture
+from topicset.estimators import BoosTexter, MaxMarginLabeler, OneVsRestSVM, ParametricMixture
 from topicset.run import Run
 from topicset.text.documents import as_documents
 
@@ -106,12 +105,19 @@ def entries(breakdown: str, measure: str, result: Result) -> dict[str, float]:
 
 def matrices(corpus: Split, seed: int) -> tuple:
     train, _, test = paper_draw(corpus, seed)
-    tfidf, binarizer = TfidfTransformer().fit(train.documents), MultiLabelBinarizer().fit(corpus.topics)
-    return (
-        train.documents,
-        *(tfidf.transform(part.documents) for part in (train, test)),
-        *(binarizer.transform(part.topics) for part in (train, test)),
-    )
+    frequencies, binarizer = (train.documents > 0).sum(axis=0), MultiLabelBinarizer().fit(corpus.topics)
+    idf = diags_array(np.log(len(train.topics) / np.maximum(frequencies, 1)) * (frequencies > 0))
+    features = (normalize(part.documents @ idf) for part in (train, test))
+    return train.documents, *features, *(binarizer.transform(part.topics) for part in (train, test))
+
+
+def mml_as_published(corpora: dict[str, Split], n_draws: int) -> None:
+    """The paper picked one setting for all sets, where the tables above pick one for each draw."""
+    scores = []
+    for _, x, new, y, truth in (matrices(corpus, seed) for corpus in corpora.values() for seed in range(n_draws)):
+        predicted = MaxMarginLabeler().fit(x, y).predict(new)
+        scores.append([f1_score(truth, predicted, average="samples"), (predicted == truth).all(axis=1).mean()])
+    print_table("MaxMarginLabeler() on TF-IDF", ("Example F1", "Exact match"), [np.mean(scores, axis=0).tolist()])
 
 
 def svm_that_always_answers(corpora: dict[str, Split], n_draws: int) -> None:
@@ -169,6 +175,7 @@ def main() -> None:
         averaged(f"Table {tables[2]}: {measure}, 250 documents", small, partial(entries, "by_familiarity", measure))
     for measure in "example_f1", "macro_f1":
         averaged(f"Figure 2: {measure} by training documents", full, partial(Result.mean_curve, measure=measure))
+    mml_as_published(corpora, arguments.draws)
     svm_that_always_answers(corpora, arguments.draws)
     training_times(*next(iter(corpora.items())))
 

@@ -28,7 +28,8 @@ from topicset.text.tokenizer import DERIVED
 from topicset.text.weighting import Scheme
 from topicset.topic_sets import TopicSets
 
-_SOLVER = mml.Settings(tolerance=0.1, rank_tolerance=3e-3, max_epochs=15, compact=True)
+_SOLVER = mml.Settings(tolerance=0.1, max_epochs=15, compact=True)
+_SMALL = 100_000  # documents times topics; up to here, a nearly exact embedding of sets costs no time worth saving
 
 Settings = Mapping[str, Any]
 
@@ -79,7 +80,9 @@ class PaperMethod(NamedTuple):
 
 
 def _fit_mml(fit: Fit) -> Scorer:
-    settings, weights = replace(_SOLVER, C=fit.settings["C"]), fit.chosen.astype(np.float64)
+    small = fit.rows.n_rows * fit.shape[1] <= _SMALL
+    settings = replace(_SOLVER, C=fit.settings["C"], rank_tolerance=1e-5 if small else 3e-3)
+    weights = fit.chosen.astype(np.float64)
     return mml.train(
         fit.rows, fit.sets, fit.shape, settings, sample_weight=weights, random=fit.random, progress=fit.progress
     )[0]
@@ -111,7 +114,7 @@ def _fit_knn(fit: Fit) -> Scorer:
 _MARGINS = {"weights": ("tf", "tfidf"), "C": (0.1, 1.0, 10.0)}
 _ROUNDS = {"rounds": (10_000, 8000, 6000, 4000, 2000)}
 PAPER_METHODS = {
-    "mml": PaperMethod(_fit_mml, mml.MarginModel.restore, {"weights": "log-tfidf", "C": 1.0}, _MARGINS),
+    "mml": PaperMethod(_fit_mml, mml.MarginModel.restore, {"weights": "tfidf", "C": 1.0}, _MARGINS),
     "pmm1": PaperMethod(partial(_fit_pmm, False), pmm.Mixture.restore, {"weights": "counts"}, {}),
     "pmm2": PaperMethod(partial(_fit_pmm, True), pmm.Mixture.restore, {"weights": "counts"}, {}),
     "boostexter": PaperMethod(_fit_boostexter, LinearModel.restore, {"weights": "presence", "rounds": 2000}, _ROUNDS),
@@ -127,7 +130,8 @@ def train(method: str, task: Task) -> Trained:
     if method == "auto":
         return _train_auto(task)
     paper = PAPER_METHODS[method]
-    featurizer, rows = _features(task, paper.defaults["weights"])
+    scheme = paper.defaults["weights"]
+    featurizer, rows = _features(task, "log-tfidf" if method == "mml" and isinstance(task.documents, list) else scheme)
     fit = partial(Fit, rows, task.sets, (featurizer.n_features, len(task.names)), paper.defaults)
     calibrated = train_calibrated(lambda *run: paper.fit(fit(*run)), rows, task.sets, task.run)
     return Trained(featurizer, rows, *calibrated)

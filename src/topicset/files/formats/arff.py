@@ -36,7 +36,8 @@ def read_arff(source: Source) -> Iterator[Batch]:
     values = np.array([value for row in rows for value in row.values()], np.float64)  # a missing value becomes NaN
     indices = np.array([at for row in rows for at in row], np.int32)
     matrix = csr_array(
-        (values, indices, starts_of(np.fromiter(map(len, rows), np.int64))), (len(rows), len(attributes))
+        (values, indices, starts_of(np.fromiter(map(len, rows), np.int64)).astype(np.int32)),
+        (len(rows), len(attributes)),
     )
 
     topics = _topic_attributes(source, content["relation"], attributes)

@@ -55,7 +55,7 @@ def _parsed(source: Source, has_sizes: bool) -> Iterator[tuple[pa.Table, csr_arr
         columns, values = pc.ascii_ltrim(halves, "+").cast(pa.float64()).to_numpy().reshape(-1, 2).T
         if len(columns) and columns.max() >= limits.FEATURES:
             raise source.error(f"it has the feature {columns.max():,.0f}; the limit is {limits.FEATURES:,}.")
-        starts = np.append(0, np.cumsum(pc.count_substring(parts.field("pairs"), ":").to_numpy()))
+        starts = np.append(0, np.cumsum(pc.count_substring(parts.field("pairs"), ":").to_numpy())).astype(np.int32)
         topics: list[list[str]] = [
             cell.replace(" ", "").split(",") if cell else [] for cell in parts.field("topics").to_pylist()
         ]

@@ -18,7 +18,7 @@ from topicset.vectors import padded
 MARGIN, CENTROID, MML = range(3)  # the planes of the merged weights, each with one output for each topic
 BY_RELEVANCE, BY_RARITY = range(2)  # the views: the margin's, and the other scorers'
 
-_MARGIN = Settings(C=0.4, similarity=None, loss="squared_hinge", balance=0.2, tolerance=0, max_epochs=3, compact=True)
+_MARGIN = Settings(C=0.7, similarity=None, balance=0.2, tolerance=0, max_epochs=3, compact=True)
 _MML = Settings(C=1.0, loss="squared_hinge", balance=0.25, tolerance=0, rank_tolerance=0.5, max_epochs=1, compact=True)
 _FEW_DOCUMENTS = 2_000  # MML then gets as many passes as the margin; with more, one pass does as well
 _BIAS = 0.3
