@@ -98,7 +98,7 @@ class Tagger:
         truth = sets.take(held_out.documents)
         self.topics_, self.layout_ = names, {}
         self.quality_ = measure(truth, held_out.labels.sets, names)
-        suspects = find_suspects(held_out, truth, names, np.bincount(sets.topics))
+        suspects = find_suspects(held_out, truth, names)
         self.suspects_ = [suspect._replace(row=positions[suspect.row]) for suspect in suspects]
         self._precision, self._seen = precision_curve(held_out, truth), np.unique(fingerprints(rows))
         return self

@@ -118,3 +118,9 @@ def test_a_later_file_corrects_an_earlier_one(write):
     assert corpus.texts == ["same", "same", "other", "third", "new"]
     assert corpus.topics == [["a"], ["b"], ["a"], [], ["c"]]
     assert (corpus.corrected, corpus.untagged, corpus.conflicts()) == (2, 1, [[0, 1]])
+
+
+def test_a_table_of_numbers_is_not_taken_for_texts(write):
+    rows = "".join(f"North Street Shop {letter},{row}.5,2,3.5\n" for row, letter in enumerate("abc"))
+    assert read(write("a.csv", f"store,x,y,z\n{rows}")).layout.features == ["x", "y", "z"]
+    assert read(write("b.csv", f"comment,x,y,z\n{rows}"), text="none").layout.features == ["x", "y", "z"]

@@ -107,9 +107,12 @@ def test_wrong_tags_are_found():
     spoiled = {row: sets[row] for row in range(0, 1500, 50) if len(sets[row]) == 1}
     for row, [topic] in spoiled.items():
         sets[row] = [f"t{(int(topic[1:]) + 1) % 10}"]
+    stray = next(row for row in range(1, 50) if sets[row] == ["t0"])
+    sets[stray] = ["t0", "t1"]
     suspects = Tagger().fit(["untagged", *texts], [None, *sets]).suspects_
     found = {suspect.row - 1: suspect.missing for suspect in suspects}
-    assert len(found.keys() - spoiled.keys()) <= 2
+    assert len(found.keys() - spoiled.keys()) <= 8
+    assert [suspect.doubtful for suspect in suspects if suspect.row - 1 == stray] == [["t1"]]
     assert sum(found.get(row) == topics for row, topics in spoiled.items()) >= 0.8 * len(spoiled)
 
 

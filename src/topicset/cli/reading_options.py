@@ -11,7 +11,9 @@ from topicset.files.options import Options
 
 
 def _flags(
-    text: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="The text. Repeat to join columns.")] = None,
+    text: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The text, or none. Repeat to join columns.")
+    ] = None,
     topics: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="The topics. Repeat for one 0/1 column per topic.")
     ] = None,

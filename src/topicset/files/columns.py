@@ -36,7 +36,9 @@ def text_columns(table: pa.Table, taken: Collection[str], remembered: Sequence[s
     free = [name for name in table.column_names if name not in taken and not is_added(name)]
     titles, bodies = _called(free, TITLES), _called(free, BODIES)
     if not bodies:
-        prose = [name for name in free if name not in titles and _is_prose(table[name])]
+        numeric = 2 * len(feature_columns(table[:20], taken)) > len(free) > 3  # a column of names is then no text
+        prose = [name for name in free if name not in titles and _is_prose(table[name], 6 if numeric else 3)]
+        titles = [name for name in titles if not numeric or _is_prose(table[name], 6)]
         bodies = _called(prose, BODIES, loosely=True) or ([] if titles else prose)
         if len(bodies) == 1 and len(words_of(bodies[0])) > 4:
             raise InputError(f"its first row, {bodies[0]!r:.60}, may be a text or a header. {_ADD_HEADER}")
@@ -107,12 +109,14 @@ def _either(names: Sequence[str]) -> str:
     return " or ".join(f"{name!r:.50}" for name in names[:20])
 
 
-def _is_prose(column: pa.ChunkedArray) -> bool:
+def _is_prose(column: pa.ChunkedArray, least_words: int) -> bool:
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type) or holds_numbers(column):
         return False
     cells = [cell for cell in strings_of(column[:_SAMPLE]).to_pylist() if cell]
     wordy = sum(
-        len(words_of(cell)) >= 3 or (len(cell) >= 6 and cell[0] > "\u0e00") for cell in cells if not cell[0].isdigit()
+        len(words_of(cell)) >= least_words or (len(cell) >= 2 * least_words and cell[0] > "\u0e00")
+        for cell in cells
+        if not cell[0].isdigit()
     )
     return 2 * wordy > len(cells) and 2 * len(set(cells)) > len(cells)
 

@@ -121,12 +121,13 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
     table, layout, options = batch.table, source.layout, source.options
     topics = columns.named_columns(table, options.topics, "--topics")
     numeric = batch.features is not None or bool(layout.features)
-    if options.text:
+    no_text = list(options.text) == ["none"] and "none" not in table.column_names
+    if options.text and not no_text:
         layout.text = columns.named_columns(table, options.text, "--text")
+    elif numeric or no_text:
+        layout.text = []
     else:
-        layout.text = (
-            [] if numeric else columns.text_columns(table, [*topics, *columns.likely_topics(table)], layout.text)
-        )
+        layout.text = columns.text_columns(table, [*topics, *columns.likely_topics(table)], layout.text)
     if with_topics and not topics:
         topics = columns.topic_columns(table, [*layout.text, *layout.features])
     if layout.features:

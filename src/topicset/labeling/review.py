@@ -11,6 +11,7 @@ from topicset.topic_sets import TopicSets
 
 _LEVELS = 200
 _SURE = 0.9  # of a topic that the row lacks, or against one that it has
+_RULED_OUT = 0.005
 _WELL_KNOWN = 10  # documents; a rarer topic is improbable for want of examples, not for being wrong
 
 
@@ -53,20 +54,26 @@ def needs_review(starts: Integers, chances: Floats, least: float) -> Flags:
     return flags
 
 
-def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str], uses: Integers) -> list[Suspect]:
-    """Rows that lack a topic the tagger is sure of, surest first; with any of their own that it rules out."""
+def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str]) -> list[Suspect]:
+    """Rows that lack a topic the tagger is sure of, or have one that it rules out and seldom misses. Surest first."""
     predicted, chances = held_out.labels
     missing = held_out.labels.keep((chances >= _SURE) & ~_shared(predicted, truth))
-    doubtful = (held_out.true_chances <= 1 - _SURE) & (uses[truth.topics] >= _WELL_KNOWN)
-    suspects = []
-    for at in np.flatnonzero(missing.sets.sizes).tolist():
+    uses = np.bincount(truth.topics)[truth.topics]
+    doubtful = (held_out.true_chances <= 1 - _SURE) & (uses >= _WELL_KNOWN)
+    seldom_missed = 1 - np.bincount(truth.topics, doubtful)[truth.topics] / uses
+    confidences = np.zeros(len(held_out.documents))
+    np.maximum.at(confidences, missing.sets.documents, missing.chances)
+    np.maximum.at(confidences, truth.documents, doubtful * (held_out.true_chances <= _RULED_OUT) * seldom_missed)
+    confidences[predicted.sizes == 0] = 0  # the tagger has nothing better to offer
+
+    def suspect(at: int) -> Suspect:
         lacked, own = slice(*missing.sets.starts[at : at + 2]), slice(*truth.starts[at : at + 2])
-        topics = missing.sets.topics[lacked], truth.topics[own][doubtful[own]]
-        lists = ([names[topic] for topic in part.tolist()] for part in topics)
-        suspects.append(
-            Suspect(int(held_out.documents[at]), next(lists), next(lists), float(missing.chances[lacked].max()))
-        )
-    return sorted(suspects, key=lambda suspect: -suspect.confidence)
+        should, should_not = missing.sets.topics[lacked], truth.topics[own][doubtful[own]]
+        topics = [names[topic] for topic in should], [names[topic] for topic in should_not]
+        return Suspect(int(held_out.documents[at]), *topics, float(confidences[at]))
+
+    found = np.flatnonzero(confidences >= _SURE)
+    return list(map(suspect, found[np.argsort(-confidences[found], kind="stable")].tolist()))
 
 
 def _shared(sets: TopicSets, others: TopicSets) -> Flags:
