@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
 BATCH = 1_000
 
-_PATIENCE = 5.0  # seconds; work that takes longer is far from the fastest, and is timed once
+_PATIENCE = 2.5  # seconds; work that takes longer is far from the fastest, and is timed once
 
 
 def best_of_three(work: Callable[[], Result], clock: Callable[[], float] = time.process_time) -> tuple[Result, float]:

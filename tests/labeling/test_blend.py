@@ -111,7 +111,7 @@ def test_wrong_tags_are_found():
     sets[stray] = ["t0", "t1"]
     suspects = Tagger().fit(["untagged", *texts], [None, *sets]).suspects_
     found = {suspect.row - 1: suspect.missing for suspect in suspects}
-    assert len(found.keys() - spoiled.keys()) <= 8
+    assert sum(bool(missing) for row, missing in found.items() if row not in spoiled) <= 2
     assert [suspect.doubtful for suspect in suspects if suspect.row - 1 == stray] == [["t1"]]
     assert sum(found.get(row) == topics for row, topics in spoiled.items()) >= 0.8 * len(spoiled)
 

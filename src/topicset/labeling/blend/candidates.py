@@ -55,7 +55,7 @@ def _describe(
     n_topics, n_places = len(merit), candidates.shape[1]
     for row in range(len(candidates)):
         multiply_row(rows, row, scorers.weights, scores)
-        by_relevance, by_rarity = _inverse_lengths_and_names(rows, row, scorers.scales, topics.names, named)
+        by_relevance, by_rarity, n_known = _measure(rows, row, scorers.scales, topics.names, named)
         for topic in range(n_topics):
             centroid = scores[np.uint64(CENTROID * n_topics + topic)] * by_rarity
             scores[topic] = scores[topic] * by_relevance + scorers.biases[topic]
@@ -76,27 +76,33 @@ def _describe(
                 _LOG_RANKS[min(place, len(_LOG_RANKS) - 1)],
             )
             crowd += min(max(np.float32(0.5) + np.float32(0.6) * scores[topic], np.float32(0)), np.float32(1)) ** 2
-        crowd, length = np.log(crowd), np.log(np.float32(1 + rows.starts[row + 1] - rows.starts[row]))
+        crowd, length = np.log(crowd), np.log(np.float32(1 + n_known))
         for place in range(n_places):
             clues[row, CROWD, place], clues[row, LENGTH, place] = crowd, length
+        nearest = np.float32(1e-3)  # cosines grow with the training data, but their ratios do not
+        for place in range(n_places):
+            nearest = max(nearest, clues[row, SCORES + CENTROID, place])
+        for place in range(n_places):
+            clues[row, SCORES + CENTROID, place] /= nearest
         for plane in range(3):
             _note_rivals(clues, row, plane)
 
 
 @inlined
-def _inverse_lengths_and_names(
-    rows: Rows, row: int, scales: Floats, names: Rows, named: Floats
-) -> tuple[np.float32, np.float32]:
+def _measure(rows: Rows, row: int, scales: Floats, names: Rows, named: Floats) -> tuple[np.float32, np.float32, int]:
+    """The inverse of the row's length in each view, and how many of its features the scorers know. Fills `named`."""
     for output in range(len(named)):
         named[output] = 0
     by_relevance = by_rarity = np.float32(1e-12)
+    n_known = 0
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         feature, value = rows.columns[entry], rows.values[entry]
         by_relevance += (value * scales[feature, BY_RELEVANCE]) ** 2
         by_rarity += (value * scales[feature, BY_RARITY]) ** 2
+        n_known += scales[feature, BY_RARITY] > 0
         for at in range(names.starts[feature], names.starts[feature + 1]):
             named[names.columns[at]] += names.values[at]
-    return np.float32(1 / np.sqrt(by_relevance)), np.float32(1 / np.sqrt(by_rarity))
+    return np.float32(1 / np.sqrt(by_relevance)), np.float32(1 / np.sqrt(by_rarity)), n_known
 
 
 @inlined
