@@ -27,11 +27,11 @@ ONLY = {
 def run_topicset(method: str, train: Split, test: Split) -> dict[str, Any]:
     Tagger(method).fit(*train.take(range(300))).predict(test.documents[:2])  # compiles
     tagger, fit = best_of_three(lambda: Tagger(method, n_jobs=1).fit(*train))
-    quality = evaluate(test.topics, tagger.predict(test.documents))
     with tempfile.TemporaryDirectory() as folder:
         tagger.save(path := Path(folder, "model"))
         size = path.stat().st_size / 1e6
-    measures = {name: getattr(quality, name) for name in MEASURES}
+    predictions = {name: tagger.predict(test.documents, name if method == "auto" else None) for name in MEASURES}
+    measures = {name: getattr(evaluate(test.topics, predicted), name) for name, predicted in predictions.items()}
     return {"fit": fit, "size": size, **measures, **tagging_speed(tagger.predict, test.documents)}
 
 

@@ -20,9 +20,9 @@ BY_RELEVANCE, BY_RARITY = range(2)  # the views: the margin's, and the other sco
 
 _MARGIN = Settings(C=0.7, similarity=None, balance=0.2, tolerance=0, max_epochs=3, compact=True)
 _MML = Settings(C=1.0, loss="squared_hinge", balance=0.25, tolerance=0, rank_tolerance=0.5, max_epochs=1, compact=True)
-_FEW_DOCUMENTS = 2_000  # MML then gets as many passes as the margin; with more, one pass does as well
+_FEW_DOCUMENTS = 2_000  # so few get three passes of MML; with more, one does as well
 _BIAS = 0.3
-_EMBEDDING = 1.0, 1.0  # its length against the words', in each view
+_EMBEDDING = 0.7, 2.0  # its length against the words', in each view
 _NEGLIGIBLE = 0.04
 
 
@@ -57,8 +57,9 @@ def fit_scorers(rows: Rows, sets: TopicSets, chosen: Flags, shape: Shape, random
         weights, grown = chosen.astype(np.float64), (n_features + 1, n_topics)
         return train(view, sets, grown, settings, sample_weight=weights, random=random, sparsity=sparsity)[0].weights
 
-    margin = trained(_view(rows, relevance, _BIAS), _MARGIN)
-    mml = trained(rare_rows, _MML if rows.n_rows > _FEW_DOCUMENTS else replace(_MML, max_epochs=_MARGIN.max_epochs))
+    embedded = n_words < n_features  # its features converge slowly, and the encoder takes far longer than any pass
+    margin = trained(_view(rows, relevance, _BIAS), replace(_MARGIN, max_epochs=6) if embedded else _MARGIN)
+    mml = trained(rare_rows, replace(_MML, max_epochs=3) if embedded or rows.n_rows <= _FEW_DOCUMENTS else _MML)
     scales = np.column_stack([relevance, rarity]).astype(np.float32)
     merged = Weights.zeros(sparsity.is_dense[:n_features], padded(3 * n_topics))
     merged = _merge(margin, sparsity.pairs, n_topics, mml, scales, merged)
