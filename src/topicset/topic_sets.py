@@ -1,5 +1,6 @@
 """Topic sets as numbers, for kernels and measures."""
 
+import gc
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -59,8 +60,20 @@ class TopicSets(NamedTuple):
         return TopicSets(starts, self.topics[entries])
 
     def split(self, entries: list[Entry]) -> list[list[Entry]]:
-        """Divide a list that is aligned with `topics` among the documents."""
-        return [entries[start:end] for start, end in pairwise(self.starts.tolist())]
+        """Divide a list that is aligned with `topics` among the documents.
+
+        So many new lists would set off the cycle collector again and again, for longer than tagging takes.
+        """
+        if len(self.starts) == 2:
+            return [entries]
+        collecting = gc.isenabled()
+        if collecting:
+            gc.disable()
+        try:
+            return [entries[start:end] for start, end in pairwise(self.starts.tolist())]
+        finally:
+            if collecting:
+                gc.enable()
 
     def named(self, names: Sequence[str]) -> list[list[str]]:
         return self.split(list(map(names.__getitem__, self.topics.tolist())))
