@@ -60,7 +60,7 @@ def _weakest(quality: Quality) -> list[str]:
 def _show_suspects(suspects: list[Suspect], corpus: Corpus) -> None:
     if suspects:
         say()
-        say(f"Tags are probably wrong in {counted(len(suspects), 'row')} (--suspects writes them all)", "bold")
+        say(f"Tags may be wrong in {counted(len(suspects), 'row')} (--suspects writes them all)", "bold")
         rows = _suspects_table(suspects[:_WEAKEST], corpus).to_pylist()
         cells = ((row["row"], shortened(row["text"], 80), some(row["topics"]), some(row["suggested"])) for row in rows)
         show_table(("Row", "Text", "Tagged", "Suggested"), cells)

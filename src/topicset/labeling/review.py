@@ -11,7 +11,6 @@ from topicset.topic_sets import TopicSets
 
 _LEVELS = 200
 _SURE = 0.9  # of a topic that the row lacks, or against one that it has
-_RULED_OUT = 0.005
 _WELL_KNOWN = 10  # documents; a rarer topic is improbable for want of examples, not for being wrong
 
 
@@ -63,7 +62,7 @@ def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str]) -> list
     seldom_missed = 1 - np.bincount(truth.topics, doubtful)[truth.topics] / uses
     confidences = np.zeros(len(held_out.documents))
     np.maximum.at(confidences, missing.sets.documents, missing.chances)
-    np.maximum.at(confidences, truth.documents, doubtful * (held_out.true_chances <= _RULED_OUT) * seldom_missed)
+    np.maximum.at(confidences, truth.documents, doubtful * (1 - held_out.true_chances) * seldom_missed)
     confidences[predicted.sizes == 0] = 0  # the tagger has nothing better to offer
 
     def suspect(at: int) -> Suspect:
