@@ -87,7 +87,7 @@ def test_copies_are_not_a_topic(known):
     template = [f"{known[0][0][:30]} your order has been sent out today by van {row}" for row in range(40)]
     for copies in template, template[:1] * 40:
         assert discover(texts_of([600], 1) + copies) == []
-        assert all(group.members.max() < 400 for group in discover(texts_of([100] * 4, 1) + copies, *known))
+        assert discover(texts_of([100] * 4, 1) + copies, *known) == []
 
 
 def test_copies_of_a_member_are_members(known):

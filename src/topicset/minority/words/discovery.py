@@ -26,11 +26,13 @@ def find_groups(
     counts: csr_array, n_batch: int, known: TopicSets | None, vectors: Floats, alpha: float, run: Run
 ) -> list[Found]:
     """Groups among the first `n_batch` rows. The rest, if any, are the reference, and `known` their topics."""
-    counts = counts[:, np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)]
-    counts.sort_indices()
+    counts = _shared_words(counts)
     original = originals(presence(counts), run.random)
-    kept = np.flatnonzero((original == np.arange(len(original))) & (np.diff(counts.indptr) > 0))
-    counts, vectors, in_batch = counts[kept], vectors[kept], kept < n_batch
+    kept = np.flatnonzero(original == np.arange(len(original)))
+    counts = _shared_words(counts[kept])  # again, since a word may have been shared only by copies
+    worded = np.flatnonzero(np.diff(counts.indptr))
+    counts, kept = counts[worded], kept[worded]
+    vectors, in_batch = vectors[kept], kept < n_batch
     if n_batch < len(original) and in_batch.all() and len(kept):
         raise InputError("The reference shares no words with the documents, or has only copies of them.")
     if np.count_nonzero(in_batch) < 2 * MIN_MEMBERS:
@@ -54,6 +56,13 @@ def find_groups(
             break
     groups.sort(key=lambda group: -group.score)
     return [group._replace(members=_with_copies(kept[group.members], original, n_batch)) for group in groups]
+
+
+def _shared_words(counts: csr_array) -> csr_array:
+    """A word that only one document has links it to nothing."""
+    counts = counts[:, np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)]
+    counts.sort_indices()
+    return counts
 
 
 def _background(present: csr_array, in_batch: Flags, known: TopicSets | None, run: Run) -> TopicSets:
