@@ -17,7 +17,9 @@ from benchmarks.timing import print_table
 from topicset import discover
 from topicset.estimators import MinorityDetector
 from topicset.minority.families import word_information
-from topicset.text.vocabulary import count_words
+from topicset.run import Run
+from topicset.shards import Shards
+from topicset.text.counting import count_words
 
 HEADERS = "Method", "Precision", "Sensitivity", "Specificity", "F1"
 PAPER_SIMULATION = {2: (0.30, 0.69, 0.96), 3: (0.34, 0.60, 0.98), 5: (0.40, 0.65, 0.99), 8: (0.43, 0.70, 0.99)}
@@ -97,7 +99,8 @@ def table_1(n_seeds: int) -> None:
 def table_2(data: Path) -> None:
     texts, counts, dictionaries = list(reuters_pairs(pooled(data, "reuters"))), [], []
     for trial in texts:
-        vocabulary, rows = count_words(trial.data)
+        vocabulary, shards = count_words(Shards([trial.data]), Run.of(0, None))
+        [rows] = shards.values()
         counts.append(trial._replace(data=(matrix := rows.to_scipy(len(vocabulary)))))
         dictionaries.append(trial._replace(data=matrix[:, np.argsort(-word_information(matrix))[:200]].toarray()))
     rows = [

@@ -22,9 +22,11 @@ def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and keep the machine code on disk if there is anywhere to write it."""
     function.__qualname__ += f"_{_stamp(function.__module__):08x}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
+        compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # both the package and the home folder are read-only
-        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+        compiled = numba.njit(**_OPTIONS, **options)(function)
+    compiled.__reduce_ex__ = lambda protocol: function.__name__  # pickled by name, or a worker would compile it again
+    return cast(Function, compiled)
 
 
 def in_place(function: Function) -> Function:

@@ -13,10 +13,11 @@ from topicset.errors import InputError
 from topicset.progress import Progress, silent
 from topicset.rows import Integers
 from topicset.run import Run
+from topicset.shards import Shards
 from topicset.table import Table, as_table, is_table
+from topicset.text.counting import count_words
 from topicset.text.documents import Matrix, as_documents, count_of
 from topicset.text.encoder import Encoder
-from topicset.text.vocabulary import count_words
 from topicset.topic_sets import TopicSets, checked_sets, listed_sets
 
 _EXAMPLES = 3
@@ -106,8 +107,8 @@ def _in_words(documents: Any, known: Any, topics: Any, embeddings: Any, alpha: f
         counts, vectors = vstack(parts, format="csr"), None
     else:
         texts = documents + (known or [])
-        vocabulary, rows = count_words(texts, n_jobs=run.n_jobs, progress=run.progress)
-        counts = rows.to_scipy(max(len(vocabulary), 1))
+        vocabulary, rows = count_words(Shards([texts]), run)
+        counts = rows.values()[0].to_scipy(max(len(vocabulary), 1))
         vectors = None if embeddings is None else Encoder(os.fspath(embeddings)).embed(texts, run.n_jobs, run.progress)
     vectors = np.empty((counts.shape[0], 0), np.float32) if vectors is None else vectors
     groups = []

@@ -6,9 +6,16 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from topicset import limits
+from topicset.run import Run
+from topicset.shards import Shards
+from topicset.text import counting
 from topicset.text.featurizer import Featurizer, suitable_options
 from topicset.text.tokenizer import PAIRS, STEMS
-from topicset.text.vocabulary import count_words
+
+
+def count_words(texts, options=0):
+    vocabulary, counts = counting.count_words(Shards([texts]), Run.of(0, None), options)
+    return vocabulary, counts.values()[0]
 
 
 def tokens(text):

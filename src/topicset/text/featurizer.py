@@ -8,10 +8,13 @@ from topicset.errors import InputError
 from topicset.files.model_file import Contents, require
 from topicset.progress import Progress, silent
 from topicset.rows import Rows
+from topicset.run import Run
+from topicset.shards import Shards
+from topicset.text.counting import count_words
 from topicset.text.documents import Documents, Matrix
 from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.tokenizer import PAIRS, STEMS
-from topicset.text.vocabulary import Vocabulary, batches, count_words
+from topicset.text.vocabulary import Vocabulary, batches
 from topicset.text.weighting import UNSCALED, Scheme, Weighting
 
 _ROWS_PER_BATCH = 2048
@@ -49,7 +52,8 @@ class Featurizer(NamedTuple):
         if isinstance(documents, Matrix):
             vocabulary, (counts, n_features) = None, documents
         else:
-            vocabulary, counts = count_words(documents, options, n_jobs=n_jobs, progress=progress)
+            vocabulary, shards = count_words(Shards([documents]), Run.of(0, n_jobs, progress), options)
+            [counts] = shards.values()
             n_features = len(vocabulary)
         if vocabulary is not None or scheme in UNSCALED:
             weighting = Weighting.fit(scheme, counts, n_features)

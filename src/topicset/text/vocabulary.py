@@ -1,4 +1,4 @@
-"""Number the words of a corpus, and count them in its texts. Words are compared by their 64-bit hashes."""
+"""Count known words in texts. Words are compared by their 64-bit hashes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,13 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset import limits
 from topicset.compiled import inlined, kernel
-from topicset.progress import Progress, silent
-from topicset.rows import Floats, Indices, Integers, Rows, stack_rows, starts_of
+from topicset.rows import Floats, Indices, Integers, Rows, starts_of
 from topicset.text.characters import Folds, folds
 from topicset.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, tokenize
-from topicset.threads import thread_map
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
 
@@ -34,7 +31,7 @@ class Vocabulary:
 
     def __init__(self, hashes: Hashes, options: int) -> None:
         self.hashes, self.options = hashes, options
-        self._slots = _index(hashes)[0]
+        self._slots = index(hashes)[0]
         self._folds = folds()
 
     def __len__(self) -> int:
@@ -46,6 +43,10 @@ class Vocabulary:
     def count(self, texts: Sequence[str]) -> Rows:
         """How often each text has each known token."""
         return Rows(*_count_known(encode(texts), *self._folds, self.options, self._slots))
+
+    def numbers(self, hashes: Hashes) -> Integers:
+        """Each token's number, or -1."""
+        return _numbers(hashes, self._slots)
 
     def locate(self, text: str) -> Occurrences:
         tokens = tokenize(encode([text]), self._folds, self.options)
@@ -63,37 +64,6 @@ def batches(texts: Sequence[str]) -> list[slice]:
     return list(map(slice, cuts[:-1], cuts[1:]))
 
 
-def count_words(
-    texts: Sequence[str],
-    options: int = 0,
-    *,
-    n_jobs: int | None = None,
-    progress: Progress = silent,
-) -> tuple[Vocabulary, Rows]:
-    """Learn the vocabulary of `texts`, commonest token first, and count its tokens in each.
-
-    A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`.
-    """
-    runs, table, counted = batches(texts), folds(), []
-    for batch in thread_map(lambda run: _count_all(encode(texts[run]), table, options), runs, n_jobs):
-        counted.append(batch)
-        progress("Reading words", len(counted) / len(runs))
-    parts, distinct = zip(*counted, strict=True)
-
-    # Each batch numbered its own tokens; renumber them across batches.
-    hashes = np.concatenate(distinct)
-    _, numbers, firsts = _index(hashes)
-    frequencies = np.bincount(numbers, np.concatenate([np.bincount(part.columns) for part in parts]), len(firsts))
-    kept = np.flatnonzero((frequencies > 1) | (hashes[firsts] < DERIVED))
-    kept = kept[np.argsort(-frequencies[kept], kind="stable")[: limits.WORDS]]
-    ranks = np.full(len(firsts), -1)
-    ranks[kept] = np.arange(len(kept))
-    local_ranks = np.split(ranks[numbers], np.cumsum(list(map(len, distinct)))[:-1])
-    counts = stack_rows(list(map(_renumber, parts, local_ranks)))
-
-    return Vocabulary(hashes[firsts[kept]], options), counts
-
-
 @kernel
 def _count_known(
     buffer: bytes, fold_starts: Indices, glyphs: Indices, options: int, slots: Slots
@@ -104,13 +74,14 @@ def _count_known(
 
 
 @kernel
-def _count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
+def count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
+    """Count every token of some encoded texts. The rows' columns are positions in the hashes that follow."""
     tokens = tokenize(buffer, table, options)
-    _, numbers, firsts = _index(tokens.hashes)
+    _, numbers, firsts = index(tokens.hashes)
     rows, distinct = _tally(tokens.starts, numbers), np.empty(len(firsts), np.uint64)
     for number in range(len(firsts)):
         distinct[number] = tokens.hashes[firsts[number]]
-    return Rows(rows.starts, rows.columns.copy(), rows.values.copy()), distinct
+    return rows, distinct
 
 
 @inlined
@@ -132,7 +103,7 @@ def _capacity(entries: int) -> int:
 
 
 @kernel
-def _index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
+def index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
     """Number the distinct hashes in order of appearance: the table, each hash's number, each number's first place."""
     slots = np.zeros((_capacity(len(hashes)), 2), np.uint64)
     numbers, firsts, distinct = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64), 0
@@ -147,13 +118,20 @@ def _index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
 
 
 @kernel
+def _numbers(hashes: Hashes, slots: Slots) -> Integers:
+    numbers = np.empty(len(hashes), np.int64)
+    for at in range(len(hashes)):
+        numbers[at] = np.int64(slots[_slot(slots, hashes[at]), 1]) - 1
+    return numbers
+
+
+@kernel
 def _look_up(tokens: Tokens, slots: Slots) -> Integers:
     """Each token's number, or -1. In a text with no known word, punctuation is not known either."""
-    numbers = np.empty(len(tokens.hashes), np.int64)
+    numbers = _numbers(tokens.hashes, slots)
     for text in range(len(tokens.starts) - 1):
         own, has_word = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])), False
         for at in own:
-            numbers[at] = np.int64(slots[_slot(slots, tokens.hashes[at]), 1]) - 1
             has_word |= (numbers[at] >= 0) & (tokens.hashes[at] & WORDLESS == 0)
         if not has_word:
             for at in own:
@@ -191,17 +169,3 @@ def _tally(token_starts: Integers, numbers: Integers) -> Rows:
                 entry_after[slot] = size
         starts[text + 1] = size
     return Rows(starts, columns[:size], values[:size])
-
-
-@kernel
-def _renumber(counts: Rows, ranks: Integers) -> Rows:
-    """Give each word its rank, in place, and drop those ranked -1."""
-    size = begin = 0
-    for text in range(len(counts.starts) - 1):
-        for entry in range(begin, counts.starts[text + 1]):
-            rank = ranks[counts.columns[entry]]
-            if rank >= 0:
-                counts.columns[size], counts.values[size] = rank, counts.values[entry]
-                size += 1
-        begin, counts.starts[text + 1] = counts.starts[text + 1], size
-    return Rows(counts.starts, counts.columns[:size], counts.values[:size])

@@ -1,0 +1,1 @@
+"""Tag, train and discover on a Dask cluster."""

@@ -1,0 +1,119 @@
+"""Shards on the workers of a Dask cluster."""
+
+import copy
+import logging
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from typing import Any, Generic
+
+from topicset.errors import InputError, missing_extra
+from topicset.progress import silent
+from topicset.run import Run
+from topicset.shards import Item, Result, Shards
+from topicset.threads import thread_count
+
+with missing_extra("dask"):
+    from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+
+_PATIENCE = 30  # seconds, for a scheduler to answer and to have a worker
+
+
+class ClusterShards(Shards[Item], Generic[Item]):
+    """Each shard's work goes to its own worker in `homes`, while that lives. With no homes, to any that is free."""
+
+    def __init__(self, items: Sequence[Any], client: Client, homes: Sequence[str]) -> None:
+        super().__init__(items, len(homes))
+        self.client, self.homes = client, homes
+
+    @classmethod
+    def on(cls, client: Client, items: Sequence[Any], *, settled: bool = True) -> "ClusterShards[Any]":
+        """Shards that are not `settled` cannot be regrouped, but keep every worker busy to the end."""
+        return cls(items, client, sorted(client.nthreads()) if settled else ())
+
+    def update(self, function: Callable[..., Result], *given: Any) -> Shards[Result]:
+        return self.map(lambda shard, *rest: function(copy.deepcopy(shard), *rest), *given)
+
+    def values(self) -> list[Item]:
+        return self.client.gather(list(self.items))
+
+    def each(self, values: Sequence[Result]) -> Shards[Result]:
+        """The scheduler keeps the values, unlike scattered ones, and so can send them again."""
+        return self._holding(values).map(lambda value: value)
+
+    def within(self, run: Run) -> Run:
+        return run._replace(n_jobs=1, progress=silent)
+
+    def waited(self, report: Callable[[float], None]) -> Shards[Item]:
+        for done, future in enumerate(as_completed(self.items, loop=self.client.loop), 1):
+            if future.status == "error":
+                future.result()
+            report(done / len(self))
+        return self
+
+    def _holding(self, items: Sequence[Any]) -> Shards[Any]:
+        return ClusterShards(items, self.client, self.homes)
+
+    def _call(self, at: int, function: Callable[..., Any], arguments: list[Any]) -> Any:
+        """Only futures are shown to Dask, which would take other tuples and lists apart."""
+        places = [place for place, argument in enumerate(arguments) if isinstance(argument, Future)]
+        plain = [None if isinstance(argument, Future) else argument for argument in arguments]
+
+        def step(*fetched: Any) -> Any:
+            known = dict(zip(places, fetched, strict=True))
+            return function(*(known.get(place, argument) for place, argument in enumerate(plain)))
+
+        step.__name__ = getattr(function, "__name__", "step").strip("_<>")  # Dask learns how long each name takes
+        home = [self.homes[at * len(self.homes) // len(self)]] if self.homes else None
+        futures = (arguments[place] for place in places)
+        return self.client.submit(step, *futures, workers=home, allow_other_workers=bool(home), pure=False)
+
+
+@contextmanager
+def connected(address: str, n_workers: int | None = None) -> Iterator[Client]:
+    """A scheduler's client. The address "local" starts worker processes on loopback, one for each core by default."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Sending large graph")
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        target = stack.enter_context(local_cluster(n_workers)) if address == "local" else address
+        try:
+            client = stack.enter_context(Client(target, timeout=_PATIENCE, set_as_default=False))
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot use a Dask scheduler at {address}: {error}") from None
+        _check_workers(client)
+        try:
+            yield client
+        except KilledWorker:
+            raise InputError(
+                "One step kept killing its worker. Use smaller parts, or workers with more memory."
+            ) from None
+
+
+@contextmanager
+def local_cluster(n_workers: int | None = None, memory_limit: int = 0) -> Iterator[LocalCluster]:
+    """Dask's status pages listen on every interface unless they are given an address, even when they are off."""
+    with (
+        tempfile.TemporaryDirectory() as private,
+        LocalCluster(
+            n_workers=thread_count(n_workers),
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            memory_limit=memory_limit,
+            local_directory=private,
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster
+
+
+def _check_workers(client: Client) -> None:
+    for address, theirs in client.run(version, "topicset", on_error="return").items():
+        if theirs != version("topicset"):
+            raise InputError(f"The worker {address} needs topicset {version('topicset')} installed.")
