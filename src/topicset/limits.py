@@ -4,6 +4,7 @@ DOCUMENT_SIZE = 32_000_000  # characters in a text, or bytes in a row of a file
 TOPICS = 100_000
 FEATURES = 20_000_000  # in a matrix; texts keep their commonest `WORDS`
 WORDS = 500_000
+REMEMBERED = 1_000_000  # training documents that a model can recognise
 COLUMNS = 20_000
 NESTING = 64  # levels of JSON
 EXPANSION = 100  # times its own size that a compressed file may grow, once past `ALWAYS_UNPACKED`

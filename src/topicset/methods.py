@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topicset import limits
 from topicset.errors import InputError
 from topicset.files.model_file import Contents
 from topicset.labeling import boostexter, pmm, svm
@@ -16,27 +17,29 @@ from topicset.labeling.blend.scorers import Shape
 from topicset.labeling.calibrated import Calibrated, Scorer, train_calibrated
 from topicset.labeling.labeler import HeldOut, Labeler
 from topicset.labeling.linear import LinearModel
-from topicset.labeling.mml import model as mml
+from topicset.labeling.mml import training as mml
+from topicset.labeling.mml.model import MarginModel
+from topicset.labeling.mml.rounds import Stop
 from topicset.labeling.neighbours import Neighbours
-from topicset.rows import Flags, Rows, fingerprints, starts_of
+from topicset.rows import Flags, Rows, fingerprints, stack_rows, starts_of
 from topicset.run import Run
-from topicset.text.documents import Documents, Matrix
+from topicset.shards import Sharded, Shards, sharded
 from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.encoder import Encoder
-from topicset.text.featurizer import Featurizer, suitable_options
-from topicset.text.tokenizer import DERIVED
+from topicset.text.featurizer import Featurizer, matrix_width, suitable_options
+from topicset.text.tokenizer import DERIVED, Hashes
 from topicset.text.weighting import Scheme
-from topicset.topic_sets import TopicSets
+from topicset.topic_sets import TopicSets, stack_sets
 
-_SOLVER = mml.Settings(tolerance=0.1, max_epochs=15, compact=True)
+_SOLVER = mml.Settings(stop=Stop(0.1, 15), compact=True)
 _SMALL = 100_000  # documents times topics; up to here, a nearly exact embedding of sets costs no time worth saving
 
 Settings = Mapping[str, Any]
 
 
 class Task(NamedTuple):
-    documents: Documents
-    sets: TopicSets
+    documents: Shards[Any]  # columns of texts, or `Matrix`es
+    sets: Shards[TopicSets]
     names: list[str]
     goal: int
     encoder: Encoder | None
@@ -45,7 +48,7 @@ class Task(NamedTuple):
 
 class Trained(NamedTuple):
     featurizer: Featurizer
-    rows: Rows  # without embeddings
+    seen: Hashes  # the lowest fingerprints of the documents' words
     labeler: Labeler
     held_out: HeldOut
 
@@ -53,18 +56,22 @@ class Trained(NamedTuple):
 class Fit(NamedTuple):
     """One fit of a paper's method, on the `chosen` rows."""
 
-    rows: Rows
-    sets: TopicSets
+    rows: Sharded[Rows]
+    sets: Sharded[TopicSets]
     shape: tuple[int, int]
     settings: Settings
-    chosen: Flags
+    chosen: Sharded[Flags]
     random: np.random.Generator
     progress: Callable[[float], None]
     memo: dict[str, Any] | None = None  # shared by fits of the same rows with other settings
 
+    def examples(self) -> mml.Examples:
+        return mml.Examples(self.rows, self.sets, sharded(self.chosen).map(np.asarray, np.float64))
+
     def subset(self) -> tuple[Rows, TopicSets]:
-        positions = np.flatnonzero(self.chosen)
-        return self.rows.take(positions), self.sets.take(positions)
+        """For a method that needs all its rows in one shard."""
+        [positions] = sharded(self.chosen).gather(np.flatnonzero)
+        return sharded(self.rows).values()[0].take(positions), sharded(self.sets).values()[0].take(positions)
 
 
 class PaperMethod(NamedTuple):
@@ -72,6 +79,7 @@ class PaperMethod(NamedTuple):
     restore: Callable[[Contents, tuple[int, int]], Scorer]
     defaults: Settings
     grid: Mapping[str, tuple[Any, ...]]  # the paper's table 3
+    text_weights: Scheme | None = None  # those that suit raw text better, if any
 
     def candidates(self) -> list[Settings]:
         return [
@@ -80,19 +88,14 @@ class PaperMethod(NamedTuple):
 
 
 def _fit_mml(fit: Fit) -> Scorer:
-    small = fit.rows.n_rows * fit.shape[1] <= _SMALL
+    small = sharded(fit.chosen).total(len) * fit.shape[1] <= _SMALL
     settings = replace(_SOLVER, C=fit.settings["C"], rank_tolerance=1e-5 if small else 3e-3)
-    weights = fit.chosen.astype(np.float64)
-    return mml.train(
-        fit.rows, fit.sets, fit.shape, settings, sample_weight=weights, random=fit.random, progress=fit.progress
-    )[0]
+    return mml.train(fit.examples(), fit.shape, settings, fit.random, fit.progress).model
 
 
 def _fit_svm(fit: Fit) -> Scorer:
-    settings = replace(_SOLVER, C=fit.settings["C"], similarity=None, balance=1.0, max_epochs=100)
-    return svm.train(fit.rows, fit.sets, fit.shape, settings, fit.chosen.astype(np.float64), fit.random, fit.progress)[
-        0
-    ]
+    settings = replace(_SOLVER, C=fit.settings["C"], balance=1.0, stop=Stop(0.1, 100))
+    return svm.train(fit.examples(), fit.shape, settings, fit.random, fit.progress)[0]
 
 
 def _fit_pmm(biased: bool, fit: Fit) -> Scorer:
@@ -114,7 +117,7 @@ def _fit_knn(fit: Fit) -> Scorer:
 _MARGINS = {"weights": ("tf", "tfidf"), "C": (0.1, 1.0, 10.0)}
 _ROUNDS = {"rounds": (10_000, 8000, 6000, 4000, 2000)}
 PAPER_METHODS = {
-    "mml": PaperMethod(_fit_mml, mml.MarginModel.restore, {"weights": "tfidf", "C": 1.0}, _MARGINS),
+    "mml": PaperMethod(_fit_mml, MarginModel.restore, {"weights": "tfidf", "C": 1.0}, _MARGINS, "log-tfidf"),
     "pmm1": PaperMethod(partial(_fit_pmm, False), pmm.Mixture.restore, {"weights": "counts"}, {}),
     "pmm2": PaperMethod(partial(_fit_pmm, True), pmm.Mixture.restore, {"weights": "counts"}, {}),
     "boostexter": PaperMethod(_fit_boostexter, LinearModel.restore, {"weights": "presence", "rounds": 2000}, _ROUNDS),
@@ -124,17 +127,21 @@ PAPER_METHODS = {
     ),
 }
 METHODS = ("auto", *PAPER_METHODS)
+ON_SHARDS = ("auto", "mml", "svm")  # the others need all their rows in one process
 
 
 def train(method: str, task: Task) -> Trained:
+    has_texts = matrix_width(task.documents) is None
+    if task.encoder is not None and (method != "auto" or not has_texts):
+        raise InputError("Embeddings need texts, and the method auto.")
     if method == "auto":
-        return _train_auto(task)
+        return _train_auto(task, has_texts)
     paper = PAPER_METHODS[method]
-    scheme = paper.defaults["weights"]
-    featurizer, rows = _features(task, "log-tfidf" if method == "mml" and isinstance(task.documents, list) else scheme)
-    fit = partial(Fit, rows, task.sets, (featurizer.n_features, len(task.names)), paper.defaults)
-    calibrated = train_calibrated(lambda *run: paper.fit(fit(*run)), rows, task.sets, task.run)
-    return Trained(featurizer, rows, *calibrated)
+    scheme = (has_texts and paper.text_weights) or paper.defaults["weights"]
+    featurizer, rows = Featurizer.fit_shards(task.documents, scheme, task.run)
+    seen, rows, sets = _seen(rows), rows.regrouped(stack_rows), task.sets.regrouped(stack_sets)
+    fit = partial(Fit, rows, sets, (featurizer.n_features, len(task.names)), paper.defaults)
+    return Trained(featurizer, seen, *train_calibrated(lambda *run: paper.fit(fit(*run)), rows, sets, task.run))
 
 
 def restore(method: str, contents: Contents, shape: tuple[int, int]) -> Labeler:
@@ -143,39 +150,45 @@ def restore(method: str, contents: Contents, shape: tuple[int, int]) -> Labeler:
     return Calibrated.restore(contents, PAPER_METHODS[method].restore(contents, shape))
 
 
-def _train_auto(task: Task) -> Trained:
+def _train_auto(task: Task, has_texts: bool) -> Trained:
     """The topics' names are read along with the texts, so that a text is known to mention one."""
-    documents, n_documents, n_topics = task.documents, len(task.sets.sizes), len(task.names)
-    names = [] if isinstance(documents, Matrix) else task.names * 2  # twice, since tokens seen once may be dropped
-    featurizer, rows = _features(task, "log-tf", suitable_options(documents), names)
-    name_rows, rows = rows.part(slice(n_documents, n_documents + n_topics)), rows.part(slice(0, n_documents))
-    extended = rows
-    if task.encoder is not None and isinstance(documents, list):
-        embedding, vectors = EmbeddingFeatures.fit(task.encoder, documents, task.run.n_jobs, task.run.progress)
-        featurizer, extended = (
-            featurizer._replace(embedding=embedding),
-            embedding.append(rows, vectors, featurizer.n_words),
+    options = suitable_options(task.documents) if has_texts else 0
+    extra = task.names * 2  # twice, since tokens seen once may be dropped
+    featurizer, rows = Featurizer.fit_shards(task.documents, "log-tf", task.run, options, extra)
+    seen = _seen(rows)
+    if task.encoder is not None:
+        embedding, vectors = EmbeddingFeatures.fit(task.encoder, task.documents, task.run)
+        featurizer = featurizer._replace(embedding=embedding)
+        rows = rows.map(
+            lambda own, by, *rest: by.append(own, *rest), rows.each([embedding]), vectors, featurizer.n_words
         )
-    shape = Shape(featurizer.n_words, featurizer.n_features, n_topics)
-    blend, held_out = train_blend(extended, task.sets, _name_shares(featurizer, name_rows), shape, task.goal, task.run)
-    return Trained(featurizer, rows, blend, held_out)
+    rows, sets = rows.regrouped(stack_rows), task.sets.regrouped(stack_sets)
+    shape = Shape(featurizer.n_words, featurizer.n_features, len(task.names))
+    return Trained(
+        featurizer, seen, *train_blend(rows, sets, _name_shares(featurizer, task.names), shape, task.goal, task.run)
+    )
 
 
-def _name_shares(featurizer: Featurizer, names: Rows) -> Rows:
+def _name_shares(featurizer: Featurizer, topics: list[str]) -> Rows:
     """For each feature, the share that it is of each name's words; or, past the topics, of its stems and pairs."""
-    outputs = np.repeat(np.arange(names.n_rows), np.diff(names.starts))
-    if featurizer.vocabulary is not None:
-        outputs += names.n_rows * (featurizer.vocabulary.hashes[names.columns] >= DERIVED)
-    outputs = outputs[np.argsort(names.columns, kind="stable")]
-    starts = starts_of(np.bincount(names.columns, minlength=featurizer.n_features))
+    columns, outputs = np.empty(0, np.uint32), np.empty(0, np.int64)
+    if (vocabulary := featurizer.vocabulary) is not None:
+        starts, columns, _ = vocabulary.count(topics)
+        outputs = np.repeat(np.arange(len(topics)), np.diff(starts)) + len(topics) * (
+            vocabulary.hashes[columns] >= DERIVED
+        )
+    outputs = outputs[np.argsort(columns, kind="stable")]
+    starts = starts_of(np.bincount(columns, minlength=featurizer.n_features))
     return Rows(starts, outputs.astype(np.uint32), (1 / np.bincount(outputs)[outputs]).astype(np.float32))
 
 
-def _features(task: Task, scheme: Scheme, options: int = 0, extra: list[str] | None = None) -> tuple[Featurizer, Rows]:
-    documents = task.documents + extra if extra and isinstance(task.documents, list) else task.documents
-    featurizer, rows = Featurizer.fit(documents, scheme, options, n_jobs=task.run.n_jobs, progress=task.run.progress)
-    own = rows.part(slice(0, len(task.sets.sizes)))
-    hashes = fingerprints(own)
-    if not own.values.any() or (hashes == hashes[0]).all():
+def _seen(rows: Shards[Rows]) -> Hashes:
+    [hashes] = rows.map(lambda own: _lowest([fingerprints(own)])).merged(_lowest).values()
+    if len(hashes) < 2:
         raise InputError("There is nothing to learn from: the documents are empty, or all have the same words.")
-    return featurizer, rows
+    return hashes
+
+
+def _lowest(parts: list[Hashes]) -> Hashes:
+    hashes = np.sort(np.concatenate(parts))
+    return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])[: limits.REMEMBERED]

@@ -101,12 +101,26 @@ def select_runs(starts: Integers, chosen: Integers) -> tuple[Integers, Integers]
 
 
 @kernel
-def squared_lengths(rows: Rows) -> Doubles:
-    lengths = np.zeros(len(rows.starts) - 1)
+def squared_lengths(rows: Rows, scales: Floats) -> Doubles:
+    """Of the rows, once each column is multiplied by its scale."""
+    lengths = np.empty(len(rows.starts) - 1)
     for row in range(len(lengths)):
-        for entry in range(rows.starts[row], rows.starts[row + 1]):
-            lengths[row] += np.float64(rows.values[entry]) ** 2
+        length = 0.0
+        for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            length += np.float64(rows.values[entry] * scales[rows.columns[entry]]) ** 2
+        lengths[row] = length
     return lengths
+
+
+@kernel
+def column_totals(rows: Rows, chosen: Flags, n_columns: int) -> Doubles:
+    """For each column, how many of the chosen rows have it, and the sum of its squares in them: columns x 2."""
+    totals = np.zeros((n_columns, 2))
+    for row in range(len(chosen)):
+        for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1] if chosen[row] else 0)):
+            totals[rows.columns[entry], 0] += 1
+            totals[rows.columns[entry], 1] += np.float64(rows.values[entry]) ** 2
+    return totals
 
 
 @kernel

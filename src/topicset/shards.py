@@ -5,6 +5,7 @@ Dask's workers instead, and recomputes a lost one. So a function that is mapped 
 again, and must leave its arguments as they are. Only `update` may overwrite its shard.
 """
 
+import copy
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -35,7 +36,7 @@ class Shards(Generic[Item]):
 
     def update(self, function: Callable[..., Result], *given: Any) -> "Shards[Result]":
         """`map`, for a function that overwrites its shard. These shards must not be used afterwards."""
-        return self.map(function, *given)
+        return self.map(function if self._may_overwrite() else partial(_on_a_copy, function), *given)
 
     def values(self) -> list[Item]:
         """Bring the shards to this process."""
@@ -76,6 +77,10 @@ class Shards(Generic[Item]):
         """Report the share of the shards that are ready, until all are."""
         return self
 
+    def _may_overwrite(self) -> bool:
+        """Several shards may share an array."""
+        return len(self) == 1
+
     def _holding(self, items: Sequence[Any]) -> "Shards[Any]":
         return Shards(items, self.n_workers)
 
@@ -98,6 +103,10 @@ Sharded: TypeAlias = Item | Shards[Item]
 def sharded(data: Sharded[Item]) -> Shards[Item]:
     """Anything that is not in shards yet is one shard."""
     return data if isinstance(data, Shards) else Shards([data])
+
+
+def _on_a_copy(function: Callable[..., Result], shard: Any, *given: Any) -> Result:
+    return function(copy.deepcopy(shard), *given)
 
 
 def _with_list(join: Callable[[list[Item]], Item], *items: Item) -> Item:

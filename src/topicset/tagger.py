@@ -14,11 +14,12 @@ from topicset.files.model_file import Contents, reading_model, require, write_mo
 from topicset.labeling.blend.goals import GOALS
 from topicset.labeling.labeler import Labeler, Labels
 from topicset.labeling.review import Suspect, find_suspects, least_probability, needs_review, precision_curve
-from topicset.methods import METHODS, Task, restore, train
+from topicset.methods import METHODS, ON_SHARDS, Task, restore, train
 from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
 from topicset.rows import Flags, Floats, Rows, fingerprints
 from topicset.run import Run
+from topicset.shards import Shards
 from topicset.text.documents import as_documents, count_of, tagged_documents
 from topicset.text.encoder import Encoder
 from topicset.text.featurizer import Featurizer
@@ -81,27 +82,34 @@ class Tagger:
 
     def fit(self, texts: Any, topics: Iterable[Collection[str] | None], *, progress: Progress = silent) -> Self:
         """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
+        self.check_options()
+        documents, named_sets, names, positions = tagged_documents(texts, topics)
+        sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
+        self.fit_shards(Shards([documents]), Shards([sets]), names, progress)
+        self.suspects_ = [suspect._replace(row=positions[suspect.row]) for suspect in self.suspects_]
+        return self
+
+    def fit_shards(self, documents: Shards[Any], sets: Shards[TopicSets], names: list[str], progress: Progress) -> Self:
+        """`fit`, on columns of texts or `Matrix`es, whose topics are numbered by their place in the sorted `names`."""
+        _check_enough(sets.total(lambda own: len(own.sizes)), len(names))
+        encoder = None if self.embeddings is None else Encoder(os.fspath(self.embeddings))
+        run = Run.of(self.random_state, self.n_jobs, progress)
+        task = Task(documents, sets, names, self._goal_number(None), encoder, run)
+        self._featurizer, self._seen, self._labeler, held_out = train(self.method, task)
+        self.topics_, self.layout_, self._precision = names, {}, precision_curve(held_out)
+        self.quality_ = measure(held_out.truth, held_out.labels.sets, names)
+        self.suspects_ = find_suspects(held_out, names)
+        return self
+
+    def check_options(self, *, on_cluster: bool = False) -> None:
+        """Refuse a method or goal that cannot be used, before any work."""
         if self.method not in METHODS:
             raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
-        run = Run.of(self.random_state, self.n_jobs, progress)
-        goal = self._goal_number(None)
-        documents, named_sets, names, positions = tagged_documents(texts, topics)
-        _check_enough(len(named_sets), len(names))
-        if self.embeddings is not None and (self.method != "auto" or not isinstance(documents, list)):
-            raise InputError("Embeddings need texts, and the method auto.")
-        encoder = None if self.embeddings is None else Encoder(os.fspath(self.embeddings))
-        sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
-        self._featurizer, rows, self._labeler, held_out = train(
-            self.method, Task(documents, sets, names, goal, encoder, run)
-        )
-
-        truth = sets.take(held_out.documents)
-        self.topics_, self.layout_ = names, {}
-        self.quality_ = measure(truth, held_out.labels.sets, names)
-        suspects = find_suspects(held_out, truth, names)
-        self.suspects_ = [suspect._replace(row=positions[suspect.row]) for suspect in suspects]
-        self._precision, self._seen = precision_curve(held_out, truth), np.unique(fingerprints(rows))
-        return self
+        if on_cluster and self.method not in ON_SHARDS:
+            raise InputError(
+                f"The method {self.method} does not train on a cluster. Choose from {', '.join(ON_SHARDS)}."
+            )
+        self._goal_number(None)
 
     def predict(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> list[list[str]]:
         """Each document's topics, best first. A document with no known word gets none.
@@ -161,7 +169,8 @@ class Tagger:
         else:
             spans = [feature_spans(row.columns, weights) for weights in evidence]
         explanations = map(Explanation, map(self.topics_.__getitem__, sets.topics.tolist()), chances.tolist(), spans)
-        return [one for one in explanations if one.probability >= self._least_probability(min_precision)]
+        least = self._least_probability(min_precision)
+        return [one for one in explanations if one.probability >= least]
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""

@@ -8,9 +8,11 @@ from topicset import InputError, Tagger, evaluate, read
 from topicset.labeling.blend.candidates import N_CLUES
 from topicset.labeling.blend.goals import EXACT_MATCH, EXAMPLE_F1, GOALS, Rules, choose
 from topicset.labeling.blend.network import fit_network, probabilities_of
-from topicset.labeling.mml import model as mml
-from topicset.labeling.weights import topic_totals
+from topicset.labeling.mml import training as mml
+from topicset.labeling.mml.rounds import Stop
+from topicset.labeling.sparsity import topic_totals
 from topicset.rows import rows_from_matrix
+from topicset.shards import Shards
 from topicset.topic_sets import TopicSets
 
 
@@ -42,17 +44,19 @@ def unseen():
 def test_independent_topics_are_one_svm_each():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(80, 6)), random.random((80, 3)) < 0.4
-    settings = mml.Settings(similarity=None, loss="squared_hinge", tolerance=1e-6, max_epochs=5000)
-    options = {"sample_weight": np.ones(80), "random": random}
-    model, _ = mml.train(rows_from_matrix(x), TopicSets.from_matrix(y), (6, 3), settings, **options)
+    settings = mml.Settings(similarity=None, loss="squared_hinge", stop=Stop(1e-6, 5000))
+    examples = mml.Examples(rows_from_matrix(x), TopicSets.from_matrix(y), np.ones(80))
+    model = mml.train(examples, (6, 3), settings, random).model
     expected = [LinearSVC(fit_intercept=False, tol=1e-8).fit(x, column).coef_[0] for column in y.T]
     assert model.weights.dense[:, :3] == pytest.approx(np.transpose(expected), abs=2e-3)
 
 
-def test_topic_totals_are_the_matrix_product():
+@pytest.mark.parametrize("n_shards", [1, 3])
+def test_topic_totals_are_the_matrix_product(n_shards):
     random = np.random.default_rng(0)
     x, y, chosen = random.poisson(0.3, (50, 9)), random.random((50, 4)) < 0.3, random.random(50) < 0.7
-    totals, counts = topic_totals(rows_from_matrix(x), TopicSets.from_matrix(y), chosen, 9, 4)
+    rows, sets, weights = (Shards(np.array_split(whole, n_shards)) for whole in (x, y, chosen * 1.0))
+    totals, counts = topic_totals(rows.map(rows_from_matrix), sets.map(TopicSets.from_matrix), weights, (9, 4))
     assert np.array_equal(totals.to_scipy(4).toarray(), x[chosen].T @ y[chosen])
     assert np.array_equal(totals._replace(values=counts).to_scipy(4).toarray(), np.sign(x[chosen]).T @ y[chosen])
 

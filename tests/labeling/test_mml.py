@@ -71,7 +71,7 @@ def test_the_reported_gap_bounds_the_distance_from_the_optimum():
 
 @pytest.mark.parametrize(("similarity", "exact"), [("dice", dice), ("cosine", cosine)])
 def test_size_vectors_reproduce_the_similarity_even_for_sizes_never_seen(similarity, exact):
-    h = size_vectors(similarity, np.array([0, 1, 1, 2, 5, 9]), 60, 1e-12).astype(float)
+    h = size_vectors(similarity, np.bincount([0, 1, 1, 2, 5, 9]), 60, 1e-12).astype(float)
     for a in 1, 2, 5, 9:
         expected = [exact(set(range(a)), set(range(b))) for b in range(1, 61)]
         assert np.minimum(a, np.arange(1, 61)) * (h[1:] @ h[a]) == pytest.approx(expected, abs=1e-4)
@@ -81,7 +81,7 @@ def test_size_vectors_reproduce_the_similarity_even_for_sizes_never_seen(similar
 @pytest.mark.parametrize("similarity", SIMILARITIES)
 def test_skipping_sizes_never_loses_the_best_set(similarity, shift):
     random, n_topics = np.random.default_rng(0), 70
-    h = size_vectors(similarity, np.arange(12), n_topics, 1e-9)
+    h = size_vectors(similarity, np.ones(12, int), n_topics, 1e-9)
     points = random.normal(size=(300, width_of(n_topics, h.shape[1]))).astype(np.float32)
     points[:, :n_topics] += shift * np.sign(h[1, 0])
     points[:, n_topics * h.shape[1]] *= 5

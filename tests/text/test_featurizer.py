@@ -125,5 +125,5 @@ def test_stems_and_pairs(options, text, known):
 
 
 def test_pairs_are_for_short_texts_and_scripts_without_spaces():
-    assert suitable_options(["a few words"]) & suitable_options(["東京" * 500]) & PAIRS
-    assert not suitable_options(["many words " * 100]) & PAIRS
+    assert suitable_options(Shards([["a few words"]])) & suitable_options(Shards([["東京" * 500]])) & PAIRS
+    assert not suitable_options(Shards([["many words " * 100]])) & PAIRS

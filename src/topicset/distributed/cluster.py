@@ -1,6 +1,5 @@
 """Shards on the workers of a Dask cluster."""
 
-import copy
 import logging
 import tempfile
 import warnings
@@ -33,9 +32,6 @@ class ClusterShards(Shards[Item], Generic[Item]):
         """Shards that are not `settled` cannot be regrouped, but keep every worker busy to the end."""
         return cls(items, client, sorted(client.nthreads()) if settled else ())
 
-    def update(self, function: Callable[..., Result], *given: Any) -> Shards[Result]:
-        return self.map(lambda shard, *rest: function(copy.deepcopy(shard), *rest), *given)
-
     def values(self) -> list[Item]:
         return self.client.gather(list(self.items))
 
@@ -53,6 +49,9 @@ class ClusterShards(Shards[Item], Generic[Item]):
             report(done / len(self))
         return self
 
+    def _may_overwrite(self) -> bool:
+        return False
+
     def _holding(self, items: Sequence[Any]) -> Shards[Any]:
         return ClusterShards(items, self.client, self.homes)
 
@@ -65,7 +64,7 @@ class ClusterShards(Shards[Item], Generic[Item]):
             known = dict(zip(places, fetched, strict=True))
             return function(*(known.get(place, argument) for place, argument in enumerate(plain)))
 
-        step.__name__ = getattr(function, "__name__", "step").strip("_<>")  # Dask learns how long each name takes
+        step.__name__ = getattr(function, "__name__", "step").strip("_<>")  # as Dask's status pages show it
         home = [self.homes[at * len(self.homes) // len(self)]] if self.homes else None
         futures = (arguments[place] for place in places)
         return self.client.submit(step, *futures, workers=home, allow_other_workers=bool(home), pure=False)

@@ -13,8 +13,8 @@ from sklearn.utils import check_random_state, check_scalar, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from topicset.labeling.mml.model import Settings
-from topicset.labeling.mml.solver import Convergence
+from topicset.labeling.mml.rounds import Convergence, Stop
+from topicset.labeling.mml.training import Settings
 from topicset.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
 from topicset.topic_sets import TopicSets, stack_sets
 
@@ -111,8 +111,10 @@ def solver_settings(estimator: Any, **settings: Any) -> Settings:
     """From an estimator's C, tol and max_iter."""
     return Settings(
         C=check_scalar(estimator.C, "C", Real, min_val=0, max_val=1e12, include_boundaries="right"),
-        tolerance=check_scalar(estimator.tol, "tol", Real, min_val=0, include_boundaries="neither"),
-        max_epochs=check_scalar(estimator.max_iter, "max_iter", Integral, min_val=1),
+        stop=Stop(
+            check_scalar(estimator.tol, "tol", Real, min_val=0, include_boundaries="neither"),
+            check_scalar(estimator.max_iter, "max_iter", Integral, min_val=1),
+        ),
         **settings,
     )
 

@@ -19,6 +19,7 @@ from topicset.estimators.base import (
     warn_if_unconverged,
 )
 from topicset.labeling import boostexter, pmm, svm
+from topicset.labeling.mml.training import Examples
 from topicset.labeling.neighbours import Neighbours
 from topicset.rows import Rows, rows_from_matrix
 
@@ -134,12 +135,12 @@ class OneVsRestSVM(Labeler):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings = solver_settings(self, similarity=None, balance=float(self.balanced))
+        settings = solver_settings(self, balance=float(self.balanced))
         X, sets = self._checked_training_data(X, y)
         X, sets, weights = merge_copies(X, sets, checked_weights(sample_weight, X.shape[0]))
         random, shape = np.random.default_rng(seed_of(self.random_state)), (X.shape[1], len(self.classes_))
-        self._model, convergence = svm.train(self._rows(X), sets, shape, settings, weights, random)
-        self.n_iter_ = convergence.epochs
+        self._model, convergence = svm.train(Examples(self._rows(X), sets, weights), shape, settings, random)
+        self.n_iter_ = convergence.rounds
         warn_if_unconverged(convergence)
         return self
 

@@ -18,7 +18,7 @@ from topicset.estimators.base import (
     warn_if_unconverged,
 )
 from topicset.labeling.mml.embedding import Similarity
-from topicset.labeling.mml.model import Loss, Settings, train
+from topicset.labeling.mml.training import Examples, Loss, Settings, train
 from topicset.rows import Doubles, Rows, rows_from_matrix, squared_lengths, stack_rows
 
 Kernel = Literal["linear", "rbf", "poly", "precomputed"]
@@ -91,13 +91,11 @@ class MaxMarginLabeler(Labeler):
         self._basis = X if self.kernel in ("rbf", "poly") else None
         self._gamma = _inverse_variance(X, weights) if self._basis is not None and self.gamma == "scale" else self.gamma
         rows = rows_from_matrix(X) if linear else stack_rows(list(map(self._rows, in_batches(X))))
-        self._model, convergence = train(
-            rows,
-            sets,
+        self._model, _, convergence = train(
+            Examples(rows, sets, weights),
             (X.shape[1] if linear else n_documents, len(self.classes_)),
             settings,
-            sample_weight=weights,
-            random=np.random.default_rng(seed_of(self.random_state)),
+            np.random.default_rng(seed_of(self.random_state)),
             kernel_diagonal=None if linear else rows.to_scipy(n_documents).diagonal().astype(np.float64),
         )
         self.n_iter_, self.objective_, self.duality_gap_, _ = convergence
@@ -125,5 +123,8 @@ def _inverse_variance(X: Any, weights: Doubles) -> float:
     """1 / (features · the variance of all entries)."""
     rows = rows_from_matrix(X)
     totals = rows.to_scipy(X.shape[1]).sum(axis=1, dtype=np.float64)
-    spread = np.average(squared_lengths(rows), weights=weights) - np.average(totals, weights=weights) ** 2 / X.shape[1]
+    spread = (
+        np.average(squared_lengths(rows, np.ones(X.shape[1], np.float32)), weights=weights)
+        - np.average(totals, weights=weights) ** 2 / X.shape[1]
+    )
     return float(1 / spread) if spread > 0 else 1.0

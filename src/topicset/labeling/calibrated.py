@@ -6,14 +6,14 @@ import numpy as np
 
 from topicset.files.model_file import Contents
 from topicset.labeling.calibration import Sigmoid
-from topicset.labeling.folds import Trainer, assign_folds, cross_fit
+from topicset.labeling.folds import Folding, Trainer, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
 from topicset.rows import Floats, Indices, Rows
 from topicset.run import Run
+from topicset.shards import Shards
 from topicset.topic_sets import TopicSets, stack_sets
 
-_FOLDS = 5  # at least; a large corpus has more, and so holds out a smaller share
-_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1_000, 5_000
+_FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
 
 
 class Scorer(Protocol):
@@ -51,13 +51,11 @@ class Calibrated(NamedTuple):
         return cls(scorer, Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist()))
 
 
-def train_calibrated(trainer: Trainer[Scorer], rows: Rows, sets: TopicSets, run: Run) -> tuple[Calibrated, HeldOut]:
-    folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _MOST_HELD_OUT), run.random)
-    scorer, documents, labelled = cross_fit(
-        trainer, lambda scorer, held: scorer.label(rows.take(held)), folds, _ENOUGH_HELD_OUT, run
-    )
-    predicted, scores = stack_sets([part for part, _ in labelled]), np.concatenate([part for _, part in labelled])
-    truth = sets.take(documents)
-    sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]))
+def train_calibrated(
+    trainer: Trainer[Scorer], rows: Shards[Rows], sets: Shards[TopicSets], run: Run
+) -> tuple[Calibrated, HeldOut]:
+    scorer, held = cross_fit(trainer, lambda scorer, own: scorer.label(own), (rows, sets), _FOLDING, run)
+    predicted, scores = stack_sets([part for part, _ in held.scores]), np.concatenate([part for _, part in held.scores])
+    sigmoid = Sigmoid.fit(scores, held.truth.to_matrix(scores.shape[1]))
     labels = Labels(predicted, sigmoid.of_sets(scores, predicted))
-    return Calibrated(scorer, sigmoid), HeldOut(documents, labels, sigmoid.of_sets(scores, truth))
+    return Calibrated(scorer, sigmoid), HeldOut(held.documents, held.truth, labels, sigmoid.of_sets(scores, held.truth))

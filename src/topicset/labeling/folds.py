@@ -2,20 +2,40 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from functools import partial
+from itertools import chain
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from topicset.rows import Flags, Integers, Rows, fingerprints
+from topicset.errors import InputError
+from topicset.rows import Flags, Integers, Rows, count_rows, fingerprints
 from topicset.run import Run
+from topicset.shards import Shards
 from topicset.threads import thread_map
-from topicset.topic_sets import TopicSets
+from topicset.topic_sets import TopicSets, stack_sets
 
 Model = TypeVar("Model")
 Scores = TypeVar("Scores")
 
-Trainer: TypeAlias = Callable[[Flags, np.random.Generator, Callable[[float], None]], Model]
+Trainer: TypeAlias = Callable[[Shards[Flags], np.random.Generator, Callable[[float], None]], Model]
 """Fits a model on the flagged documents, reporting the share of the work that is done."""
+
+
+class Held(NamedTuple, Generic[Scores]):
+    """Documents that a model scored without having seen them."""
+
+    documents: Integers
+    truth: TopicSets
+    scores: list[Scores]  # of one run of them after another
+
+
+class Folding(NamedTuple):
+    """At least `fewest` folds, of about `largest` documents at most. They are used until `enough` are held out."""
+
+    fewest: int
+    largest: int
+    enough: int
 
 
 def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Generator) -> Integers:
@@ -30,24 +50,53 @@ def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Ge
 
 
 def cross_fit(
-    trainer: Trainer[Model], score: Callable[[Model, Integers], Scores], folds: Integers, enough: int, run: Run
-) -> tuple[Model, Integers, list[Scores]]:
-    """Train on every document; and, until `enough` documents are held out, without each fold in turn.
-
-    Returns the full model, the held-out documents, and their scores fold by fold.
-    """
-    n_folds = int(folds.max()) + 1
-    held = [np.flatnonzero(folds == fold) for fold in range(min(n_folds, math.ceil(enough * n_folds / len(folds))))]
-    generators, done = run.random.spawn(len(held) + 1), np.zeros(len(held) + 1)
+    trainer: Trainer[Model],
+    score: Callable[[Model, Rows], Scores],
+    corpus: tuple[Shards[Rows], Shards[TopicSets]],
+    folding: Folding,
+    run: Run,
+) -> tuple[Model, Held[Scores]]:
+    """Train on every document, and then without each of the first folds in turn."""
+    rows, sets = corpus
+    *firsts, n_rows = rows.first_rows(count_rows)
+    n_folds = max(folding.fewest, n_rows // folding.largest)
+    folds = rows.map(assign_folds, sets, n_folds, run.random) if len(rows) == 1 else rows.map(_by_hash, n_folds)
+    sizes = folds.total(partial(np.bincount, minlength=n_folds))
+    held = np.flatnonzero((sizes > 0) & (sizes < n_rows))[: math.ceil(folding.enough * n_folds / n_rows)].tolist()
+    if not held:
+        raise InputError("There are too few different documents to train on several workers.")
+    generators = dict(zip([*held, -1], run.random.spawn(len(held) + 1), strict=True))
+    done = dict.fromkeys([-1, *held], 0.0)
 
     def job(fold: int) -> Any:
         def report(share: float) -> None:
             done[fold] = max(done[fold], share)
-            run.progress("Training", float(done.mean()))
+            run.progress("Training", sum(done.values()) / len(done))
 
-        model = trainer(folds != fold, generators[fold], report)
+        model = trainer(folds.map(np.not_equal, fold), generators[fold], report)
         report(1)
-        return model if fold < 0 else score(model, held[fold])
+        if fold < 0:
+            return model
+        return folds.gather(_scored, fold, rows, sets, folds.each(firsts), score, folds.each([model]))
 
-    model, *scores = thread_map(job, range(-1, len(held)), run.n_jobs)
-    return model, np.concatenate(held), scores
+    model, *scored = thread_map(job, list(done), rows.within(run).n_jobs)
+    documents, truths, scores = zip(*chain.from_iterable(scored), strict=True)
+    return model, Held(np.concatenate(documents), stack_sets(truths), list(scores))
+
+
+def _by_hash(rows: Rows, n_folds: int) -> Integers:
+    """Copies share a fold even if they are in different shards."""
+    return (fingerprints(rows) % np.uint64(n_folds)).astype(np.int64)
+
+
+def _scored(
+    folds: Integers,
+    fold: int,
+    rows: Rows,
+    sets: TopicSets,
+    first: int,
+    score: Callable[[Any, Rows], Scores],
+    model: Any,
+) -> tuple[Integers, TopicSets, Scores]:
+    own = np.flatnonzero(folds == fold)
+    return first + own, sets.take(own), score(model, rows.take(own))

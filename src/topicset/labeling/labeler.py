@@ -43,5 +43,6 @@ class HeldOut(NamedTuple):
     """Training documents, labelled by models that had not seen them."""
 
     documents: Integers
+    truth: TopicSets
     labels: Labels
-    true_chances: Floats  # the probability of each true topic, in the order of the documents' sets
+    true_chances: Floats  # the probability of each true topic, in the order of `truth`

@@ -23,7 +23,7 @@ class Suspect(NamedTuple):
     confidence: float
 
 
-def precision_curve(held_out: HeldOut, truth: TopicSets) -> Floats:
+def precision_curve(held_out: HeldOut) -> Floats:
     """Two rows: probabilities, falling; and the precision of the held-out tags that reach each.
 
     Each precision is lowered by one standard error, so that a floor is seldom missed for having been tuned on luck.
@@ -31,7 +31,7 @@ def precision_curve(held_out: HeldOut, truth: TopicSets) -> Floats:
     chances = held_out.labels.chances
     order = np.argsort(-chances, kind="stable")
     given = np.unique(np.linspace(1, len(order), min(_LEVELS, len(order))).astype(np.int64))
-    precision = (np.cumsum(_shared(held_out.labels.sets, truth)[order])[given - 1] + 0.5) / (given + 1)
+    precision = (np.cumsum(_shared(held_out.labels.sets, held_out.truth)[order])[given - 1] + 0.5) / (given + 1)
     return np.array([chances[order][given - 1], precision - np.sqrt(precision * (1 - precision) / given)], np.float32)
 
 
@@ -53,9 +53,9 @@ def needs_review(starts: Integers, chances: Floats, least: float) -> Flags:
     return flags
 
 
-def find_suspects(held_out: HeldOut, truth: TopicSets, names: list[str]) -> list[Suspect]:
+def find_suspects(held_out: HeldOut, names: list[str]) -> list[Suspect]:
     """Rows that lack a topic the tagger is sure of, or have one that it rules out and seldom misses. Surest first."""
-    predicted, chances = held_out.labels
+    truth, (predicted, chances) = held_out.truth, held_out.labels
     missing = held_out.labels.keep((chances >= _SURE) & ~_shared(predicted, truth))
     uses = np.bincount(truth.topics)[truth.topics]
     doubtful = (held_out.true_chances <= 1 - _SURE) & (uses >= _WELL_KNOWN)

@@ -13,7 +13,7 @@ from topicset.rows import Doubles, Integers, Rows, stack_rows
 from topicset.run import Run
 from topicset.shards import Shards
 from topicset.text.characters import folds
-from topicset.text.documents import as_documents
+from topicset.text.documents import as_texts
 from topicset.text.tokenizer import DERIVED, Hashes, encode
 from topicset.text.vocabulary import Vocabulary, batches, count_all, index
 from topicset.threads import thread_map
@@ -53,8 +53,7 @@ def count_words(
 
 
 def _count(column: Any, options: int, run: Run) -> list[_Piece]:
-    texts, table = as_documents(column), folds()
-    assert isinstance(texts, list)
+    texts, table = as_texts(column), folds()
     runs, pieces = batches(texts), list[_Piece]()
 
     def count(part: slice) -> _Piece:

@@ -42,6 +42,12 @@ def as_documents(documents: Any) -> Documents:
     return documents
 
 
+def as_texts(column: Any) -> list[str]:
+    if isinstance(texts := as_documents(column), Matrix):
+        raise InputError("Give one column of texts, not a matrix.")
+    return texts
+
+
 def count_of(documents: Documents) -> int:
     return documents.rows.n_rows if isinstance(documents, Matrix) else len(documents)
 

@@ -1,13 +1,15 @@
 """Embeddings as further features, after the words."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from topicset.files.model_file import Contents, require
-from topicset.progress import Progress
 from topicset.rows import Floats, Rows, join_columns, starts_of
+from topicset.run import Run
+from topicset.shards import Shards
+from topicset.text.documents import as_texts
 from topicset.text.encoder import Encoder
 
 
@@ -16,11 +18,10 @@ class EmbeddingFeatures(NamedTuple):
     center: Floats  # the training texts' mean, which says nothing about any one of them
 
     @classmethod
-    def fit(
-        cls, encoder: Encoder, texts: Sequence[str], n_jobs: int | None, progress: Progress
-    ) -> tuple["EmbeddingFeatures", Floats]:
-        vectors = encoder.embed(texts, n_jobs, progress)
-        return cls(encoder, vectors.mean(axis=0)), vectors
+    def fit(cls, encoder: Encoder, texts: Shards[Any], run: Run) -> tuple["EmbeddingFeatures", Shards[Floats]]:
+        vectors = texts.map(_embedded, texts.each([encoder]), texts.within(run))
+        total = vectors.waited(partial(run.progress, "Embedding")).total(partial(np.sum, axis=0, dtype=np.float64))
+        return cls(encoder, (total / vectors.total(len)).astype(np.float32)), vectors
 
     def append(self, words: Rows, vectors: Floats, n_words: int) -> Rows:
         filled = np.abs(vectors).sum(axis=1) > 0
@@ -45,3 +46,7 @@ class EmbeddingFeatures(NamedTuple):
         same = encoder.checksum == contents.value("encoder_sha256", str)
         require(same, f"it was trained with the encoder {name}, and the files of {encoder.name} are different")
         return cls(encoder, contents.array("encoder_center", np.float32, encoder.width))
+
+
+def _embedded(texts: Any, encoder: Encoder, run: Run) -> Floats:
+    return encoder.embed(as_texts(texts), run.n_jobs, run.progress)

@@ -1,17 +1,17 @@
 """From documents to weighted feature rows."""
 
-from typing import NamedTuple, cast, get_args
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 
 from topicset.errors import InputError
 from topicset.files.model_file import Contents, require
-from topicset.progress import Progress, silent
-from topicset.rows import Rows
+from topicset.rows import Doubles, Rows, column_totals, count_rows
 from topicset.run import Run
 from topicset.shards import Shards
 from topicset.text.counting import count_words
-from topicset.text.documents import Documents, Matrix
+from topicset.text.documents import Documents, Matrix, as_texts
 from topicset.text.embedding_features import EmbeddingFeatures
 from topicset.text.tokenizer import PAIRS, STEMS
 from topicset.text.vocabulary import Vocabulary, batches
@@ -21,12 +21,15 @@ _ROWS_PER_BATCH = 2048
 _SHORT = 50  # runs of characters between spaces, in the median text
 
 
-def suitable_options(documents: Documents) -> int:
+def suitable_options(texts: Shards[Any]) -> int:
     """Pairs and punctuation pay in short texts, which have few other clues, and in texts without spaces."""
-    if isinstance(documents, Matrix):
-        return 0
-    sample = documents[:: 1 + len(documents) // 500]
-    return STEMS | PAIRS if np.median([len(text.split(maxsplit=_SHORT)) for text in sample]) <= _SHORT else STEMS
+    lengths = texts.total(_sampled_lengths, 1 + texts.total(len) // 500)
+    return STEMS | PAIRS if np.median(lengths) <= _SHORT else STEMS
+
+
+def matrix_width(documents: Shards[Any]) -> int | None:
+    """The number of ready-made features, or None for texts."""
+    return documents.gather(lambda shard: shard.n_features if isinstance(shard, Matrix) else None)[0]
 
 
 class Featurizer(NamedTuple):
@@ -35,34 +38,35 @@ class Featurizer(NamedTuple):
     embedding: EmbeddingFeatures | None = None
 
     @classmethod
-    def fit(
-        cls,
-        documents: Documents,
-        scheme: Scheme,
-        options: int = 0,
-        *,
-        n_jobs: int | None = None,
-        progress: Progress = silent,
-    ) -> tuple["Featurizer", Rows]:
-        """Learn the words and their weights; also returns the documents' rows.
+    def fit(cls, documents: Documents, scheme: Scheme, *, n_jobs: int | None = None) -> tuple["Featurizer", Rows]:
+        """Learn the words and their weights; also returns the documents' rows."""
+        featurizer, rows = cls.fit_shards(Shards([documents]), scheme, Run.of(0, n_jobs))
+        return featurizer, rows.values()[0]
+
+    @classmethod
+    def fit_shards(
+        cls, documents: Shards[Any], scheme: Scheme, run: Run, options: int = 0, extra: Sequence[str] = ()
+    ) -> tuple["Featurizer", Shards[Rows]]:
+        """Each shard is a column of texts, or a `Matrix`. The `extra` texts only add to the vocabulary.
 
         A matrix of counts is weighted like words. Any other matrix keeps its values, up to the scaling of rows and,
         if it is dense and so likely to hold measurements in mixed units, of columns.
         """
-        if isinstance(documents, Matrix):
-            vocabulary, (counts, n_features) = None, documents
-        else:
-            vocabulary, shards = count_words(Shards([documents]), Run.of(0, n_jobs, progress), options)
-            [counts] = shards.values()
+        if (n_features := matrix_width(documents)) is None:
+            vocabulary, counts = count_words(documents, run, options, extra)
             n_features = len(vocabulary)
-        if vocabulary is not None or scheme in UNSCALED:
-            weighting = Weighting.fit(scheme, counts, n_features)
-        elif 2 * len(counts.values) > counts.n_rows * n_features:
-            weighting = Weighting.by_magnitude(counts, n_features)
         else:
-            are_counts = (counts.values == np.abs(np.rint(counts.values))).all()
-            weighting = Weighting.fit(scheme if are_counts else "tf", counts, n_features)
-        return cls(vocabulary, weighting), weighting.apply(counts)
+            vocabulary, counts = None, documents.map(_own_copy)
+        n_rows, (frequencies, squares) = counts.total(count_rows), counts.total(_totals, n_features).T
+        if vocabulary is not None or scheme in UNSCALED:
+            weighting = Weighting.fit(scheme, frequencies, n_rows)
+        elif 2 * frequencies.sum() > n_rows * n_features:
+            weighting = Weighting.by_magnitude(squares, n_rows)
+        else:
+            weighting = Weighting.fit(scheme if all(counts.gather(_are_counts)) else "tf", frequencies, n_rows)
+        return cls(vocabulary, weighting), counts.update(
+            lambda own, shared: shared.apply(own), counts.each([weighting])
+        )
 
     @property
     def n_words(self) -> int:
@@ -89,7 +93,7 @@ class Featurizer(NamedTuple):
 
     def transform(self, batch: Documents, n_jobs: int | None = 1) -> Rows:
         if isinstance(batch, Matrix):
-            return self.weighting.apply(batch.rows)
+            return self.weighting.apply(_own_copy(batch))
         assert self.vocabulary is not None
         words = self.weighting.apply(self.vocabulary.count(batch))
         if self.embedding is None:
@@ -121,3 +125,19 @@ class Featurizer(NamedTuple):
         require(embedded or encoder is None, "it was trained without embeddings")
         embedding = EmbeddingFeatures.restore(contents, encoder) if embedded else None
         return cls(vocabulary, Weighting(cast(Scheme, scheme), scales), embedding)
+
+
+def _sampled_lengths(texts: Any, step: int) -> list[int]:
+    return [len(text.split(maxsplit=_SHORT)) for text in as_texts(texts[::step])]
+
+
+def _own_copy(matrix: Matrix) -> Rows:
+    return matrix.rows._replace(values=matrix.rows.values.copy())
+
+
+def _totals(counts: Rows, n_features: int) -> Doubles:
+    return column_totals(counts, np.ones(counts.n_rows, np.bool_), n_features)
+
+
+def _are_counts(rows: Rows) -> bool:
+    return bool((rows.values == np.abs(np.rint(rows.values))).all())

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from topicset.compiled import kernel
-from topicset.rows import Floats, Indices, Integers, Rows
+from topicset.compiled import in_place
+from topicset.rows import Doubles, Floats, Indices, Integers, Rows
 
 Scheme = Literal["binary", "tf", "tfidf", "log-tf", "log-tfidf", "counts", "presence"]
 UNSCALED = "counts", "presence"  # these rows do not get unit length
@@ -30,35 +30,30 @@ class Weighting(NamedTuple):
     scales: Floats
 
     @classmethod
-    def fit(cls, scheme: Scheme, counts: Rows, n_features: int) -> "Weighting":
+    def fit(cls, scheme: Scheme, frequencies: Doubles, n_rows: int) -> "Weighting":
         """The scale is log(N / df) for TF-IDF, and otherwise 1. It is 0 for a feature that no document has."""
-        frequencies = np.bincount(counts.columns, minlength=n_features)
-        scales = np.log(counts.n_rows / np.maximum(frequencies, 1)) if scheme.endswith("idf") else 1.0
+        scales = np.log(n_rows / np.maximum(frequencies, 1)) if scheme.endswith("idf") else 1.0
         return cls(scheme, np.where(frequencies > 0, scales, 0).astype(np.float32))
 
     @classmethod
-    def by_magnitude(cls, values: Rows, n_features: int) -> "Weighting":
+    def by_magnitude(cls, squares: Doubles, n_rows: int) -> "Weighting":
         """Scale each feature to a root mean square of 1, so that its unit does not matter."""
-        squares = np.bincount(values.columns, np.square(values.values, dtype=np.float64), n_features)
-        scales = np.sqrt(values.n_rows / np.maximum(squares, 1e-22 * values.n_rows))
+        scales = np.sqrt(n_rows / np.maximum(squares, 1e-22 * n_rows))
         return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
 
     def apply(self, counts: Rows) -> Rows:
-        return Rows(
-            counts.starts,
-            counts.columns,
-            _weigh(*counts, _DAMPING[self.scheme], self.scales, self.scheme not in UNSCALED),
-        )
+        """Overwrites the counts."""
+        _weigh(*counts, _DAMPING[self.scheme], self.scales, self.scheme not in UNSCALED)
+        return counts
 
 
-@kernel
-def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, scales: Floats, unit: bool) -> Floats:
-    values = np.empty(len(counts), np.float32)
+@in_place
+def _weigh(starts: Integers, columns: Indices, values: Floats, damping: int, scales: Floats, unit: bool) -> None:
     for row in range(len(starts) - 1):
         entries = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
         squared_length = 0.0
         for entry in entries:
-            count = counts[entry]
+            count = values[entry]
             if damping == PRESENCE:
                 count = np.float32(count > 0)
             elif damping == LOGARITHM and count >= 1:
@@ -69,4 +64,3 @@ def _weigh(starts: Integers, columns: Indices, counts: Floats, damping: int, sca
         shrink = 1 / np.sqrt(squared_length) if squared_length and unit else 1.0
         for entry in entries:
             values[entry] *= shrink
-    return values

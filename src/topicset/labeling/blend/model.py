@@ -1,6 +1,7 @@
 """Train the blend, and label with it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,17 @@ from topicset.labeling.blend.candidates import N_CLUES, Candidates, Topics, desc
 from topicset.labeling.blend.goals import GOALS, Rules, choose, fit_rules
 from topicset.labeling.blend.network import HIDDEN, Network, fit_network, probabilities_of
 from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, Shape, fit_scorers
-from topicset.labeling.folds import assign_folds, cross_fit
+from topicset.labeling.folds import Folding, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
+from topicset.labeling.mml.training import topic_uses
 from topicset.labeling.weights import Weights
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
 from topicset.run import Run
+from topicset.shards import Shards
 from topicset.topic_sets import TopicSets
 from topicset.vectors import padded
 
-_FOLDS = 3
-_ENOUGH_HELD_OUT = 60_000
+_FOLDING = Folding(fewest=3, largest=60_000, enough=60_000)
 _NO_MERITS = np.empty((0, 0), np.float32)
 _FALL_OFF = 4.0  # of the log probability with merit, below the last candidate
 
@@ -102,40 +104,48 @@ class Blend(NamedTuple):
         )
 
 
-def train_blend(rows: Rows, sets: TopicSets, names: Rows, shape: Shape, goal: int, run: Run) -> tuple[Blend, HeldOut]:
+def train_blend(
+    rows: Shards[Rows], sets: Shards[TopicSets], names: Rows, shape: Shape, goal: int, run: Run
+) -> tuple[Blend, HeldOut]:
     """`names` is `Topics.names`, with a row for each feature."""
-    n_topics = shape.topics
-    uses = np.bincount(sets.topics, minlength=n_topics)
-    n_places = min(n_topics, 8 + 8 * int(np.quantile(sets.sizes, 0.99) // 5))
+    uses = sets.total(lambda own: np.bincount(own.topics, minlength=shape.topics))
+    sizes = np.cumsum(sets.total(lambda own: np.bincount(own.sizes, minlength=shape.topics + 1)))
+    n_places = min(shape.topics, 8 + 8 * (int(np.searchsorted(sizes, 0.99 * sizes[-1])) // 5))
 
-    def trainer(chosen: Flags, random: np.random.Generator, report: Callable[[float], None]) -> tuple[Scorers, Topics]:
-        seen = np.bincount(sets.topics, chosen[sets.documents], n_topics)
-        topics = Topics(names, np.log((seen + 0.5) / chosen.sum()).astype(np.float32))
-        return fit_scorers(rows, sets, chosen, shape, random), topics
+    def trainer(
+        chosen: Shards[Flags], random: np.random.Generator, report: Callable[[float], None]
+    ) -> tuple[Scorers, Topics]:
+        priors = (sets.total(topic_uses, chosen, shape.topics) + 0.5) / chosen.total(np.sum)
+        return fit_scorers(rows, sets, chosen, shape, random, report), Topics(names, np.log(priors).astype(np.float32))
 
-    def score(model: tuple[Scorers, Topics], held: Integers) -> tuple[Candidates, Floats]:
-        return describe(rows.take(held), *model, n_places, _NO_MERITS)
-
-    folds = assign_folds(rows, sets, max(_FOLDS, rows.n_rows // _ENOUGH_HELD_OUT), run.random)
-    model, documents, described = cross_fit(trainer, score, folds, _ENOUGH_HELD_OUT, run)
+    model, (documents, true_sets, described) = cross_fit(
+        trainer, partial(_described, n_places), (rows, sets), _FOLDING, run
+    )
     scorers, topics = model
     for stored in scorers.weights.dense, scorers.weights.values:
         stored[...] = stored.astype(np.float16)  # as the model file has them
 
-    candidates, clues = (np.concatenate(parts) for parts in zip(*described, strict=True))
-    true_sets = sets.take(documents)
+    candidates, clues, worded = (np.concatenate(parts) for parts in zip(*described, strict=True))
     matches = candidates[true_sets.documents] == true_sets.topics[:, None]  # true topics x places
     truth, (entries, places) = np.zeros(candidates.shape, np.bool_), np.nonzero(matches)
     truth[true_sets.documents[entries], places] = True
     network = fit_network(clues, truth, run.random)
-    chances = probabilities_of(clues, network) * (np.diff(rows.starts)[documents] > 0)[:, None]
+    chances = probabilities_of(clues, network) * worded[:, None]
     rules = fit_rules(candidates, chances, truth, true_sets, uses)
 
     starts, chosen, kept = choose(candidates, chances, rules, goal)
     held_out = HeldOut(
-        documents, Labels(TopicSets(starts, chosen), kept), (chances[true_sets.documents] * matches).sum(axis=1)
+        documents,
+        true_sets,
+        Labels(TopicSets(starts, chosen), kept),
+        (chances[true_sets.documents] * matches).sum(axis=1),
     )
     return Blend(scorers, topics, n_places, network, rules), held_out
+
+
+def _described(n_places: int, model: tuple[Scorers, Topics], rows: Rows) -> tuple[Candidates, Floats, Flags]:
+    """Also tells which rows have any feature."""
+    return *describe(rows, *model, n_places, _NO_MERITS), np.diff(rows.starts) > 0
 
 
 @kernel

@@ -29,16 +29,17 @@ class Neighbours(NamedTuple):
     overlap: Floats
 
 
-def size_vectors(similarity: Similarity, sizes: Integers, n_topics: int, tolerance: float) -> Floats:
+def size_vectors(similarity: Similarity, size_counts: Integers, n_topics: int, tolerance: float) -> Floats:
     """h(n) for n from 0 to `n_topics`, as rows; h(0) is zero.
 
     It has the fewest components that keep the mean error in similarity within `tolerance`, over the training sets
-    (of the given sizes) and their neighbours.
+    (`size_counts[n]` of size n) and their neighbours.
     """
     every = np.arange(1.0, n_topics + 1)
     if similarity == "cosine":
         return np.append(0, 1 / np.sqrt(every))[:, None].astype(np.float32)
-    uses = np.bincount(np.clip(np.concatenate([sizes - 1, sizes, sizes + 1]), 1, n_topics))
+    near = np.arange(len(size_counts)) + np.array([[-1], [0], [1]])
+    uses = np.bincount(near.clip(1, n_topics).ravel(), np.tile(size_counts, 3))
     used = np.flatnonzero(uses)
     importance = np.sqrt(used * uses[used] / uses.sum())
     kernel = importance * 2 / (every[:, None] + used)

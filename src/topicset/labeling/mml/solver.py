@@ -7,8 +7,6 @@ hinge or its square. The dual has one variable alpha_ij for each margin, and W =
 A step reads W once, improves all of one document's variables on scalars alone, and writes W once.
 """
 
-import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,20 +23,23 @@ Float = np.float32  # a Python number would widen the arithmetic, and halve the 
 _ROUNDS = 2  # of improving a document's removals, then its additions
 _NEWTON_STEPS = 30  # at most; three or so are the rule
 _BISECTIONS = 8
-_SETTLED = 0.3  # of a document's even share of the allowed gap; below it, the document rests until the next check
-_CHECK_EVERY = 10  # epochs, at the least
 _ZERO, _ONE, _FAR = Float(0), Float(1), Float(1e15)
 
 
 class Problem(NamedTuple):
-    """A document is scored with `read[i] @ weights`, and learnt by adding to the weights along `write[i]`.
+    """Document i's point is `shrinks[i] * read[i] @ weights + biases`.
 
-    Both are the feature rows for the linear kernel. For any other, they are the kernel matrix and the identity.
+    It is learnt by adding to the weights along `shrinks[i] * gains * write[i]`, and to the biases times `bias_gain`.
+    `read` and `write` are the feature rows for the linear kernel. For any other, they are the kernel matrix and the
+    identity.
     """
 
     read: Rows
     write: Rows
-    self_similarity: Doubles  # read[i] · write[i]
+    shrinks: Floats
+    gains: Floats
+    bias_gain: float
+    self_similarity: Doubles  # how far a step of 1 moves the document's own point
     sets: TopicSets
     costs: Doubles  # C times the sample weight
     removal_weights: Floats  # of each topic; above 1, missing the topic costs more than giving it wrongly
@@ -48,16 +49,12 @@ class Problem(NamedTuple):
 
 class State(NamedTuple):
     weights: Weights  # features x embedding coordinates
+    biases: Floats  # of each coordinate
     additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
     shortlists: Indices  # the topic in each place; no columns if every topic has its own
     removals: Floats  # the alphas for removing one, aligned with `sets.topics`
-
-
-class Convergence(NamedTuple):
-    epochs: int
-    objective: float  # the dual's, eq. 7
-    gap: float  # primal minus dual, as a share of the primal
-    converged: bool
+    duals: Doubles  # each document's share of the dual objective, when it was last visited
+    gaps: Doubles  # and of the duality gap
 
 
 class _Curve(NamedTuple):
@@ -68,57 +65,14 @@ class _Curve(NamedTuple):
     ceiling: Float  # the hinge bounds alpha by C
 
 
-def solve(
-    problem: Problem,
-    state: State,
-    *,
-    tolerance: float,
-    max_epochs: int,
-    random: np.random.Generator,
-    progress: Callable[[float], None],
-) -> Convergence:
-    """Improve `state` in place until the duality gap, checked on every document, is within `tolerance`.
-
-    A tolerance of 0 asks for exactly `max_epochs` passes, and no check.
-    """
-    documents = np.flatnonzero((problem.costs > 0) & (problem.self_similarity > 0))
-    blank = problem.costs[problem.self_similarity <= 0].sum() * len(problem.removal_weights)  # their slacks are all 1
-    duals, gaps = np.zeros(len(problem.costs)), np.zeros(len(problem.costs))
-    point, scratch = (
-        aligned_zeros(1, state.weights.dense.shape[1])[0],
-        np.empty((6, len(problem.removal_weights)), np.float32),
-    )
-    active, epochs = documents, 0
-
-    def sweep(order: Integers, learn: bool) -> float:
-        _sweep(problem, state, order, learn, duals, gaps, point, scratch)
-        return float(gaps.sum() / (duals.sum() + gaps.sum())) if len(documents) else 0.0
-
-    while epochs < max_epochs:
-        epochs += 1
-        # Each document's gap is noted as the epoch reaches it, which tells when a real check is worth its time.
-        gap = sweep(random.permutation(active), learn=True)
-        if tolerance and (gap <= tolerance or epochs % _CHECK_EVERY == 0 or epochs == max_epochs):
-            gap = sweep(documents, learn=False)
-            if gap <= tolerance:
-                break
-        active = documents[gaps[documents] > _SETTLED * tolerance * (duals + gaps)[documents].mean()]
-        progress(max(0.0, math.log(gap) / math.log(tolerance)) if 0 < tolerance < 1 else epochs / max_epochs)
-    return Convergence(epochs, float(duals.sum() + blank), gap, gap <= tolerance)
+def sweep(problem: Problem, state: State, order: Integers, *, learn: bool) -> None:
+    """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
+    point, scratch = aligned_zeros(1, len(state.biases))[0], np.empty((6, len(problem.removal_weights)), np.float32)
+    _sweep(problem, state, order, learn, point, scratch)
 
 
 @in_place
-def _sweep(
-    problem: Problem,
-    state: State,
-    order: Integers,
-    learn: bool,
-    duals: Doubles,
-    gaps: Doubles,
-    point: Floats,
-    scratch: Floats,
-) -> None:
-    """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
+def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: Floats, scratch: Floats) -> None:
     neighbours, n_topics = problem.neighbours, len(problem.removal_weights)
     add_margins, add_steps, unpacked = scratch[0], scratch[1], scratch[2]
     remove_margins, remove_steps, remove_costs = scratch[3], scratch[4], scratch[5]
@@ -130,6 +84,9 @@ def _sweep(
         cost, squared = Float(problem.costs[document]), problem.squared
 
         multiply_row(problem.read, document, state.weights, point)
+        shrink = problem.shrinks[document]
+        for at in range(len(point)):
+            point[at] = shrink * point[at] + state.biases[at]
         _margins(neighbours, truth, point, add_margins, remove_margins)
         dual = gap = _ZERO
         for topic in range(n_topics):
@@ -137,7 +94,7 @@ def _sweep(
         for at in range(len(truth)):
             remove_costs[at] = cost * problem.removal_weights[truth[at]]
             dual, gap = _add_terms(dual, gap, removals[at], remove_margins[at], remove_costs[at], squared)
-        duals[document], gaps[document] = dual, gap
+        state.duals[document], state.gaps[document] = dual, gap
         if not learn or gap <= 0:
             continue
 
@@ -163,7 +120,10 @@ def _sweep(
         for at in range(len(truth)):
             removals[at] += remove_steps[at]
         _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
-        add_outer_product(problem.write, document, point, state.weights)
+        for at in range(len(point)):
+            state.biases[at] += Float(problem.bias_gain) * point[at]
+            point[at] *= shrink
+        add_outer_product(problem.write, document, problem.gains, point, state.weights)
 
 
 @inlined

@@ -1,0 +1,130 @@
+"""Choose which (feature, topic) pairs get a weight, from how they occur together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.compiled import inlined, kernel
+from topicset.labeling.weights import Weights
+from topicset.rows import Doubles, Flags, Floats, Integers, Rows, starts_of
+from topicset.shards import Shards
+from topicset.topic_sets import TopicSets
+
+_MANY_TOPICS = 400
+_FEWEST_DENSE, _WIDEST = 12, 48  # dense features with many topics; topics that a sparse feature has weights for
+_DENSE_PAIRS = 300_000  # of a feature and a topic, at most
+_SCATTER_COST = 10  # of one sparse weight, in dense ones
+
+
+class Sparsity(NamedTuple):
+    """The features that have a weight for every topic, and the (feature, topic) pairs that have one among the rest."""
+
+    is_dense: Flags
+    pairs: Rows  # their values are the topics' centroids, of unit length before any were dropped
+
+    @classmethod
+    def of(cls, totals: Rows, n_topics: int, always_dense: int = 0) -> "Sparsity":
+        """From `topic_totals`, which it overwrites. The last `always_dense` features are."""
+        is_dense = _worth_a_dense_row(totals, n_topics)
+        is_dense[len(is_dense) - always_dense :] = True
+        lengths = np.sqrt(np.bincount(totals.columns, np.square(totals.values), n_topics)) + 1e-9
+        return cls(is_dense, _strongest(totals, is_dense, lengths))
+
+    def zeros(self, n_topics: int, planes: int, width: int) -> Weights:
+        """With a weight for each pair in each run of `n_topics` outputs."""
+        lengths = np.diff(self.pairs.starts)
+        topics = self.pairs.columns[np.repeat(~self.is_dense, lengths)]
+        outputs = (topics[:, None] + n_topics * np.arange(planes, dtype=np.uint32)).ravel()
+        pattern = Rows(planes * starts_of(np.where(self.is_dense, 0, lengths)), outputs, self.pairs.values)
+        return Weights.zeros(self.is_dense, width, pattern)
+
+
+def topic_totals(
+    rows: Shards[Rows], sets: Shards[TopicSets], weights: Shards[Doubles], shape: tuple[int, int]
+) -> tuple[Rows, Floats]:
+    """Each feature's weighted sum in each topic (features x topics), and the count of its terms that have weight."""
+    return rows.map(_own_totals, sets, weights, *shape).merged(lambda parts: _added(parts, shape[1])).values()[0]
+
+
+def _own_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
+    entries = np.flatnonzero((weights > 0)[owners := sets.documents])
+    topics = sets.topics[entries]
+    documents = owners[entries[np.argsort(topics, kind="stable")]]
+    return _totals(rows, starts_of(np.bincount(topics, minlength=n_topics)), documents, weights, n_features)
+
+
+def _added(parts: list[tuple[Rows, Floats]], n_topics: int) -> tuple[Rows, Floats]:
+    """As complex numbers, sums and counts keep one pattern even where a sum comes to zero."""
+    first, *others = (sums._replace(values=sums.values + 1j * counts).to_scipy(n_topics) for sums, counts in parts)
+    both = sum(others, first)
+    return Rows(
+        both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data.real.copy()
+    ), both.data.imag.copy()
+
+
+@kernel
+def _totals(
+    rows: Rows, topic_starts: Integers, documents: Integers, weights: Doubles, n_features: int
+) -> tuple[Rows, Floats]:
+    """`documents` lists each topic's own, one topic after another."""
+    n_topics = len(topic_starts) - 1
+    latest, ends = np.full(n_features, -1, np.int32), np.zeros(n_features + 1, np.int64)
+    for topic in range(n_topics):
+        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
+            for feature in rows.columns[rows.starts[document] : rows.starts[document + 1]]:
+                ends[feature + 1] += latest[feature] != topic
+                latest[feature] = topic
+    starts = np.zeros(n_features + 1, np.int64)
+    for feature in range(n_features):
+        starts[feature + 1] = starts[feature] + ends[feature + 1]
+        ends[feature], latest[feature] = starts[feature] - 1, -1
+    topics, sums, counts = (
+        np.empty(starts[-1], np.uint32),
+        np.zeros(starts[-1], np.float32),
+        np.zeros(starts[-1], np.float32),
+    )
+    for topic in range(n_topics):
+        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
+            for entry in range(rows.starts[document], rows.starts[document + 1]):
+                feature = rows.columns[entry]
+                ends[feature] += latest[feature] != topic
+                latest[feature], at = topic, np.uint64(ends[feature])
+                topics[at] = topic
+                sums[at] += rows.values[entry] * np.float32(weights[document])
+                counts[at] += 1
+    return Rows(starts, topics, sums), counts
+
+
+def _worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
+    """The features that occur with the most topics, while a vectorised row is the quicker and they are few."""
+    lengths = np.diff(pairs.starts)
+    wide = np.flatnonzero(_SCATTER_COST * lengths >= n_topics)
+    most = _FEWEST_DENSE if n_topics >= _MANY_TOPICS else _DENSE_PAIRS // n_topics
+    flags = np.zeros(len(lengths), np.bool_)
+    flags[wide[np.argsort(-lengths[wide], kind="stable")[:most]]] = True
+    return flags
+
+
+@kernel
+def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
+    """Each topic's totals divided by its length; of a sparse feature's, only the largest few. Overwrites `pairs`."""
+    size = begin = 0
+    for feature in range(len(is_dense)):
+        end, least = pairs.starts[feature + 1], np.float32(0)
+        for at in range(begin, end):
+            pairs.values[at] /= lengths[pairs.columns[at]]
+        while not is_dense[feature] and end - begin > _WIDEST and _count_from(pairs.values[begin:end], least) > _WIDEST:
+            least = max(np.float32(1.25) * least, np.float32(0.005))
+        for at in range(begin, end):
+            pairs.columns[size], pairs.values[size] = pairs.columns[at], pairs.values[at]
+            size += abs(pairs.values[at]) >= least
+        begin, pairs.starts[feature + 1] = end, size
+    return Rows(pairs.starts, pairs.columns[:size], pairs.values[:size])
+
+
+@inlined
+def _count_from(values: Floats, least: np.float32) -> int:
+    count = 0
+    for at in range(len(values)):
+        count += abs(values[at]) >= least
+    return count
