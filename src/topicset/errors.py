@@ -13,6 +13,15 @@ class ModelFileError(InputError):
 
 
 @contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Put a file's name before a complaint about its table."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
 def missing_extra(extra: str) -> Iterator[None]:
     """Turn a failed import inside the block into the command that installs what is missing."""
     try:

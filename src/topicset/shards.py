@@ -65,6 +65,9 @@ class Shards(Generic[Item]):
         """Send one value for each shard; or a large one for all, so that it reaches each worker only once."""
         return self._holding(values)
 
+    def only(self, at: int) -> "Shards[Item]":
+        return self._holding([self.items[at]])
+
     def first_rows(self, count: Callable[[Item], int]) -> list[int]:
         """Where each shard's rows start among all rows, and where the last one's end."""
         return list(accumulate(self.gather(count), initial=0))
@@ -74,7 +77,7 @@ class Shards(Generic[Item]):
         return run
 
     def waited(self, report: Callable[[float], None]) -> "Shards[Item]":
-        """Report the share of the shards that are ready, until all are."""
+        """Report the share of the shards that are ready, until all are. In this process they already are."""
         return self
 
     def _may_overwrite(self) -> bool:

@@ -55,12 +55,14 @@ class Tagger:
         quality_: the measures on held-out training documents. None after loading.
         suspects_: training rows whose tags are probably wrong, surest first. Empty after loading.
         layout_: where the command line found the documents in the training file. It is saved with the model.
+        checksum_: after loading, the SHA-256 that the model file carries.
     """
 
     topics_: list[str]
     quality_: Quality | None
     suspects_: list[Suspect]
     layout_: dict[str, Any]
+    checksum_: str
     _labeler: Labeler
 
     def __init__(
@@ -208,7 +210,7 @@ class Tagger:
             require(names and all(type(name) is str for name in names), "its topics are not a list of names")
             require(len(set(names)) == len(names), "a topic is listed twice")
             tagger.topics_, tagger.layout_ = names, contents.value("layout", dict)
-            tagger.quality_, tagger.suspects_ = None, []
+            tagger.quality_, tagger.suspects_, tagger.checksum_ = None, [], contents.value("sha256", str)
             tagger._featurizer = Featurizer.restore(contents, None if embeddings is None else os.fspath(embeddings))
             tagger.embeddings = tagger._featurizer.embedding.encoder.name if tagger._featurizer.embedding else None
             tagger._labeler = restore(tagger.method, contents, (tagger._featurizer.n_features, len(names)))

@@ -21,7 +21,9 @@ app = typer.Typer(
 )
 
 Model = Annotated[Path, typer.Argument(help="A model written by train.", metavar="MODEL")]
-File = Annotated[str, typer.Argument(help="A table, a folder of .txt files, or - for standard input.", metavar="FILE")]
+File = Annotated[
+    str, typer.Argument(help="A table, a folder of parts or of .txt files, or - for standard input.", metavar="FILE")
+]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Threads to use. [default: every core]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Goal = Annotated[
@@ -37,6 +39,10 @@ Embeddings = Annotated[
 ]
 Moved = Annotated[
     str | None, typer.Option("--embeddings", metavar="FOLDER", help="The model's encoder, if it has moved.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on a Dask scheduler's workers. local starts one for each of --jobs."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds every random choice.")]
 Method = Annotated[str, typer.Option(help="auto, mml, pmm1, pmm2, boostexter, svm or knn.")]
@@ -70,12 +76,13 @@ def train(
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Learn from tagged texts, and show how good the tagger is."""
     from topicset.cli.train import run_train
     from topicset.tagger import Tagger
 
-    run_train(Tagger(method, goal or "example_f1", embeddings, jobs, seed), files, output, options, suspects)
+    run_train(Tagger(method, goal or "example_f1", embeddings, jobs, seed), files, output, options, suspects, cluster)
 
 
 @app.command()
@@ -86,19 +93,24 @@ def tag(
     options: Options,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file to write."),
+        typer.Option(
+            "--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl, .json or .parquet file; for parts, a folder."
+        ),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that speak for each topic.")] = False,
     goal: Goal = None,
     min_precision: Floor = None,
     embeddings: Moved = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Add predicted topics to every row of a file."""
     from topicset.cli.request import Request
     from topicset.cli.tag import run_tag
 
-    run_tag(Request(model, embeddings, jobs, goal, min_precision), file, output, options, explain=explain)
+    run_tag(
+        Request(model, embeddings, jobs, goal, min_precision), file, output, options, explain=explain, cluster=cluster
+    )
 
 
 @app.command()

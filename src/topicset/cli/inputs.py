@@ -13,6 +13,17 @@ from topicset.wording import counted
 
 def show_found(dataset: Dataset) -> None:
     notice(f"{dataset.name}: {' | '.join(f'{what}: {choice}' for what, choice in dataset.found.items())}", "dim")
+    if dataset.respelled:
+        pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.respelled.items())
+        notice(f"Spellings that differ only in case or spacing are one topic: read {some(pairs, 5)}.")
+
+
+def show_untagged(count: int) -> None:
+    if count:
+        notice(
+            f"Left out {counted(count, 'row')} not tagged yet. "
+            "If an empty cell means that no topic applies, use --empty-is-no-topic."
+        )
 
 
 def read_tagged(
@@ -27,19 +38,12 @@ def read_tagged(
     for file in files:
         dataset = read_whole(file, options, datasets[0].layout if datasets else layout, known, progress)
         show_found(dataset)
-        if dataset.cells and dataset.cells.respelled:
-            pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.cells.respelled.items())
-            notice(f"Spellings that differ only in case or spacing are one topic: read {some(pairs, 5)}.")
         known = {*known, *(topic for topics in dataset.topics or () for topic in topics or ())}
         datasets.append(dataset)
     corpus = join(datasets)
     if not corpus.topics:
         raise InputError(f"{', '.join(dataset.name for dataset in datasets)}: no row is tagged yet.")
-    if corpus.untagged:
-        notice(
-            f"Left out {counted(corpus.untagged, 'row')} not tagged yet. "
-            "If an empty cell means that no topic applies, use --empty-is-no-topic."
-        )
+    show_untagged(corpus.untagged)
     if corpus.corrected:
         notice(f"Later files corrected the topics of {counted(corpus.corrected, 'row')}.")
     if conflicts := corpus.conflicts():

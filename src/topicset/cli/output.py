@@ -6,9 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicset.files.writing import encoded, write_file
+from topicset.files.writing import check_output, encoded, output_format, write_file
 
 _DELIMITERS = {"semicolon": ";", "tab": "\t", "pipe": "|"}
+
+
+def check_table_output(output: Path, inputs: Iterable[Path]) -> None:
+    output_format(output)
+    check_output(output, inputs)
 
 
 def send(tables: Iterable[pa.Table], output: Path | None, found: dict[str, str]) -> None:

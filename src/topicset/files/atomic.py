@@ -21,6 +21,12 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: permission denied.")
 
 
+def discard_drafts(folder: Path) -> None:
+    """Those that a killed process left behind."""
+    for draft in folder.rglob(f".*.{'[0-9a-f]' * 8}.part"):
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a draft beside `path`, and put it in its place only if the block succeeds."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from topicset.files.cells import tidied
 from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 from topicset.rows import fingerprints, rows_from_matrix
+
+
+class Row(NamedTuple):
+    file: str
+    number: int  # from 1
+    text: str
+    topics: list[str]
 
 
 @dataclass
@@ -24,6 +31,11 @@ class Corpus:
     keys: list[Hashable] = field(default_factory=list)
     untagged: int = 0
     corrected: int = 0
+
+    def row(self, position: int) -> Row:
+        return Row(
+            *self.places[position], self.texts[position] if isinstance(self.texts, list) else "", self.topics[position]
+        )
 
     def conflicts(self) -> list[list[int]]:
         """Each run of identical documents that do not all have the same topics."""
@@ -40,15 +52,19 @@ def document_keys(dataset: Dataset) -> list[Hashable]:
     return [hash(tidied(text)) for text in dataset.texts]
 
 
+def no_topics(dataset: Dataset) -> InputError:
+    hint = dataset.found.get("topics listed in")
+    advice = f"It has {hint}." if hint else f"{listing(dataset.table.column_names)} Name one with --topics."
+    return InputError(f"{dataset.name}: no column looks like topics. {advice}")
+
+
 def join(datasets: Sequence[Dataset]) -> Corpus:
     """A row with the same text as one in an earlier file (and the same id, if both have one) replaces its topics."""
     corpus, kept = Corpus(), []
     earlier: dict[Hashable, list[tuple[int, str]]] = defaultdict(list)  # key -> (position, id)
     for dataset in datasets:
         if dataset.topics is None:
-            hint = dataset.found.get("topics listed in")
-            advice = f"It has {hint}." if hint else f"{listing(dataset.table.column_names)} Name one with --topics."
-            raise InputError(f"{dataset.name}: no column looks like topics. {advice}")
+            raise no_topics(dataset)
         ids = [""] * len(dataset) if dataset.ids is None else dataset.ids.to_pylist()
         rows, before = [], len(corpus.topics)
         for row, (key, own_id, topics) in enumerate(zip(document_keys(dataset), ids, dataset.topics, strict=True)):

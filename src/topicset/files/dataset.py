@@ -1,24 +1,23 @@
 """A file as documents and their topics."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicset import limits
-from topicset.errors import InputError
+from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import TEXT, strings_of
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
-from topicset.files.reading import batches_of, opened
+from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import ReadTopics, read_topics
+from topicset.files.topic_cells import cells_of, meanings_of
 from topicset.progress import Progress, silent
 
 
@@ -32,7 +31,9 @@ class Dataset:
     found: dict[str, str]  # what was worked out about the file: its format, encoding, columns and so on
     features: Any = field(default=None, repr=False)  # a matrix, if the file holds numbers instead of texts
     ids: pa.ChunkedArray | None = field(default=None, repr=False)
-    cells: ReadTopics | None = field(default=None, repr=False)
+    topic_columns: list[str] = field(default_factory=list, repr=False)
+    respelled: dict[str, str] = field(default_factory=dict, repr=False)  # topics' other spellings, and the right ones
+    _read_topics: Callable[[], list[list[str] | None] | None] = field(default=type(None), repr=False)
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -45,18 +46,19 @@ class Dataset:
     @cached_property
     def topics(self) -> list[list[str] | None] | None:
         """Each row's topics, or None for a row that is not tagged yet. None if the file has no topics at all."""
-        return None if self.cells is None else self.cells.sets()
+        return self._read_topics()
 
     @cached_property
     def texts(self) -> Any:
         """The documents as `Tagger` and `discover` take them: a list of texts, or else `features`."""
-        if self.features is not None:
-            return self.features
+        return self.text_column().to_pylist() if self.features is None else self.features
+
+    def text_column(self) -> pa.ChunkedArray:
         parts = [strings_of(self.table[name]) for name in self.layout.text]
         texts = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))
         if (pc.max(pc.binary_length(texts)).as_py() or 0) > limits.DOCUMENT_SIZE:
             raise InputError(f"{self.name}: a text is over {limits.DOCUMENT_SIZE // 10**6} MB, which is the limit.")
-        return texts.to_pylist()
+        return texts
 
 
 def read(
@@ -86,32 +88,34 @@ def read_whole(
     progress: Progress = silent,
 ) -> Dataset:
     """With `known_topics` None, the file's topics are not read."""
-    with opened(path, options, layout) as source:
-        batches = []
-        for batch in batches_of(source):
-            batches.append(batch)
-            progress("Reading", source.done)
-    table, features = pa.concat_tables(batch.table for batch in batches), None
-    if batches[0].features is not None:
-        from scipy.sparse import vstack
-
-        features = vstack([batch.features for batch in batches], format="csr")
-    with _naming(source):
-        topic_columns = _choose_columns(source, Batch(table, features), known_topics is not None)
-        dataset = _dataset(source, Batch(table, features))
-        if id_column := columns.id_column(table, options.id):
-            dataset.ids, source.found["id"] = strings_of(table[id_column]), id_column
-        if topic_columns and known_topics is not None:
-            _attach(dataset, read_topics(table, topic_columns, options.separator, known_topics), options)
+    source, batch = read_table(path, options, layout, progress)
+    dataset = dataset_of(source, batch, with_topics=known_topics is not None)
+    with naming(source.name):
+        if id_column := columns.id_column(batch.table, options.id):
+            dataset.ids, source.found["id"] = strings_of(batch.table[id_column]), id_column
+        if dataset.topic_columns and known_topics is not None:
+            cells = cells_of(batch.table, dataset.topic_columns)
+            meanings = meanings_of(cells.uses(), options.separator, known_topics)
+            dataset.respelled = meanings.respelled
+            dataset._read_topics = partial(cells.sets, meanings, empty_is_no_topic=options.empty_is_no_topic)
+            if meanings.separators:
+                dataset.found["separator"] = " ".join(map(repr, meanings.separators))
     return dataset
+
+
+def dataset_of(source: Source, batch: Batch, *, with_topics: bool) -> Dataset:
+    """Find the columns of a table. Its topics are not read yet."""
+    with naming(source.name):
+        topic_columns = _choose_columns(source, batch, with_topics)
+        return replace(_dataset(source, batch), topic_columns=topic_columns)
 
 
 def read_batches(source: Source) -> Iterator[Dataset]:
     """The documents a batch at a time, without their topics."""
-    for number, batch in enumerate(batches_of(source)):
-        with _naming(source):
-            if not number:
-                _choose_columns(source, batch, with_topics=False)
+    batches = batches_of(source)
+    yield dataset_of(source, next(batches), with_topics=False)
+    for batch in batches:
+        with naming(source.name):
             dataset = _dataset(source, batch)
         yield dataset
 
@@ -147,19 +151,3 @@ def _dataset(source: Source, batch: Batch) -> Dataset:
     if features is None and not source.layout.text:
         features = numbers_of(batch.table, source.layout.features, source.found.get("delimiter") == "semicolon")
     return Dataset(source.name, batch.table, source.layout, source.found, features)
-
-
-def _attach(dataset: Dataset, topics: ReadTopics, options: Options) -> None:
-    no_gaps = [names or [] for names in topics.distinct]
-    dataset.cells = topics._replace(distinct=list(no_gaps)) if options.empty_is_no_topic else topics
-    if topics.separators:
-        dataset.found["separator"] = " ".join(map(repr, topics.separators))
-
-
-@contextmanager
-def _naming(source: Source) -> Iterator[None]:
-    """Put the file's name before a complaint about its table."""
-    try:
-        yield
-    except InputError as error:
-        raise source.error(str(error)) from None

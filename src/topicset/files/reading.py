@@ -11,10 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pyarrow as pa
+
 from topicset.errors import InputError
 from topicset.files.names import is_familiar
 from topicset.files.options import Layout, Options
+from topicset.files.parts import parts_of
 from topicset.files.source import Batch, Source
+from topicset.progress import Progress, silent
 
 # Readers are imported on use, so that a CSV does not wait for the libraries of other formats.
 _READERS = {
@@ -70,6 +74,31 @@ def batches_of(source: Source) -> Iterator[Batch]:
     module, reader = _READERS[format].split(".")
     batches: Iterator[Batch] = getattr(importlib.import_module(f"topicset.files.formats.{module}"), reader)(source)
     return batches
+
+
+def read_table(
+    path: str | os.PathLike[str], options: Options, layout: Layout | None = None, progress: Progress = silent
+) -> tuple[Source, Batch]:
+    """All of a file, or of a folder of parts. A column that a part lacks is empty there."""
+    name, batches = os.fspath(path), list[Batch]()
+    parts = parts_of(name, options)
+    files = [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [name]
+    for number, file in enumerate(files):
+        with opened(file, options, layout) as source:
+            for batch in batches_of(source):
+                batches.append(batch)
+                progress("Reading", (number + source.done) / len(files))
+    if parts:
+        source.name, source.found["parts"] = name, f"{len(parts):,}"
+    try:
+        table = pa.concat_tables((batch.table for batch in batches), promote_options="permissive" if parts else "none")
+    except pa.ArrowException as error:
+        raise source.error(f"its parts do not agree on the type of a column ({error}).") from None
+    if batches[0].features is None:
+        return source, Batch(table)
+    from scipy.sparse import vstack
+
+    return source, Batch(table, vstack([batch.features for batch in batches], format="csr"))
 
 
 def _format_of(source: Source) -> str:

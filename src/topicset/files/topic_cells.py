@@ -19,7 +19,8 @@ from topicset.errors import InputError
 from topicset.files.cells import TEXT, is_text, strings_of, tidied, to_json, to_string, values_of
 from topicset.rows import Integers
 
-Cell = str | tuple[str, ...] | None  # a string is not split yet; None is not tagged yet
+Filled = str | tuple[str, ...]  # a string is not split yet
+Cell = Filled | None  # None is not tagged yet
 
 _SEPARATORS = ("\n", "|", ";", ",")  # the least likely inside a topic's name comes first
 _YES = ("1", "1.0", "true", "yes", "y", "x")
@@ -29,18 +30,30 @@ _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _QUOTED_LIST = re.compile(rf"[\[({{]\s*+(?:{_QUOTED}\s*+,?\s*+)*+[\])}}]")
 
 
-class ReadTopics(NamedTuple):
-    """A file has few distinct cells, so each is read once."""
-
-    distinct: list[list[str] | None]
-    positions: Integers  # of each row's cell in `distinct`
+class Meanings(NamedTuple):
+    topics: dict[Filled, list[str]]
     separators: list[str]
     respelled: dict[str, str]  # spellings that differ from their topic's only in case or spacing
 
-    def sets(self) -> list[list[str] | None]:
+
+class Cells(NamedTuple):
+    """A table's topic cells. It has few distinct rows of them, so each is read once."""
+
+    distinct: list[tuple[Cell, ...]]
+    positions: Integers  # of each row in `distinct`
+
+    def uses(self) -> Counter[Filled]:
+        uses = Counter[Filled]()
+        for row, count in zip(self.distinct, np.bincount(self.positions).tolist(), strict=True):
+            uses.update({cell: count for cell in row if cell is not None})
+        return uses
+
+    def sets(self, meanings: Meanings, *, empty_is_no_topic: bool) -> list[list[str] | None]:
+        """Each row's topics, or None if it is not tagged yet."""
+        filled = ([meanings.topics[cell] for cell in row if cell is not None] for row in self.distinct)
+        distinct = [list(dict.fromkeys(chain(*cells))) if cells or empty_is_no_topic else None for cells in filled]
         return [
-            None if topics is None else topics.copy()
-            for topics in map(self.distinct.__getitem__, self.positions.tolist())
+            None if topics is None else topics.copy() for topics in map(distinct.__getitem__, self.positions.tolist())
         ]
 
 
@@ -51,12 +64,19 @@ def is_yes_no(column: pa.ChunkedArray) -> bool:
     )
 
 
-def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, known: Collection[str]) -> ReadTopics:
-    """The topic sets in the named columns. Topics in `known` keep that spelling, and are never split."""
-    rows, positions = _distinct_rows(table, names)
-    uses = Counter[str | tuple[str, ...]]()
-    for row, count in zip(rows, np.bincount(positions).tolist(), strict=True):
-        uses.update({cell: count for cell in row if cell is not None})
+def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
+    if len(names) == 1 and is_text(table[names[0]]):
+        encoded = strings_of(table[names[0]]).combine_chunks().dictionary_encode()
+        return Cells([(_cell(value),) for value in encoded.dictionary.to_pylist()], encoded.indices.to_numpy())
+    marked = len(names) > 1 and all(is_yes_no(table[name]) for name in names)
+    columns = [_from_marks(table, names)] if marked else [list(map(_cell, values_of(table[name]))) for name in names]
+    numbers: dict[tuple[Cell, ...], int] = {}
+    positions = [numbers.setdefault(row, len(numbers)) for row in zip(*columns, strict=True)]
+    return Cells(list(numbers), np.array(positions, np.int64))
+
+
+def meanings_of(uses: Counter[Filled], separator: str | None, known: Collection[str] = ()) -> Meanings:
+    """Settled by all the cells together. Topics in `known` keep that spelling, and are never split."""
     known_keys = {_key(topic): topic for topic in known}
     written, separators = _written_topics(uses, separator, known_keys)
 
@@ -69,29 +89,13 @@ def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, kn
     if len(chosen) > limits.TOPICS:
         raise InputError(f"it has {len(chosen):,} different topics; the limit is {limits.TOPICS:,}.")
     proper = {spelling: chosen[_key(spelling)] for spelling in spellings if spelling.strip()}
-
-    def topics_in(row: tuple[Cell, ...]) -> list[str] | None:
-        filled = [written[cell] for cell in row if cell is not None]
-        return list(dict.fromkeys(proper[topic] for topic in chain(*filled) if topic in proper)) if filled else None
-
-    respelled = {wrong: right for wrong, right in proper.items() if wrong != right}
-    return ReadTopics(list(map(topics_in, rows)), positions, separators, respelled)
-
-
-def _distinct_rows(table: pa.Table, names: Sequence[str]) -> tuple[list[tuple[Cell, ...]], Integers]:
-    if len(names) == 1 and is_text(table[names[0]]):
-        encoded = strings_of(table[names[0]]).combine_chunks().dictionary_encode()
-        return [(_cell(value),) for value in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
-    marked = len(names) > 1 and all(is_yes_no(table[name]) for name in names)
-    columns = [_from_marks(table, names)] if marked else [list(map(_cell, values_of(table[name]))) for name in names]
-    numbers: dict[tuple[Cell, ...], int] = {}
-    positions = [numbers.setdefault(row, len(numbers)) for row in zip(*columns, strict=True)]
-    return list(numbers), np.array(positions, np.int64)
+    topics_in = {cell: [proper[topic] for topic in topics if topic in proper] for cell, topics in written.items()}
+    return Meanings(topics_in, separators, {wrong: right for wrong, right in proper.items() if wrong != right})
 
 
 def _written_topics(
-    cells: Iterable[str | tuple[str, ...]], separator: str | None, known: Collection[str]
-) -> tuple[dict[str | tuple[str, ...], tuple[str, ...]], list[str]]:
+    cells: Iterable[Filled], separator: str | None, known: Collection[str]
+) -> tuple[dict[Filled, tuple[str, ...]], list[str]]:
     """Each cell's topics as they are spelled there, and the separators that were used."""
     parsed = {cell: _as_list(cell) if isinstance(cell, str) else cell for cell in cells}
     written = {cell: content for cell, content in parsed.items() if isinstance(content, tuple)}
@@ -147,7 +151,7 @@ def _cell(value: Any) -> Cell:
     return None if text in _UNKNOWN else text
 
 
-def _as_list(cell: str) -> str | tuple[str, ...]:
+def _as_list(cell: str) -> Filled:
     """A list as JSON, Python or NumPy prints it; any other cell is returned as it is."""
     if _QUOTED_LIST.fullmatch(cell):
         try:

@@ -56,8 +56,12 @@ class Encoder:
         except Exception as error:  # neither library has a base class for its errors
             raise InputError(f"Cannot use the encoder {name}: {str(error).splitlines()[0]:.200}") from None
 
-    def __reduce__(self) -> tuple[type["Encoder"], tuple[str, str]]:
-        return Encoder, (self.name, self.revision)
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[str, str], str]:
+        return Encoder, (self.name, self.revision), self.checksum
+
+    def __setstate__(self, checksum: str) -> None:
+        if checksum != self.checksum:
+            raise InputError(f"The files of the encoder {self.name} are different on another machine.")
 
     def embed(self, texts: Sequence[str], n_jobs: int | None = None, progress: Progress = silent) -> Floats:
         """Unit vectors, and zeros for blank texts. Only texts of one length share a run, so none is padded."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from topicset.files.cells import TEXT
+from topicset.files.parts import visible_files
 from topicset.files.source import BLOCK, Batch, Source
 
 
 def read_folder(source: Source) -> Iterator[Batch]:
-    inside = (path.relative_to(source.path) for path in source.path.rglob("*") if path.suffix.lower() == ".txt")
-    files = sorted(file for file in inside if not any(part.startswith(".") for part in file.parts))
+    files = [path.relative_to(source.path) for path in visible_files(source.path) if path.suffix.lower() == ".txt"]
     if not files:
-        raise source.error("this folder has no .txt files.")
+        raise source.error("this folder has no .txt files, and no CSV, JSONL or Parquet parts.")
     nested = any(len(file.parts) > 1 for file in files)
     schema = pa.schema({"file": TEXT, "text": TEXT} | ({"topics": pa.list_(TEXT)} if nested else {}))
     rows, size = [], 0
