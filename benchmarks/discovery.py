@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +22,42 @@ from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.rivals import python_of
 from benchmarks.timing import ONE_THREAD, ROOT, print_table
 from topicset import discover
+from topicset.discovery import discover_shards
+from topicset.run import Run
+from topicset.shards import Shards
 from topicset.text.encoder import Encoder
+from topicset.topic_sets import TopicSets
 
 CORPORA = "banking77", "reuters"
 
 
-def groups_of(trial: draw.Trial, **options: Any) -> list[Any]:
-    return discover(trial.data, *(trial.reference or ()), **options)
+def groups_of(trial: draw.Trial, n_shards: int = 1, **options: Any) -> list[Any]:
+    if n_shards == 1:
+        return discover(trial.data, *(trial.reference or ()), **options)
+    return groups_in_shards(trial, lambda parts: Shards(parts, n_shards), n_shards, **options)
+
+
+def groups_in_shards(
+    trial: draw.Trial,
+    shards: Callable[[list[Any]], Shards],
+    n_parts: int,
+    embeddings: str | None = None,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> list[Any]:
+    """The data and the reference are each cut into `n_parts` runs of rows."""
+
+    def cut(rows: Any, prepare: Callable[[Any], Any] = lambda part: part) -> Shards:
+        ends = np.linspace(0, len(rows), n_parts + 1).astype(int)
+        return shards([prepare(rows[first:end]) for first, end in pairwise(ends)])
+
+    reference = sets = None
+    if trial.reference:
+        numbers = {name: at for at, name in enumerate(sorted(set(chain.from_iterable(trial.reference.topics))))}
+        reference = cut(trial.reference.documents)
+        sets = cut(trial.reference.topics, lambda part: TopicSets.from_names(part, numbers))
+    run = Run.of(random_state, n_jobs)
+    return discover_shards(cut(trial.data), reference, sets, alpha=0.01, embeddings=embeddings, run=run)
 
 
 def spread(values: list[float]) -> str:

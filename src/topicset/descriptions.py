@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from topicset.explanation import word_spans
 from topicset.rows import Doubles, Integers
 from topicset.text.vocabulary import Vocabulary
 
 KEYWORDS, _COLUMNS = 8, 5
-_MEMBERS_READ, _CHARACTERS_READ = 40, 20_000
+MEMBERS_READ, _CHARACTERS_READ = 40, 20_000
 _LONGEST_KEYWORD = 30
 _KATAKANA = re.compile("[ァ-ヺー]{2}")
 _NOTABLE = 0.5  # standard deviations
@@ -34,18 +33,19 @@ class Difference(NamedTuple):
         return f"{self.column} is {direction} ({self.inside:.4g} against {self.outside:.4g}, {self.shift:+.1f} SD)"
 
 
-def word_gains(counts: csr_array, members: Integers) -> Doubles:
-    """The share of members that have each word, times its squared log lift, so that "the" gains little."""
-    inside = np.bincount(counts[members].indices, minlength=counts.shape[1])
-    outside = np.bincount(counts.indices, minlength=counts.shape[1]) - inside
-    lifts = (inside + 1e-9) / len(members) / ((outside + 0.5) / (counts.shape[0] - len(members) + 1))
-    return inside / len(members) * np.log(lifts).clip(0) ** 2 * (inside > 1)
+def word_gains(inside: Integers, n_members: int, overall: Integers, n_rows: int) -> Doubles:
+    """The share of members that have each word, times its squared log lift, so that "the" gains little.
+
+    `inside` and `overall` count the members, and the rows, that have each.
+    """
+    lifts = (inside + 1e-9) / n_members / ((overall - inside + 0.5) / (n_rows - n_members + 1))
+    return inside / n_members * np.log(lifts).clip(0) ** 2 * (inside > 1)
 
 
 def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> list[str]:
     """The words with the most gain, cut from the members' texts so that scripts without spaces give whole phrases."""
     weights, spellings = Counter[str](), dict[str, Counter[str]]()
-    for text in (whole[:_CHARACTERS_READ] for whole in texts[:_MEMBERS_READ]):
+    for text in (whole[:_CHARACTERS_READ] for whole in texts[:MEMBERS_READ]):
         found = vocabulary.locate(text)
         features, occurrences = np.unique(found.features, return_counts=True)
         spans = word_spans(features.astype(np.uint32), (gains[features] * occurrences).astype(np.float32), found)

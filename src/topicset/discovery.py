@@ -3,24 +3,25 @@
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from operator import getitem
 from typing import Any
 
 import numpy as np
-from scipy.sparse import vstack
 
-from topicset.descriptions import KEYWORDS, Difference, differences, keywords, word_gains
+from topicset.descriptions import KEYWORDS, MEMBERS_READ, Difference, differences, keywords, word_gains
+from topicset.discovery_input import Parts, as_data, corpus_of, distinct_texts, table_of
 from topicset.errors import InputError
+from topicset.minority.spread import Spread
+from topicset.minority.words.corpus import Corpus
 from topicset.progress import Progress, silent
-from topicset.rows import Integers
+from topicset.rows import Doubles, Integers
 from topicset.run import Run
-from topicset.shards import Shards
-from topicset.table import Table, as_table, is_table
-from topicset.text.counting import count_words
-from topicset.text.documents import Matrix, as_documents, count_of
-from topicset.text.encoder import Encoder
+from topicset.shards import Shards, sharded
+from topicset.table import Table
 from topicset.topic_sets import TopicSets, checked_sets, listed_sets
 
 _EXAMPLES = 3
+_DESCRIBED = 100_000  # rows, inside a group and outside it, that its differences are measured on
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,76 +57,80 @@ def discover(
         reference_topics: the topic set of each reference text, or None for one that is not tagged.
         embeddings: an ONNX sentence encoder to use beside the words: a Hugging Face name, or a folder.
     """
+    documents = sharded(as_data(data))
+    known = None if reference is None else sharded(as_data(reference))
+    sets = None if reference_topics is None else sharded(_numbered(reference_topics))
+    run = Run.of(random_state, n_jobs, progress)
+    return discover_shards(documents, known, sets, alpha=alpha, embeddings=embeddings, run=run)
+
+
+def discover_shards(
+    data: Shards[Any],
+    reference: Shards[Any] | None,
+    reference_sets: Shards[TopicSets] | None,
+    *,
+    alpha: float,
+    embeddings: str | os.PathLike[str] | None,
+    run: Run,
+) -> list[Group]:
+    """`discover`, for data in parts. Members are positions among all rows of `data`, in the order of its parts.
+
+    `reference_sets` has a shard for each of the reference's, with topics numbered alike in all.
+    """
     if not 0 < alpha <= 1:
         raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
-    if reference is None and reference_topics is not None:
+    if reference is None and reference_sets is not None:
         raise InputError("reference_topics are the topics of a reference, but there is no reference.")
-    run, documents = Run.of(random_state, n_jobs, progress), _as_data(data)
-    known = None if reference is None else _as_data(reference)
-    if known is not None and (type(known) is not type(documents) or not _count(known)):
+    batch, known = Parts.of(data), None if reference is None else Parts.of(reference, reference_sets)
+    if known and (not known.n_rows or (batch.n_rows and known.form.kind is not batch.form.kind)):
         raise InputError("The reference must be of the same kind as the data (texts, or numbers), and not empty.")
-    if embeddings is not None and not isinstance(documents, list):
+    if not batch.n_rows:
+        return []
+    if embeddings is not None and batch.form.kind is not list:
         raise InputError("Embeddings need texts.")
-    if isinstance(documents, Table):
-        return _in_table(documents, known, alpha, run)
-    return _in_words(documents, known, reference_topics, embeddings, alpha, run)
+    if batch.form.kind is Table:
+        return _in_table(batch, known, alpha, run)
+    return _in_words(batch, known, None if embeddings is None else os.fspath(embeddings), alpha, run)
 
 
-def _as_data(data: Any) -> Any:
-    if is_table(data):
-        return as_table(data)
-    documents = as_documents(data)
-    if isinstance(documents, Matrix) and (documents.rows.values < 0).any():
-        raise InputError("A sparse matrix is read as word counts, but this has negative values. Pass it as an array.")
-    return documents
+def _numbered(topics: Any) -> TopicSets:
+    listed = [() if own is None else own for own in listed_sets(topics, "reference_topics")]
+    sets, names = checked_sets(listed, "reference_topics")
+    return TopicSets.from_names(sets, {name: number for number, name in enumerate(names)})
 
 
-def _count(data: Any) -> int:
-    return len(data.values) if isinstance(data, Table) else count_of(data)
-
-
-def _in_table(table: Table, known: Table | None, alpha: float, run: Run) -> list[Group]:
+def _in_table(batch: Parts, known: Parts | None, alpha: float, run: Run) -> list[Group]:
     from topicset.minority.numeric.discovery import find_groups
 
-    values, reference = table.completed(), None if known is None else known.like(table).completed()
+    table, reference = table_of(batch, batch.form), known and table_of(known, batch.form)
     groups = []
-    for members, score, p_value in find_groups(values, reference, alpha, run):
-        others = np.delete(values, members, axis=0) if reference is None else reference
-        found = differences(values[members], others[:: 1 + len(others) // 100_000], table.names)
+    for members, score, p_value in find_groups(table, reference, alpha, run):
+        inside = table.at(getitem, members[:: 1 + len(members) // _DESCRIBED])
+        outside = _others(reference, members[:0]) if reference else _others(table, members)
+        found = differences(inside, outside, batch.form.names)
         groups.append(Group(members, score, p_value, "; ".join(map(str, found)), differences=found))
     return groups
 
 
-def _in_words(documents: Any, known: Any, topics: Any, embeddings: Any, alpha: float, run: Run) -> list[Group]:
+def _others(table: Spread[Doubles], members: Integers) -> Doubles:
+    """Evenly spaced rows that are not members."""
+    count = table.n_rows - len(members)
+    ranks = np.arange(0, count, 1 + count // _DESCRIBED)
+    return table.at(getitem, ranks + (np.sort(members) - np.arange(len(members))).searchsorted(ranks, "right"))
+
+
+def _in_words(batch: Parts, known: Parts | None, embeddings: str | None, alpha: float, run: Run) -> list[Group]:
     from topicset.minority.words.discovery import find_groups
 
-    sets = None if topics is None else _known_sets(topics, count_of(known))
-    if isinstance(documents, Matrix):
-        if known is not None and known.n_features != documents.n_features:
-            raise InputError(f"The data has {documents.n_features:,} features, and the reference {known.n_features:,}.")
-        parts = [part.rows.to_scipy(part.n_features) for part in (documents, known) if part is not None]
-        counts, vectors = vstack(parts, format="csr"), None
-    else:
-        texts = documents + (known or [])
-        vocabulary, rows = count_words(Shards([texts]), run)
-        counts = rows.values()[0].to_scipy(max(len(vocabulary), 1))
-        vectors = None if embeddings is None else Encoder(os.fspath(embeddings)).embed(texts, run.n_jobs, run.progress)
-    vectors = np.empty((counts.shape[0], 0), np.float32) if vectors is None else vectors
-    groups = []
-    for members, score, p_value in find_groups(counts, count_of(documents), sets, vectors, alpha, run):
-        gains = word_gains(counts, members)
-        if isinstance(documents, Matrix):
+    vocabulary, corpus = corpus_of(batch, known, embeddings, run)
+    groups, overall = [], corpus.total(Corpus.frequencies)
+    n_rows = batch.n_rows + (known.n_rows if known else 0)
+    for members, score, p_value in find_groups(corpus, batch.n_rows, alpha, run):
+        gains = word_gains(corpus.total(Corpus.frequencies, members), len(members), overall, n_rows)
+        if vocabulary is None:
             words, examples = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]], []
         else:
-            typical = list(dict.fromkeys(documents[member] for member in members))
+            typical = distinct_texts(batch, members, MEMBERS_READ)
             words, examples = keywords(typical, gains, vocabulary), typical[:_EXAMPLES]
         groups.append(Group(members, score, p_value, ", ".join(words), words, examples))
     return groups
-
-
-def _known_sets(topics: Any, n_documents: int) -> TopicSets:
-    listed = [() if own is None else own for own in listed_sets(topics, "reference_topics")]
-    sets, names = checked_sets(listed, "reference_topics")
-    if len(sets) != n_documents:
-        raise InputError(f"The reference has {n_documents:,} documents but {len(sets):,} topic sets.")
-    return TopicSets.from_names(sets, {name: number for number, name in enumerate(names)})

@@ -7,6 +7,8 @@ import numpy as np
 
 from topicset.errors import InputError
 from topicset.rows import Doubles
+from topicset.shards import Shards
+from topicset.text.documents import Matrix
 
 if TYPE_CHECKING:
     from topicset.files.dataset import Dataset
@@ -17,26 +19,37 @@ class Table:
     values: Doubles  # NaN only for a data frame's empty cells
     names: list[str]
 
-    def completed(self) -> Doubles:
-        """Each empty cell filled in from the row's other cells, by regression, so that it does not stand out."""
-        missing = np.isnan(self.values)
-        if not missing.any():
-            return self.values
-        used = missing.sum(axis=0) < len(missing)
-        means, deviations = np.zeros(len(used)), np.ones(len(used))
-        means[used], deviations[used] = (
-            np.nanmean(self.values[:, used], axis=0),
-            np.nanstd(self.values[:, used], axis=0),
-        )
-        standard = np.where(missing, 0, (self.values - means) / np.where(deviations > 0, deviations, 1))
-        precision = np.linalg.inv(standard.T @ standard / len(standard) + 0.01 * np.eye(len(used)))
-        return np.where(missing, means - deviations * (standard @ precision) / np.diag(precision), self.values)
+    def with_columns(self, names: list[str]) -> "Table":
+        _check_columns(names, self.names)
+        return self if names == self.names else Table(self.values[:, list(map(self.names.index, names))], names)
 
-    def like(self, other: "Table") -> "Table":
-        """With the columns of `other`, in its order."""
-        if set(other.names) <= set(self.names):
-            return Table(self.values[:, [self.names.index(name) for name in other.names]], other.names)
-        raise InputError(f"The reference lacks the column {min(set(other.names) - set(self.names))!r}.")
+
+def completed(values: Shards[Doubles]) -> Shards[Doubles]:
+    """Each empty cell filled in from the row's other cells, by regression, so that it does not stand out."""
+    n_rows, (counts, sums) = values.total(len), values.total(_filled)
+    if (counts == n_rows).all():
+        return values
+    products = values.total(_products, means := sums / np.maximum(counts, 1))
+    deviations = np.sqrt(np.diag(products) / np.maximum(counts, 1))
+    scales = np.where(deviations > 0, deviations, 1)
+    precision = np.linalg.inv(products / np.outer(scales, scales) / n_rows + 0.01 * np.eye(len(means)))
+    return values.map(_predicted, means, -precision / np.diag(precision) * deviations / scales[:, None])
+
+
+def _filled(values: Doubles) -> Doubles:
+    filled = ~np.isnan(values)
+    return np.array([filled.sum(axis=0), values.sum(axis=0, where=filled)])
+
+
+def _products(values: Doubles, means: Doubles) -> Doubles:
+    centred = np.nan_to_num(values - means)
+    return centred.T @ centred
+
+
+def _predicted(values: Doubles, means: Doubles, slopes: Doubles) -> Doubles:
+    """Without BLAS, whose rounding depends on where a row is, so that copies stay copies."""
+    predictions = means + np.einsum("rc,cd->rd", np.nan_to_num(values - means), slopes)
+    return np.where(np.isnan(values), predictions, values)
 
 
 def data_of(dataset: "Dataset") -> Any:
@@ -49,17 +62,21 @@ def data_of(dataset: "Dataset") -> Any:
 
 
 def is_table(data: Any) -> bool:
-    if isinstance(data, Table):
-        return True
+    if isinstance(data, Table | Matrix):
+        return isinstance(data, Table)
     if isinstance(data, list | tuple):
         return bool(data) and isinstance(data[0], list | tuple | np.ndarray)
     is_column_of_numbers = isinstance(data, np.ndarray) and data.dtype.kind in "iuf"
     return is_column_of_numbers or (len(getattr(data, "shape", ())) == 2 and not hasattr(data, "tocsr"))
 
 
-def as_table(data: Any) -> Table:
-    """Of a data frame, the numeric columns other than ids and topics, as in a file. Of an array, all."""
-    table = data if isinstance(data, Table) else _from_frame(data) if hasattr(data, "columns") else _from_array(data)
+def as_table(data: Any, names: list[str] | None = None) -> Table:
+    """The named columns. By default all of an array's, and a data frame's numeric ones other than ids and topics."""
+    if hasattr(data, "columns"):
+        table = _from_frame(data, names)
+    else:
+        table = data if isinstance(data, Table) else _from_array(data)
+        table = table.with_columns(names or table.names)
     if np.isinf(table.values).any():
         raise InputError("The table contains infinity.")
     return table
@@ -78,7 +95,12 @@ def _from_array(data: Any) -> Table:
     return Table(values, [f"column {position}" for position in range(values.shape[1])])
 
 
-def _from_frame(frame: Any) -> Table:
+def _check_columns(wanted: list[str], names: list[str]) -> None:
+    if missing := set(wanted) - set(names):
+        raise InputError(f"The reference, or a part of the data, lacks the column {min(missing)!r}.")
+
+
+def _from_frame(frame: Any, names: list[str] | None) -> Table:
     import pyarrow as pa
 
     from topicset.files.columns import feature_columns, likely_topics
@@ -88,6 +110,7 @@ def _from_frame(frame: Any) -> Table:
         table = pa.table(frame.reset_index(drop=True) if hasattr(frame, "reset_index") else frame)
     except (pa.ArrowException, ValueError) as error:
         raise InputError(f"Cannot read this data frame: {error}") from None
-    if not (names := feature_columns(table, likely_topics(table))):
+    if not (names := names or feature_columns(table, likely_topics(table))):
         raise InputError("This data frame has no column of numbers. For texts, pass their one column.")
+    _check_columns(names, table.column_names)
     return Table(numbers_of(table, names, decimal_comma=False), names)

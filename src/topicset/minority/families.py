@@ -15,11 +15,14 @@ from topicset.minority.numeric.search import search as search_numbers
 from topicset.minority.numeric.space import Space, covariance, fit_space, standardising_space
 from topicset.minority.numeric.student import GAUSSIAN, Component, log_density
 from topicset.minority.removal import remove_gaussian, remove_multinomial
-from topicset.minority.words.bags import against, presence, tfidf
+from topicset.minority.spread import Spread
+from topicset.minority.words.bags import against, frequencies, presence, tfidf
 from topicset.minority.words.family import Topic, log_ratios
+from topicset.minority.words.search import Texts, all_members, topic_of
 from topicset.minority.words.search import search as search_words
 from topicset.rows import Doubles, Integers, rows_from_matrix
 from topicset.run import Run
+from topicset.shards import sharded
 from topicset.threads import thread_map
 
 Search = Literal["local", "remove"]
@@ -65,16 +68,16 @@ def fit_gaussian(table: Doubles, settings: Settings, run: Run) -> tuple[Gaussian
         return _with_members(model, table, settings.beta)
     order, space, background = run.random.permutation(len(table)), standardising_space(table), []
     if settings.background == "uniform":
-        space, rows = fit_space(table[order], run.random, uniform=True)
+        space = fit_space(table[order], run.random, uniform=True)
+        rows = space.blurred(table[order], run.random)
     else:
         background = [_gaussian(rows := space(table[order]), len(table))]
-    densities = log_mixture(rows, background)
     if settings.search == "local":
-        found = (
-            search_numbers(rows, densities, covariance(rows), settings.beta, run) if len(rows) >= FEWEST_ROWS else []
-        )
+        whole, shape = Spread.of(sharded(rows)), covariance(rows)
+        found = search_numbers(whole, background, shape, settings.beta, run) if len(rows) >= FEWEST_ROWS else []
         group = next((group for group in found if group.share <= MAX_SHARE), None)
         return _with_members(group and GaussianGroup(space, group, background), table, settings.beta)
+    densities = log_mixture(rows, background)
     members = _best_removal(
         lambda start: remove_gaussian(rows, densities, start, settings.min_size, settings.beta),
         lambda seed: -((rows - rows[seed]) ** 2).sum(axis=1),
@@ -87,7 +90,7 @@ def fit_gaussian(table: Doubles, settings: Settings, run: Run) -> tuple[Gaussian
 
 def _against_populations(table: Doubles, beta: float, run: Run) -> GaussianGroup | None:
     """The best significant candidate; failing that, the best."""
-    if (judged := candidates(table, None, beta, run)) is None or not judged[1]:
+    if (judged := candidates(Spread.of(sharded(table)), None, beta, run)) is None or not judged[1]:
         return None
     best = next((verdict for verdict in judged[1] if verdict.p_value <= 0.01), judged[1][0])
     return GaussianGroup(judged[0], best.group, best.background)
@@ -104,7 +107,7 @@ def fit_multinomial(
     counts: csr_array, n_words: int | None, settings: Settings, run: Run
 ) -> tuple[MultinomialGroup, Integers]:
     """As `fit_gaussian`, over the `n_words` most informative words, or else all that two documents have."""
-    repeated = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    repeated = np.flatnonzero(frequencies(counts) > 1)
     dictionary = np.sort(best_first(word_information(counts), n_words)) if n_words else repeated
     binary, counts = settings.search == "local", counts[:, dictionary]
     if not counts.nnz:
@@ -112,13 +115,10 @@ def fit_multinomial(
     counts = presence(counts) if binary else counts
     background = np.full(len(dictionary), 1 / len(dictionary)) if settings.background == "uniform" else _add_one(counts)
     if binary:
-        found = search_words(counts, against(counts, background), settings.beta, run)
-        best = next((one for one in found if len(one.members) <= MAX_SHARE * counts.shape[0]), None)
-        topic, members = (
-            (best.topic, best.members) if best else (Topic(background.astype(np.float32), 1.0), repeated[:0])
-        )
+        topic, members = _best_topic(counts, background, settings.beta, run)
     else:
-        rows, densities, features = rows_from_matrix(counts), counts @ np.log(background), tfidf(presence(counts))
+        rows, densities = rows_from_matrix(counts), counts @ np.log(background)
+        [features] = tfidf(sharded(presence(counts))).values()
         members = _best_removal(
             lambda start: remove_multinomial(rows, len(dictionary), densities, start, settings.min_size, settings.beta),
             lambda seed: features @ features[[seed]].toarray()[0],
@@ -128,6 +128,15 @@ def fit_multinomial(
         )
         topic = Topic(_add_one(counts[members]).astype(np.float32), 1.0)
     return MultinomialGroup(dictionary, topic, background, binary), members
+
+
+def _best_topic(present: csr_array, background: Doubles, beta: float, run: Run) -> tuple[Topic, Integers]:
+    texts = Texts(present, against(present, background))
+    whole = Spread.of(sharded(present)).holding(sharded(texts))
+    for found in search_words(whole, beta, run):
+        if found.members.size <= MAX_SHARE * whole.n_rows:
+            return topic_of(texts, found.basis), all_members(whole, found, beta)
+    return Topic(background.astype(np.float32), 1.0), np.empty(0, np.int64)
 
 
 def word_information(counts: csr_array) -> Doubles:

@@ -11,6 +11,7 @@ from topicset.rows import Doubles, Integers
 
 MAX_GROUPS = 10
 MAX_SHARE = 0.25  # of the rows; more is no minority
+UNLIKELY = 0.01  # of the highest posterior; a row with less is never a member
 
 
 class Found(NamedTuple):
@@ -24,17 +25,15 @@ def best_first(scores: NDArray[Any], count: int) -> Integers:
     return chosen[np.argsort(-scores[chosen], kind="stable")]
 
 
-def best_cut(posteriors: Doubles, fits: Doubles | None = None) -> Integers:
-    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap."""
-    order = np.flatnonzero(posteriors >= 0.01 * posteriors.max())
+def best_cut(posteriors: Doubles, fits: Doubles | None = None, mass: float | None = None) -> Integers:
+    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap.
+
+    `mass` is the sum of all posteriors, if unlikely rows were left out.
+    """
+    order = np.flatnonzero(posteriors >= UNLIKELY * posteriors.max(initial=0))
     order = order[np.argsort(-(posteriors if fits is None else fits)[order], kind="stable")]
-    expected = posteriors[order].cumsum() / (np.arange(1, len(order) + 1) + posteriors.sum())
-    return order[: expected.argmax() + 1]
-
-
-def overlap(first: Integers, second: Integers) -> float:
-    """The Dice coefficient of two sets of rows."""
-    return float(2 * np.isin(first, second).sum() / max(len(first) + len(second), 1))
+    expected = posteriors[order].cumsum() / (np.arange(1, len(order) + 1) + (mass or posteriors.sum()))
+    return order[: expected.argmax() + 1] if len(order) else order
 
 
 def largest_minority(shares: list[float]) -> float:

@@ -1,25 +1,24 @@
-"""From each seed's neighbourhood, rows join and leave. Rows are in random order, so any prefix is a fair sample."""
+"""From each seed's neighbourhood, rows join and leave."""
 
 import math
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from topicset.compiled import kernel
-from topicset.minority.groups import MAX_SHARE, best_cut, overlap
-from topicset.minority.numeric.populations import MIN_MEMBERS, log_odds
-from topicset.minority.numeric.seeds import NEIGHBOURS, rank_seeds
+from topicset.minority.groups import MAX_SHARE
+from topicset.minority.numeric.populations import MIN_MEMBERS, log_mixture, log_odds
+from topicset.minority.numeric.samples import shell_size, thin
+from topicset.minority.numeric.seeds import NEIGHBOURS, choose_seeds
 from topicset.minority.numeric.student import GAUSSIAN, Component, Sample, log_density_at, refit
+from topicset.minority.spread import Spread
+from topicset.minority.subsets import Likely, Quota, Subset, quotas
 from topicset.rows import Doubles, Integers
 from topicset.run import Run
-from topicset.threads import thread_map
-
-SAMPLE = 6000  # rows that a background is fitted on
 
 _WAVES, _WAVE = 6, 8  # seeds are tried in fixed waves, so that the thread count cannot change them
-_SHELL = 1024
 
 
 @kernel
@@ -29,18 +28,6 @@ def _squared_distances(rows: Doubles, point: Doubles) -> Doubles:
         for column in range(len(point)):
             distance[row] += (rows[row, column] - point[column]) ** 2
     return distance
-
-
-def thin(distance: Doubles) -> tuple[Integers, Doubles]:
-    """Keep all of the nearest rows, a quarter of the next shell, and so on, with weights that make up for it."""
-    shells, weights, inner, thinning = [], [], -1.0, 1
-    while inner < np.inf:
-        part = distance[: len(distance) // thinning]
-        outer = np.partition(part, _SHELL)[_SHELL] if len(part) > 2 * _SHELL else np.inf
-        shells.append(np.flatnonzero((part > inner) & (part <= outer)))
-        weights.append(np.full(len(shells[-1]), float(thinning)))
-        inner, thinning = outer, thinning * 4
-    return np.concatenate(shells), np.concatenate(weights)
 
 
 @kernel
@@ -61,43 +48,73 @@ def _grow(sample: Sample, background: Doubles, posterior: Doubles, beta: float) 
     return group, float((sample.weight * posterior) @ (log_density_at(distance, group) - density))
 
 
+class _Shard(NamedTuple):
+    rows: Doubles
+    background: Doubles  # its log density at each
+
+
 class _Candidate(NamedTuple):
     group: Component
-    core: Integers
+    core: Subset
     gain: float
 
 
-def search(rows: Doubles, background: Doubles, shape: Doubles, beta: float, run: Run) -> list[Component]:
+def search(rows: Spread[Doubles], mixture: list[Component], shape: Doubles, beta: float, run: Run) -> list[Component]:
     """Grow a group from each seed's neighbourhood, at three sizes. Return the distinct ones, best first."""
-
-    def start(size: int, seed: int) -> _Candidate:
-        distance = _squared_distances(rows, rows[seed])
-        near, weight = thin(distance)
-        posterior = (distance[near] <= np.partition(distance[near], size)[size]) * 1.0
-        group, optimism = _grow(Sample(rows[near], weight, shape), background[near], posterior, beta)
-        odds = log_odds(rows, group, background, beta)
-        gain = np.logaddexp(0, odds[odds > -20]).sum() + len(rows) * math.log1p(-group.share)
-        core = best_cut(expit(odds))
-        # A tight clump could have turned up in more places, so charge one member's log ratio for its position.
-        return _Candidate(group, core, gain - optimism - (odds[core].mean() - logit(group.share)))
-
-    scales = [scale for scale in (1, 4, 16) if scale == 1 or scale * NEIGHBOURS < MAX_SHARE * len(rows)]
-    queues = {scale: rank_seeds(rows[: len(rows) // scale], background[: len(rows) // scale], run) for scale in scales}
-    taken, found = np.zeros(len(rows), bool), []
+    background = rows.map(log_mixture, mixture)
+    table = rows.map(_Shard, background.shards)
+    scales = [scale for scale in (1, 4, 16) if scale == 1 or scale * NEIGHBOURS < MAX_SHARE * rows.n_rows]
+    queues = {scale: choose_seeds(rows, background, scale, run) for scale in scales}
+    taken, found = set[int](), []
     for wave in range(_WAVES):
         scale = scales[wave % len(scales)]
-        queue, size, seeds = queues[scale][:SAMPLE], scale * NEIGHBOURS, list[int]()
-        while len(seeds) < _WAVE and len(queue := queue[~taken[queue]]):
-            seeds.append(queue[0])
-            distance = _squared_distances(rows, rows[queue[0]])
-            taken |= distance <= np.partition(distance, size)[size]
-        for candidate in thread_map(partial(start, size), seeds, run.n_jobs):
-            if MIN_MEMBERS / len(rows) <= candidate.group.share <= 0.5:
+        size = scale * NEIGHBOURS
+        seeds = _apart(table, *queues[scale], size, taken)
+        for candidate in table.side_by_side(partial(_start, size=size, shape=shape, beta=beta), seeds, run):
+            if MIN_MEMBERS / rows.n_rows <= candidate.group.share <= 0.5:
                 found.append(candidate)
-                taken[candidate.core[: 4 * size]] = True  # not all of it: a large group may hide a small one
+                taken.update(candidate.core.rows[: 4 * size].tolist())  # not all: a large group may hide a small one
         run.progress("Searching", (wave + 1) / _WAVES)
     distinct: list[_Candidate] = []
     for candidate in sorted(found, key=lambda candidate: -candidate.gain):
-        if all(overlap(candidate.core, other.core) < 0.7 for other in distinct):
+        if all(candidate.core.overlap(other.core) < 0.7 for other in distinct):
             distinct.append(candidate)
     return [candidate.group for candidate in distinct]
+
+
+def _apart(table: Spread[_Shard], queue: Integers, points: Doubles, size: int, taken: set[int]) -> list[Doubles]:
+    """The next wave of seeds that are not taken. Each takes its neighbourhood."""
+    seeds = list[Doubles]()
+    for place, row in enumerate(queue.tolist()):
+        if row not in taken:
+            seeds.append(points[place])
+            taken.update(table.best(_nearness, size + 1, seeds[-1])[0].tolist())
+        if len(seeds) == _WAVE:
+            break
+    return seeds
+
+
+def _start(table: Spread[_Shard], seed: Doubles, size: int, shape: Doubles, beta: float) -> _Candidate:
+    around = table.ask(_around, seed, shell_size(table.shards))
+    rows, weight, background, distance = map(np.concatenate, zip(*around, strict=True))
+    posterior = (distance <= np.partition(distance, size)[size]) * 1.0
+    group, optimism = _grow(Sample(rows, weight, shape), background, posterior, beta)
+    gains, likely = zip(*table.ask(_score, group, beta, quotas(table)), strict=True)
+    core, odds = Likely.united(likely).cut()
+    # A tight clump could have turned up in more places, so charge one member's log ratio for its position.
+    charge = odds.sum() / max(len(odds), 1) - logit(group.share)
+    return _Candidate(group, core, sum(gains) + table.n_rows * math.log1p(-group.share) - optimism - charge)
+
+
+def _nearness(shard: _Shard, point: Doubles) -> Doubles:
+    return -_squared_distances(shard.rows, point)
+
+
+def _around(shard: _Shard, point: Doubles, shell: int) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+    near, weight = thin(distance := _squared_distances(shard.rows, point), shell)
+    return shard.rows[near], weight, shard.background[near], distance[near]
+
+
+def _score(shard: _Shard, group: Component, beta: float, quota: Quota) -> tuple[float, Likely]:
+    odds = log_odds(shard.rows, group, shard.background, beta)
+    return np.logaddexp(0, odds[odds > -20]).sum(), Likely.of(odds, quota)

@@ -1,10 +1,13 @@
 """Where to start: at rows with more neighbours than the background expects."""
 
 import math
+from operator import getitem
 
 import numpy as np
 
 from topicset.compiled import kernel
+from topicset.minority.numeric.samples import SAMPLE
+from topicset.minority.spread import Spread, map_randomly
 from topicset.rows import Doubles, Floats, Integers
 from topicset.run import Run
 from topicset.threads import thread_map
@@ -12,14 +15,16 @@ from topicset.threads import thread_map
 NEIGHBOURS = 12
 
 _LEAF, _TREES = 512, 3  # neighbours are sought only within the leaves of a few random trees
+_NOMINEES = 20_000
+_FEWEST_NEIGHBOURS = 2
 
 
 @kernel
-def _crowding(columns: Floats, density: Doubles) -> Doubles:
+def _crowding(columns: Floats, density: Doubles, neighbours: int) -> Doubles:
     """Log ratio of each row's nearest-neighbour density to the background's at those neighbours, up to a constant."""
     width, count = columns.shape
     crowding, distance = np.empty(count), np.empty(count, np.float32)
-    nearest = np.empty(min(NEIGHBOURS + 1, count), np.float32)
+    nearest = np.empty(min(neighbours + 1, count), np.float32)
     for row in range(count):
         distance[:] = 0
         for column in range(width):
@@ -49,12 +54,32 @@ def _leaves(rows: Doubles, node: Integers, random: np.random.Generator) -> list[
     return [leaf for half in halves for leaf in _leaves(rows, half, random)]
 
 
-def rank_seeds(rows: Doubles, background: Doubles, run: Run) -> Integers:
-    density, crowding = np.exp(background - background.max()), np.full(len(rows), -np.inf)
+def choose_seeds(rows: Spread[Doubles], background: Spread[Doubles], scale: int, run: Run) -> tuple[Integers, Doubles]:
+    """The most crowded among one row in every `scale`, best first, and their values.
+
+    A shard has only its share of a row's neighbours, so it can only nominate. A group's members are nominated
+    together, and stand out when the nominees of all shards are ranked again.
+    """
+    n_shards, share = len(rows.shards), _NOMINEES / rows.n_rows
+    neighbours = max(math.ceil(NEIGHBOURS / n_shards), _FEWEST_NEIGHBOURS)
+    nominees = map_randomly(rows.shards, _nominate, run, background.shards, scale, neighbours, share)
+    seeds = rows.numbered(nominees.values())
+    if n_shards > 1:
+        seeds = seeds[_ranked(rows.at(getitem, seeds), background.at(getitem, seeds), NEIGHBOURS, run)]
+    return seeds[:SAMPLE], rows.at(getitem, seeds[:SAMPLE])
+
+
+def _nominate(rows: Doubles, background: Doubles, scale: int, neighbours: int, share: float, run: Run) -> Integers:
+    count = math.ceil(share * len(rows))
+    return _ranked(rows[: len(rows) // scale], background[: len(rows) // scale], neighbours, run)[:count].copy()
+
+
+def _ranked(rows: Doubles, background: Doubles, neighbours: int, run: Run) -> Integers:
+    density, crowding = np.exp(background - background.max(initial=-np.inf)), np.full(len(rows), -np.inf)
 
     def score(leaf: Integers) -> None:
         columns = np.ascontiguousarray(rows[leaf].T, np.float32)
-        crowding[leaf] = np.maximum(crowding[leaf], _crowding(columns, density[leaf]))
+        crowding[leaf] = np.maximum(crowding[leaf], _crowding(columns, density[leaf], neighbours))
 
     for _ in range(_TREES if len(rows) > _LEAF else 1):
         list(thread_map(score, _leaves(rows, np.arange(len(rows)), run.random), run.n_jobs))

@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 from topicset.minority.groups import naming_cost
 from topicset.minority.numeric.populations import fit_mixture, log_mixture, memberships
 from topicset.minority.numeric.student import GROUP_TAIL, Component, fit_component, log_density
-from topicset.rows import Doubles, Flags
+from topicset.rows import Doubles
 
 _MODELS = (GROUP_TAIL, 1.0), (30.0, 30.0)  # a group with a shape of its own, and one shaped like the table
 _DRIFT = 4  # a known population may grow this much without being new
@@ -37,8 +37,8 @@ def relief(others: Doubles, mixture: list[Component], shape: Doubles) -> float:
     return (log_mixture(others, refitted) - log_mixture(others, mixture)).sum()
 
 
-def novelty(inside: Flags, known_inside: Flags) -> float:
+def novelty(inside: int, n_rows: int, known_inside: int, n_known: int) -> float:
     """P-value for the group's region being fuller in the table than in the reference, whatever the model missed."""
-    if inside.mean() < _DRIFT * known_inside.mean():
+    if inside / n_rows < _DRIFT * known_inside / n_known:
         return 1.0
-    return bdtrc(inside.sum() - 1, inside.sum() + known_inside.sum(), len(inside) / (len(inside) + len(known_inside)))
+    return bdtrc(inside - 1, inside + known_inside, n_rows / (n_rows + n_known))

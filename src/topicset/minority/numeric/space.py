@@ -1,5 +1,6 @@
 """A table without its units, skew and ties."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +29,20 @@ class Warp(NamedTuple):
 class Space(NamedTuple):
     warps: list[Warp]
     axes: Doubles  # (warps, width)
+    blurs: tuple[float, ...] = ()  # the noise that breaks each column's ties
+    noise: float = 0.0  # and that which is added once it is warped
 
     def __call__(self, table: Doubles) -> Doubles:
         return np.column_stack([warp(table[:, warp.column]) for warp in self.warps]) @ self.axes
+
+    def blurred(self, table: Doubles, random: np.random.Generator) -> Doubles:
+        """The table's rows in this space, with noise so that tied values have no infinite density."""
+        rows = np.empty((len(table), len(self.warps)))
+        for position, (warp, blur) in enumerate(zip(self.warps, self.blurs, strict=True)):
+            rows[:, position] = warp(table[:, warp.column] + blur * random.standard_normal(len(table)))
+        if self.noise:
+            rows += self.noise * random.standard_normal(rows.shape)
+        return rows @ self.axes if self.axes.shape[1] < len(self.warps) else rows
 
 
 def _normalising_warp(column: int, x: Doubles) -> Warp:
@@ -70,34 +82,26 @@ def _informative_columns(table: Doubles) -> Integers:
     return columns[np.abs(residual) > 1e-8]
 
 
-def fit_space(table: Doubles, random: np.random.Generator, *, uniform: bool = False) -> tuple[Space, Doubles]:
-    """Return the space and the table's rows in it, blurred so that tied values have no infinite density."""
-    columns = _informative_columns(table)
-    rows, warps = np.empty((len(table), len(columns))), []
-    for position, column in enumerate(columns):
+def fit_space(table: Doubles, random: np.random.Generator, *, uniform: bool = False) -> Space:
+    """Fit to the table as `blurred` would blur it with `random`, which is left as it is."""
+    columns, draws = _informative_columns(table), copy.deepcopy(random)
+    warps, blurs = [], []
+    for column in columns:
         values, counts = np.unique(table[:, column], return_counts=True)
-        blur = max(np.median(np.diff(values)), (counts.max() - 1) / len(table) * table[:, column].std()) / 2
-        x = table[:, column] + blur * random.standard_normal(len(table))
+        blurs.append(max(np.median(np.diff(values)), (counts.max() - 1) / len(table) * table[:, column].std()) / 2)
+        x = table[:, column] + blurs[-1] * draws.standard_normal(len(table))
         warps.append((_unit_warp if uniform else _normalising_warp)(int(column), x))
-        rows[:, position] = warps[-1](x)
-    if not uniform:
-        rows += _BLUR * random.standard_normal(rows.shape)
+    space = Space(warps, np.eye(len(columns)), tuple(blurs), 0.0 if uniform else _BLUR)
     if uniform or len(columns) <= _MAX_WIDTH:
-        return Space(warps, np.eye(len(columns))), rows
-    axes = np.linalg.eigh(covariance(rows)).eigenvectors[:, -_MAX_WIDTH:]
-    return Space(warps, axes), rows @ axes
+        return space
+    spread = covariance(space.blurred(table, copy.deepcopy(random)))
+    return space._replace(axes=np.linalg.eigh(spread).eigenvectors[:, -_MAX_WIDTH:])
 
 
 def standardising_space(table: Doubles) -> Space:
     """Only shifts and scales the columns, which leaves a Gaussian a Gaussian."""
     ends = {int(at): table[:, at].mean() + np.array([0, table[:, at].std()]) for at in _informative_columns(table)}
     return Space([Warp(at, knots, np.array([0.0, 1.0])) for at, knots in ends.items()], np.eye(len(ends)))
-
-
-def distinct_rows(table: Doubles, random: np.random.Generator) -> Doubles:
-    """One copy of each row, in random order."""
-    distinct = np.unique(table, axis=0)
-    return distinct[random.permutation(len(distinct))]
 
 
 def covariance(rows: Doubles) -> Doubles:

@@ -1,5 +1,8 @@
 """Documents as bags of words, each word with its probability under what is already known."""
 
+from collections.abc import Sequence
+from functools import partial, reduce
+from operator import add, attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +10,10 @@ from scipy.sparse import csr_array, diags_array
 
 from topicset.compiled import kernel
 from topicset.labeling.pmm import NO_BIASES, best_set, credit_words, uniform_start
+from topicset.minority.spread import height
 from topicset.rows import Doubles, Floats, Indices, Integers, Rows, rows_from_matrix
+from topicset.run import Run
+from topicset.shards import Shards
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets
 
@@ -37,8 +43,43 @@ class _Known(NamedTuple):
     most_mixed: int
 
 
-def word_shares(matrix: csr_array) -> Doubles:
-    totals = np.bincount(matrix.indices, matrix.data, matrix.shape[1]) + 0.5
+class Tally(NamedTuple):
+    """The words that some documents have, and their totals."""
+
+    words: Integers
+    totals: Doubles
+
+    @classmethod
+    def of(cls, matrix: csr_array, rows: Integers) -> "Tally":
+        chosen = matrix[rows]
+        return cls._added(chosen.indices, chosen.data)
+
+    @classmethod
+    def united(cls, parts: Sequence["Tally"]) -> "Tally":
+        return parts[0] if len(parts) == 1 else cls._added(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def _added(cls, words: Integers, counts: Doubles) -> "Tally":
+        totals = np.bincount(words, counts).astype(np.float64, copy=False)
+        return cls(found := np.flatnonzero(totals > 0), totals[found])
+
+
+def frequencies(matrix: csr_array) -> Integers:
+    """The documents that have each word."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def rows_having(matrix: csr_array, words: list[int]) -> list[Integers]:
+    having = matrix[:, words].tocsc()
+    return np.split(having.indices.astype(np.int64), having.indptr[1:])[:-1]
+
+
+def word_totals(matrix: csr_array) -> Doubles:
+    return np.bincount(matrix.indices, matrix.data, matrix.shape[1]).astype(np.float64, copy=False)
+
+
+def word_shares(matrix: Shards[csr_array]) -> Doubles:
+    totals = matrix.total(word_totals) + 0.5
     return np.asarray(totals / totals.sum())
 
 
@@ -48,23 +89,39 @@ def against(matrix: csr_array, background: Doubles) -> Bags:
     return Bags(*rows, (1 / background[rows.columns]).astype(np.float32))
 
 
-def explain(matrix: csr_array, sets: TopicSets, n_jobs: int | None) -> Explained:
+def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run) -> Shards[Explained]:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
     A document that helped to fit the topics is explained without its own part in them.
     """
-    rows, n_topics = rows_from_matrix(matrix), int(sets.topics.max()) + 1
-    credits, _, _ = credit_words(rows, sets, *uniform_start((matrix.shape[1], n_topics), biased=False))
-    priors = word_shares(matrix) * _SMOOTHING * rows.values.sum(dtype=np.float64) / rows.n_rows
-    known = _Known(credits, credits.sum(axis=0, dtype=np.float64), priors, min(_MOST_MIXED, int(sets.sizes.max())))
+    n_topics, largest_set = np.max(sets.gather(_extent), axis=0).tolist()
+    priors = word_shares(present) * _SMOOTHING * present.total(attrgetter("nnz")) / present.total(height)
+    rows = present.map(rows_from_matrix)
+    credits = rows.map(_credits, sets, (len(priors), n_topics)).merged(partial(reduce, add))
+    known = credits.map(_known, priors, min(_MOST_MIXED, largest_set))
+    return rows.map(_explained, sets, known, rows.within(run).n_jobs)
+
+
+def _extent(sets: TopicSets) -> tuple[int, int]:
+    return int(sets.topics.max(initial=0)) + 1, int(sets.sizes.max(initial=0))
+
+
+def _credits(rows: Rows, sets: TopicSets, shape: tuple[int, int]) -> Floats:
+    return credit_words(rows, sets, *uniform_start(shape, biased=False))[0]
+
+
+def _known(credits: Floats, priors: Doubles, most_mixed: int) -> _Known:
+    return _Known(credits, credits.sum(axis=0, dtype=np.float64), priors, most_mixed)
+
+
+def _explained(rows: Rows, sets: TopicSets, known: _Known, n_jobs: int) -> Explained:
+    n_topics, firsts = len(known.totals), range(0, max(rows.n_rows, 1), _ROWS_PER_JOB)
     rarities, width = np.empty_like(rows.values), min(_RESEMBLED, n_topics)
 
     def job(first: int) -> tuple[Integers, Floats]:
         return _explain(rows, sets, known, first, min(first + _ROWS_PER_JOB, rows.n_rows), width, rarities)
 
-    nearest, likeness = map(
-        np.concatenate, zip(*thread_map(job, range(0, rows.n_rows, _ROWS_PER_JOB), n_jobs), strict=True)
-    )
+    nearest, likeness = map(np.concatenate, zip(*thread_map(job, firsts, n_jobs), strict=True))
     profiles = csr_array(
         (likeness.ravel(), nearest.ravel(), np.arange(rows.n_rows + 1) * width), (rows.n_rows, n_topics)
     )
@@ -80,9 +137,13 @@ def unit_rows(matrix: csr_array) -> csr_array:
     return csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ matrix)
 
 
-def tfidf(present: csr_array) -> csr_array:
-    frequencies = np.bincount(present.indices, minlength=present.shape[1]) + 0.5
-    return unit_rows(present @ diags_array(np.log((present.shape[0] + 1) / frequencies).astype(np.float32)))
+def tfidf(present: Shards[csr_array]) -> Shards[csr_array]:
+    weights = np.log((present.total(height) + 1) / (present.total(frequencies) + 0.5)).astype(np.float32)
+    return present.map(_weighted, present.each([weights]))
+
+
+def _weighted(present: csr_array, weights: Floats) -> csr_array:
+    return unit_rows(present @ diags_array(weights))
 
 
 @kernel

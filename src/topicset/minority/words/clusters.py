@@ -1,24 +1,42 @@
 """Clusters of documents, to stand in for topics that nobody has given."""
 
-import numpy as np
-from scipy.sparse import csr_array
+from operator import getitem
 
-from topicset.rows import Doubles, Integers
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from topicset.minority.spread import Spread
+from topicset.rows import Integers
+from topicset.shards import Shards
 
 _ITERATIONS = 8
 
 
-def cluster(features: csr_array, count: int, random: np.random.Generator) -> Integers:
-    """Spherical k-means on unit rows. Clusters are numbered from 0 without gaps."""
-    centres = features[random.choice(features.shape[0], count, replace=False)].T.toarray(order="C")
-    for _ in range(_ITERATIONS):
-        labels = np.unique((features @ centres).argmax(axis=1), return_inverse=True)[1]
-        centres = _sums(features, labels)
-        centres /= np.maximum(np.linalg.norm(centres, axis=0), 1e-9)
-    return labels
+def cluster(features: Spread[csr_array], count: int, random: np.random.Generator) -> tuple[Shards[Integers], Integers]:
+    """Spherical k-means on unit rows: each row's cluster, and their sizes. They are numbered from 0 without gaps."""
+    sums, rows = (
+        features.at(getitem, random.choice(features.n_rows, count, replace=False), join=vstack),
+        features.shards,
+    )
+    for steps_left in range(_ITERATIONS - 1, -1, -1):
+        labels = rows.map(_nearest, rows.each([sums]))
+        sizes = labels.total(np.bincount, None, count)
+        if steps_left:
+            sums = rows.total(_sums, labels, count)[np.flatnonzero(sizes)]
+    return labels.map(_renumbered, np.cumsum(sizes > 0) - 1), sizes[sizes > 0]
 
 
-def _sums(features: csr_array, labels: Integers) -> Doubles:
-    """Words x clusters."""
-    indicator = csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
-    return np.asarray((indicator.T @ features).T.toarray(order="C"))
+def _nearest(features: csr_array, sums: csr_array) -> Integers:
+    centres = sums.T.toarray(order="C")
+    centres /= np.maximum(np.linalg.norm(centres, axis=0), 1e-9)
+    return (features @ centres).argmax(axis=1)
+
+
+def _sums(features: csr_array, labels: Integers, count: int) -> csr_array:
+    """Clusters x words."""
+    indicator = csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)), (len(labels), count))
+    return csr_array(indicator.T) @ features
+
+
+def _renumbered(labels: Integers, numbers: Integers) -> Integers:
+    return numbers[labels]

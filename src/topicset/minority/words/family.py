@@ -16,12 +16,10 @@ class Topic(NamedTuple):
     share: float
 
 
-def fit_and_score(bags: Bags, members: Integers, prior: Doubles, share: float, steps: int) -> tuple[Topic, Doubles]:
-    """Fit the group, and give every row's log ratio. A member is scored by a fit to the other members."""
+def fit(bags: Bags, members: Integers, prior: Doubles, share: float, steps: int) -> tuple[Topic, Doubles]:
+    """Fit the group. Also gives each member's log ratio under a fit to the other members."""
     theta, left_out = _fit(bags, members, prior, share, steps)
-    ratios = log_ratios(bags, topic := Topic(theta, share))
-    ratios[members] = left_out
-    return topic, ratios
+    return Topic(theta, share), left_out
 
 
 @kernel

@@ -1,23 +1,26 @@
 """Minimise eq. 6 over sets of documents: from many small neighbourhoods, documents join and leave."""
 
 from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, gammaln
+from scipy.special import gammaln
 
-from topicset.minority.groups import best_cut, best_first, naming_cost, overlap
-from topicset.minority.words.bags import Bags, presence, tfidf
-from topicset.minority.words.family import Topic, fit_and_score
+from topicset.minority.groups import naming_cost
+from topicset.minority.spread import Spread
+from topicset.minority.subsets import Likely, Quota, Subset, quotas
+from topicset.minority.words.bags import Bags, Tally
+from topicset.minority.words.family import Topic, fit, log_ratios
+from topicset.minority.words.starts import neighbourhoods, sharing_a_word
 from topicset.rows import Doubles, Integers
 from topicset.run import Run
-from topicset.threads import thread_map
+from topicset.shards import Shards
 
 MIN_MEMBERS = 4
 
-_WORD_SEEDS, _ROW_SEEDS, _NEIGHBOURS = 24, 24, 16
-_RARE = 0.02  # of the documents; a commoner word makes too mixed a start
 _ITERATIONS = 15
 _SMOOTHING = 0.7  # for each distinct word of a group (Witten and Bell), spread evenly as the paper's add-one is
 _LENGTH_POWER = 0.25  # a long document gains more from any group
@@ -27,73 +30,113 @@ _FEW = 60  # members; a group's rank grows with its size only up to about here
 _PRIOR_WORDS = 30.0 * 4.0 ** np.arange(6)  # the strengths of prior that the evidence averages over
 
 
+class Texts(NamedTuple):
+    """One shard of documents, against some background."""
+
+    present: csr_array
+    bags: Bags
+
+
 class Candidate(NamedTuple):
-    topic: Topic
-    members: Integers  # best fit first
-    fits: Doubles  # each member's term of eq. 6, with its sign turned
+    basis: Subset  # the rows that it was fitted to
+    members: Subset  # best fit first
+    gain: float  # the members' terms of eq. 6, with their sign turned, less a toll for each
     score: float  # roughly the gain per member, so that a broad core ranks below a sharp minority
 
 
-def search(matrix: csr_array, bags: Bags, beta: float, run: Run, starts: Sequence[Integers] = ()) -> list[Candidate]:
+class _Group(NamedTuple):
+    tally: Tally  # of the members on all shards
+    size: int
+    share: float  # of the rows
+
+
+def search(texts: Spread[Texts], beta: float, run: Run, starts: Sequence[Subset] = ()) -> list[Candidate]:
     """The distinct local optima, best first."""
-    seeds, found = [*starts, *_neighbourhoods(presence(matrix), bags, run.random)], []
-    for done, path in enumerate(thread_map(lambda seed: settle(matrix, bags, beta, seed), seeds, run.n_jobs), 1):
+    present, bags = texts.map(attrgetter("present")), texts.shards.map(attrgetter("bags"))
+    seeds, found = [*starts, *sharing_a_word(present, bags), *neighbourhoods(present, run.random)], []
+    for done, path in enumerate(texts.side_by_side(partial(settle, beta=beta), seeds, run), 1):
         found += path[-1:]
-        if path and len(path[-1].members) > _BROAD * matrix.shape[0]:  # a minority can be a stop on the way to a core
+        if path and path[-1].members.size > _BROAD * texts.n_rows:  # a minority can be a stop on the way to a core
             found.append(max(path, key=lambda candidate: candidate.score))
         run.progress("Searching", done / len(seeds))
     distinct: list[Candidate] = []
-    for candidate in sorted(found, key=lambda candidate: -(candidate.fits - _TOLL).sum()):
-        if all(overlap(candidate.members, other.members) < 2 / 3 for other in distinct):
+    for candidate in sorted(found, key=lambda candidate: -candidate.gain):
+        if all(candidate.members.overlap(other.members) < 2 / 3 for other in distinct):
             distinct.append(candidate)
     return sorted(distinct, key=lambda candidate: -candidate.score)
 
 
-def evidence(members: csr_array, background: Doubles, n_rows: int) -> float:
-    """The nats saved by naming these rows of counts, and coding them with a word distribution of their own.
+def settle(texts: Spread[Texts], members: Subset, beta: float) -> list[Candidate]:
+    """Refit the group and let every row join or leave, until none moves. Returns the group after each round."""
+    path = []
+    for _ in range(_ITERATIONS):
+        if len(members.rows) < 2 or members.size > 2 / 3 * texts.n_rows:
+            break
+        likely = _refit(texts, members, beta, quotas(texts))
+        best, fits = likely.cut(by_odds=True)
+        if len(fits) >= MIN_MEMBERS and fits[0] > 0:
+            score = best.stride * fits @ texts.at(_lengths, best.rows) ** -_LENGTH_POWER / (best.size + _FEW)
+            path.append(Candidate(members, best, best.stride * float((fits - _TOLL).sum()), float(score)))
+        members, before = likely.above(-1), members  # a newcomer also raises M / N, which is worth one nat
+        if np.array_equal(members.rows, before.rows):
+            break
+    return path
+
+
+def all_members(texts: Spread[Texts], candidate: Candidate, beta: float) -> Integers:
+    """Best fit first, and not just a sample."""
+    if candidate.members.stride == 1:
+        return candidate.members.rows
+    return _refit(texts, candidate.basis, beta, quotas(texts, whole=True)).cut(by_odds=True)[0].rows
+
+
+def topic_of(texts: Texts, basis: Subset) -> Topic:
+    """For a group whose rows are all here."""
+    tally = _tally(texts, basis.rows)
+    return _fit(texts, basis.rows, tally, _Group(tally, basis.size, basis.size / texts.present.shape[0]))[0]
+
+
+def evidence(members: Tally, n_members: int, background: Doubles, n_rows: int) -> float:
+    """The nats saved by naming the members, and coding their words with a distribution of their own.
 
     That is their Dirichlet-multinomial likelihood, against their likelihood under `background`.
     """
-    totals = members.sum(axis=0, dtype=np.float64)
-    counts, shares = totals[totals > 0], background[totals > 0]
+    counts, shares = members.totals, background[members.words]
     priors = np.outer(_PRIOR_WORDS, shares)
     own = (
         (gammaln(priors + counts) - gammaln(priors)).sum(axis=1)
         + gammaln(_PRIOR_WORDS)
         - gammaln(_PRIOR_WORDS + counts.sum())
     )
-    return float(own.max() - np.log(len(own)) - counts @ np.log(shares) - naming_cost(members.shape[0], n_rows))
+    return float(own.max() - np.log(len(own)) - counts @ np.log(shares) - naming_cost(n_members, n_rows))
 
 
-def _neighbourhoods(present: csr_array, bags: Bags, random: np.random.Generator) -> list[Integers]:
-    """Documents that share a word and are surprising in their other words; and the nearest ones to a random few."""
-    n_rows, frequencies = present.shape[0], np.bincount(present.indices, minlength=present.shape[1])
-    surprises = np.log(bags.rarities)
-    surprising = csr_array((surprises - surprises.mean(), present.indices, present.indptr), present.shape)
-    weights = 1 / np.sqrt(np.maximum(np.diff(present.indptr), 1))
-    promise = ((surprising.sum(axis=1) * weights) @ present - weights @ surprising) / np.sqrt(frequencies + 10)
-    promise[frequencies > max(_RARE * n_rows, 2 * _NEIGHBOURS)] = -np.inf
-    having = present[:, best_first(promise, _WORD_SEEDS)].tocsc()
-    features = tfidf(present)
-    cosines = features @ features[random.choice(n_rows, _ROW_SEEDS)].T.toarray(order="C")
-    nearest = [best_first(column, min(_NEIGHBOURS, n_rows // 8)) for column in cosines.T]
-    return [*np.split(having.indices.astype(np.int64), having.indptr[1:-1]), *nearest]
+def _refit(texts: Spread[Texts], members: Subset, beta: float, limits: Shards[Quota]) -> Likely:
+    tallies = texts.ask(_tally, own := texts.split(members.rows))
+    group = _Group(Tally.united(tallies), members.size, members.size / texts.n_rows)
+    return Likely.united(texts.ask(_score, own, Shards(tallies), group, beta, limits))
 
 
-def settle(matrix: csr_array, bags: Bags, beta: float, members: Integers) -> list[Candidate]:
-    """Refit the group and let every row join or leave, until none moves. Returns the group after each round."""
-    (n_rows, n_words), path = matrix.shape, []
-    for _ in range(_ITERATIONS):
-        if not 2 <= len(members) <= 2 / 3 * n_rows:
-            break
-        distinct = np.count_nonzero(np.bincount(matrix[members].indices))
-        share = min(1.0, 0.4 + len(members) / 100)  # a small group leans on the background for the words it lacks
-        topic, ratios = fit_and_score(bags, members, np.full(n_words, _SMOOTHING * (distinct + 1) / n_words), share, 0)
-        fits = beta * ratios + np.log(len(members) / n_rows)
-        if fits.max() > 0 and len(best := best_cut(expit(fits), fits)) >= MIN_MEMBERS:
-            score = fits[best] @ np.diff(bags.starts)[best] ** -_LENGTH_POWER / (len(best) + _FEW)
-            path.append(Candidate(topic, best, fits[best], float(score)))
-        members, before = np.flatnonzero(fits > -1), members  # a newcomer also raises M / N, which is worth one nat
-        if np.array_equal(members, before):
-            break
-    return path
+def _tally(texts: Texts, rows: Integers) -> Tally:
+    return Tally.of(texts.present, rows)
+
+
+def _fit(texts: Texts, members: Integers, own: Tally, group: _Group) -> tuple[Topic, Doubles]:
+    """To the members here, the words of those on other shards are part of the prior."""
+    prior = np.zeros(texts.present.shape[1])
+    prior[group.tally.words] = group.tally.totals
+    prior[own.words] -= own.totals
+    prior += _SMOOTHING * (len(group.tally.words) + 1) / len(prior)
+    share = min(1.0, 0.4 + group.size / 100)  # a small group leans on the background for the words it lacks
+    return fit(texts.bags, members, prior, share, 0)
+
+
+def _score(texts: Texts, members: Integers, own: Tally, group: _Group, beta: float, quota: Quota) -> Likely:
+    topic, left_out = _fit(texts, members, own, group)
+    ratios = log_ratios(texts.bags, topic)
+    ratios[members] = left_out
+    return Likely.of(beta * ratios + np.log(group.share), quota)
+
+
+def _lengths(texts: Texts, rows: Integers) -> Integers:
+    return texts.bags.starts[rows + 1] - texts.bags.starts[rows]

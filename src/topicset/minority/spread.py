@@ -1,0 +1,148 @@
+"""Rows in shards, numbered through, and what a search may ask of them.
+
+A search runs in one process, the driver. It sees only sums, the best few rows under a score, and rows that it names.
+"""
+
+import copy
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.minority.groups import best_first
+from topicset.rows import Integers, starts_of
+from topicset.run import Run
+from topicset.shards import Item, Result, Shards
+from topicset.threads import thread_map
+
+Seed = TypeVar("Seed")
+Ranking = tuple[Integers, NDArray[Any]]  # rows, best first, and their scores
+
+
+def height(rows: Any) -> int:
+    return int(rows.shape[0])
+
+
+@dataclass(frozen=True)
+class Spread(Generic[Item]):
+    shards: Shards[Item]
+    firsts: Integers  # where each shard's rows start, and where the last one's end
+    line: "_Line | None" = None
+
+    @classmethod
+    def of(cls, shards: Shards[Item], count: Callable[[Item], int] = height) -> "Spread[Item]":
+        return cls(shards, starts_of(np.array(shards.gather(count))))
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.firsts[-1])
+
+    def holding(self, shards: Shards[Result]) -> "Spread[Result]":
+        """Something else about the same rows."""
+        return Spread(shards, self.firsts)
+
+    def map(self, function: Callable[..., Result], *given: Any) -> "Spread[Result]":
+        return self.holding(self.shards.map(function, *given))
+
+    def ask(self, function: Callable[..., Result], *given: Any) -> list[Result]:
+        """Each shard's answer."""
+        return self.line.ask(function, given) if self.line else self.shards.gather(function, *given)
+
+    def owners(self, rows: Integers) -> Integers:
+        return self.firsts[1:].searchsorted(rows, "right")
+
+    def split(self, rows: Integers) -> Shards[Integers]:
+        """An argument that gives each shard its own among these rows, in its own numbering."""
+        owners = self.owners(rows)
+        return Shards([rows[owners == at] - self.firsts[at] for at in range(len(self.shards))])
+
+    def numbered(self, own_rows: Sequence[Integers]) -> Integers:
+        """The reverse of `split`."""
+        return np.concatenate([rows + first for rows, first in zip(own_rows, self.firsts, strict=False)])
+
+    def at(self, function: Callable[..., Any], rows: Integers, *given: Any, join: Any = np.concatenate) -> Any:
+        """A value for each of these rows, in their order. `function` is given a shard and its own among them."""
+        parts = self.ask(function, self.split(rows), *given)
+        return parts[0] if len(parts) == 1 else join(parts)[self.owners(rows).argsort(kind="stable").argsort()]
+
+    def best(self, score: Callable[..., NDArray[Any]], count: int, *given: Any) -> Ranking:
+        """The best rows under a function that scores all of a shard's."""
+        return self.best_of(self.ask(_best, score, count, *given), count)
+
+    def best_of(self, rankings: Sequence[Ranking], count: int) -> Ranking:
+        rows, scores = zip(*rankings, strict=True)
+        best, scores_of_best = ranking(np.concatenate(scores), count)
+        return self.numbered(rows)[best], scores_of_best
+
+    def side_by_side(
+        self, search: Callable[["Spread[Item]", Seed], Result], seeds: Sequence[Seed], run: Run
+    ) -> Iterator[Result]:
+        """Search from each seed. If the shards are elsewhere, all run at once so that they can share round trips."""
+        if self.shards.within(run) is run:
+            yield from thread_map(partial(search, self), seeds, run.n_jobs)
+            return
+        with _Line(self.shards) as line:
+            yield from thread_map(partial(search, replace(self, line=line)), seeds, len(seeds))
+
+
+def ranking(scores: NDArray[Any], count: int) -> Ranking:
+    return (best := best_first(scores, count)), scores[best]
+
+
+def map_randomly(shards: Shards[Any], function: Callable[..., Result], run: Run, *given: Any) -> Shards[Result]:
+    """`map`, for a function that draws from a `Run`, its last argument. The first shard continues `run`'s stream."""
+    streams = [run.random, *run.random.spawn(len(shards) - 1)]
+    results = shards.map(
+        _drawing, function, Shards([shards.within(run)._replace(random=one) for one in streams]), *given
+    )
+    run.random.bit_generator.state = results.gather(itemgetter(1))[0]
+    return results.map(itemgetter(0))
+
+
+def _drawing(shard: Any, function: Callable[..., Result], run: Run, *given: Any) -> tuple[Result, Any]:
+    random = copy.deepcopy(run.random)
+    return function(shard, *given, run._replace(random=random)), random.bit_generator.state
+
+
+def _best(shard: Any, score: Callable[..., NDArray[Any]], count: int, *given: Any) -> Ranking:
+    return ranking(score(shard, *given), count)
+
+
+class _Line(ThreadPoolExecutor):
+    """Questions from many threads. Those that come up during one round trip go out together in the next."""
+
+    def __init__(self, shards: Shards[Any]) -> None:
+        super().__init__(1)
+        self.shards, self.waiting = shards, deque[tuple[Future[list[Any]], tuple[Any, ...]]]()
+
+    def ask(self, function: Callable[..., Result], given: tuple[Any, ...]) -> list[Result]:
+        self.waiting.append((answer := Future[list[Any]](), (function, *given)))
+        self.submit(self._send)
+        return answer.result()
+
+    def _send(self) -> None:
+        if not self.waiting:
+            return
+        answers, questions = zip(*[self.waiting.popleft() for _ in range(len(self.waiting))], strict=True)
+        own = [
+            [[one.items[at] if isinstance(one, Shards) else one for one in question] for question in questions]
+            for at in range(len(self.shards))
+        ]
+        try:
+            replies = self.shards.gather(_reply, Shards(own))
+        except BaseException as error:  # each asker raises it
+            for answer in answers:
+                answer.set_exception(error)
+        else:
+            for answer, *reply in zip(answers, *replies, strict=True):
+                answer.set_result(reply)
+
+
+def _reply(shard: Any, questions: list[list[Any]]) -> list[Any]:
+    return [function(shard, *given) for function, *given in questions]
