@@ -89,7 +89,7 @@ class PaperMethod(NamedTuple):
 
 def _fit_mml(fit: Fit) -> Scorer:
     small = sharded(fit.chosen).total(len) * fit.shape[1] <= _SMALL
-    settings = replace(_SOLVER, C=fit.settings["C"], rank_tolerance=1e-5 if small else 3e-3)
+    settings = replace(_SOLVER, C=fit.settings["C"], gap_on_shards=0.01, rank_tolerance=1e-5 if small else 3e-3)
     return mml.train(fit.examples(), fit.shape, settings, fit.random, fit.progress).model
 
 

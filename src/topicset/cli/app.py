@@ -170,12 +170,13 @@ def discover(
     report: Report = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Find small coherent groups in texts or in a numeric table."""
-    from topicset.cli.discover import run_discover
+    from topicset.cli.discover import Search, run_discover
 
-    how = {"alpha": alpha, "embeddings": embeddings, "random_state": seed, "n_jobs": jobs}
-    run_discover(file, reference, output, options, as_json=as_json, report=report, **how)
+    search = Search(file, reference, options, alpha, embeddings, seed, jobs)
+    run_discover(search, output, report, as_json=as_json, cluster=cluster)
 
 
 @app.command()

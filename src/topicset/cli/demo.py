@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 
 from topicset.cli.console import say, working
-from topicset.cli.discover import run_discover
+from topicset.cli.discover import Search, run_discover
 from topicset.cli.evaluate import run_evaluate
 from topicset.cli.request import Request
 from topicset.cli.tag import show_tags
@@ -34,7 +34,7 @@ def run_demo() -> None:
             show_tags(Tagger.load(model), read("inbox.csv").head(6), explain=True)
 
         _step("discover inbox.csv --reference tagged.csv")
-        run_discover("inbox.csv", "tagged.csv", None, Options(), as_json=False)
+        run_discover(Search("inbox.csv", "tagged.csv", Options()), as_json=False)
 
 
 def _step(command: str) -> None:

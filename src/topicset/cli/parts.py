@@ -32,5 +32,5 @@ def files_of(name: str, options: Options) -> list[Path]:
     if parts := parts_of(name, options):
         return parts
     if not Path(name).is_file():
-        raise InputError(f"{name}: --cluster reads a table, or a folder of Parquet, JSONL or CSV parts.")
+        raise InputError(f"{name}: this must be a table, or a folder of Parquet, JSONL or CSV parts.")
     return [Path(name)]

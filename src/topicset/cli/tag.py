@@ -2,12 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,6 +25,7 @@ from topicset.files.reading import opened
 from topicset.files.source import Source
 from topicset.parts.reading import same_columns
 from topicset.parts.writing import Copying, check_folders, extended, write_parts
+from topicset.progress import Progress
 from topicset.tagged_table import tagged_table
 from topicset.tagger import Tagger
 from topicset.wording import counted
@@ -33,7 +33,8 @@ from topicset.wording import counted
 _ROWS_ON_A_TERMINAL = 200
 
 
-class _Tagging(NamedTuple):
+@dataclass
+class _Tagging:
     tagger: Tagger
     min_precision: float | None
     explain: bool
@@ -48,9 +49,9 @@ def run_tag(
     request: Request, file: str, output: Path | None, options: Options, *, explain: bool, cluster: str | None = None
 ) -> None:
     with working() as progress:
-        tagging, report = _Tagging(request.load(), request.min_precision, explain), partial(progress, "Tagging")
+        tagging = _Tagging(request.load(), request.min_precision, explain)
         if parts_of(file, options):
-            counts = _tag_parts(tagging, Path(file), output, options, cluster, report)
+            counts = _tag_parts(tagging, Path(file), output, options, cluster, progress)
         elif cluster is not None:
             raise InputError(f"{file}: --cluster tags a folder of Parquet, JSONL or CSV parts.")
         elif output is None and sys.stdout.isatty():
@@ -59,7 +60,7 @@ def run_tag(
         else:
             if output is not None:
                 check_table_output(output, [request.model, Path(file)])
-            counts = _tag_file(tagging, file, output, options, report)
+            counts = _tag_file(tagging, file, output, options, progress)
     if counts["kept"]:
         notice(f"Kept {counted(counts['kept'], 'part')} that an earlier run had finished.", "dim")
     written = f"; wrote {output}" if output else ""
@@ -75,16 +76,14 @@ def _reading(tagger: Tagger, file: str | Path, options: Options) -> Iterator[tup
         yield source, first, batches
 
 
-def _tag_file(
-    tagging: _Tagging, file: str, output: Path | None, options: Options, report: Callable[[float], None]
-) -> Counter[str]:
+def _tag_file(tagging: _Tagging, file: str, output: Path | None, options: Options, progress: Progress) -> Counter[str]:
     counts = Counter[str]()
     with _reading(tagging.tagger, file, options) as (source, first, rest):
 
         def batches() -> Iterator[Dataset]:
             for batch in chain([first], rest):
                 yield batch
-                report(source.done)
+                progress("Tagging", source.done)
 
         send(extended(batches(), tagging, counts), output, source.found)
     return counts
@@ -96,18 +95,18 @@ def _tag_parts(
     output: Path | None,
     options: Options,
     cluster: str | None,
-    report: Callable[[float], None],
+    progress: Progress,
 ) -> Counter[str]:
     if output is None:
         raise InputError(f"{folder} is a folder of parts. Name a folder for the tagged ones with -o.")
     tagger, parts = tagging.tagger, parts_of(str(folder), options)
     check_folders(folder, output, parts)
     with _reading(tagger, next((part for part in parts if part.stat().st_size), parts[0]), options) as (_, first, _):
-        settings = tagger.checksum_, tagger.goal, *tagging[1:]
+        settings = tagger.checksum_, tagger.goal, tagging.min_precision, tagging.explain
         copying = Copying(folder.absolute(), output.absolute(), same_columns(options, first), first.layout, settings)
     with spreading(cluster, tagger.n_jobs, settled=False) as spread:
         tagger.n_jobs, shards = tagger.n_jobs if cluster is None else 1, spread(parts)
-        return write_parts(shards, copying, shards.each([tagging]), report)
+        return write_parts(shards, copying, shards.each([tagging]), progress)
 
 
 def _show_first_rows(tagging: _Tagging, file: str, options: Options) -> None:

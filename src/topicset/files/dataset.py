@@ -1,9 +1,9 @@
 """A file as documents and their topics."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -17,7 +17,7 @@ from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import cells_of, meanings_of
+from topicset.files.topic_cells import Meanings, ReadTopics, read_topics
 from topicset.progress import Progress, silent
 
 
@@ -33,7 +33,7 @@ class Dataset:
     ids: pa.ChunkedArray | None = field(default=None, repr=False)
     topic_columns: list[str] = field(default_factory=list, repr=False)
     respelled: dict[str, str] = field(default_factory=dict, repr=False)  # topics' other spellings, and the right ones
-    _read_topics: Callable[[], list[list[str] | None] | None] = field(default=type(None), repr=False)
+    cells: ReadTopics | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -43,10 +43,15 @@ class Dataset:
         features = None if self.features is None else self.features[:n_rows]
         return Dataset(self.name, self.table[:n_rows], self.layout, self.found, features)
 
+    def note(self, meanings: Meanings) -> None:
+        self.respelled = meanings.respelled
+        if meanings.separators:
+            self.found["separator"] = " ".join(map(repr, meanings.separators))
+
     @cached_property
     def topics(self) -> list[list[str] | None] | None:
         """Each row's topics, or None for a row that is not tagged yet. None if the file has no topics at all."""
-        return self._read_topics()
+        return None if self.cells is None else self.cells.sets()
 
     @cached_property
     def texts(self) -> Any:
@@ -75,9 +80,8 @@ def read(
     share, such as the training set. The other options are those of the command line: `id`, `separator`,
     `empty_is_no_topic`, `format`, `encoding`, `delimiter` and `sheet`.
     """
-    text, topics = ([names] if isinstance(names, str) else names for names in (text, topics))
     known = {topic for names in like.topics or () for topic in names or ()} if like else set()
-    return read_whole(path, Options(text=text, topics=topics, **options), like.layout if like else None, known)
+    return read_whole(path, Options.of(text=text, topics=topics, **options), like.layout if like else None, known)
 
 
 def read_whole(
@@ -94,12 +98,9 @@ def read_whole(
         if id_column := columns.id_column(batch.table, options.id):
             dataset.ids, source.found["id"] = strings_of(batch.table[id_column]), id_column
         if dataset.topic_columns and known_topics is not None:
-            cells = cells_of(batch.table, dataset.topic_columns)
-            meanings = meanings_of(cells.uses(), options.separator, known_topics)
-            dataset.respelled = meanings.respelled
-            dataset._read_topics = partial(cells.sets, meanings, empty_is_no_topic=options.empty_is_no_topic)
-            if meanings.separators:
-                dataset.found["separator"] = " ".join(map(repr, meanings.separators))
+            topics = read_topics(batch.table, dataset.topic_columns, options.separator, known_topics)
+            dataset.cells = topics._replace(empty_is_no_topic=options.empty_is_no_topic)
+            dataset.note(topics.meanings)
     return dataset
 
 

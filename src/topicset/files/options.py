@@ -21,6 +21,12 @@ class Options:
     delimiter: str | None = None
     sheet: str | None = None
 
+    @classmethod
+    def of(cls, *, text: str | Sequence[str] = (), topics: str | Sequence[str] = (), **others: Any) -> "Options":
+        """A single column may be named without a list."""
+        text, topics = ([names] if isinstance(names, str) else names for names in (text, topics))
+        return cls(text=text, topics=topics, **others)
+
 
 @dataclass(kw_only=True)
 class Layout:

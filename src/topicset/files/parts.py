@@ -25,12 +25,11 @@ def tables_in(folder: Path) -> list[Path]:
 
 
 def parts_of(name: str, options: Options) -> list[Path]:
-    """None for a file, or for a folder that has more .txt files than tables."""
+    """No parts for a file, or for a folder that has more .txt files than tables."""
     if not (folder := Path(name)).is_dir() or options.format == "folder":
         return []
     tables, n_texts = tables_in(folder), sum(path.suffix.lower() == ".txt" for path in visible_files(folder))
     if tables and len(tables) == n_texts and options.format is None:
-        raise InputError(
-            f"{name}: it has as many .txt files as tables. Read the texts with --format folder, or name the tables' format."
-        )
+        advice = "Read the texts with --format folder, or name the tables' format."
+        raise InputError(f"{name}: it has as many .txt files as tables. {advice}")
     return tables if len(tables) > n_texts or options.format else []

@@ -48,13 +48,18 @@ class Cells(NamedTuple):
             uses.update({cell: count for cell in row if cell is not None})
         return uses
 
-    def sets(self, meanings: Meanings, *, empty_is_no_topic: bool) -> list[list[str] | None]:
+
+class ReadTopics(NamedTuple):
+    cells: Cells
+    meanings: Meanings
+    empty_is_no_topic: bool = False
+
+    def sets(self) -> list[list[str] | None]:
         """Each row's topics, or None if it is not tagged yet."""
-        filled = ([meanings.topics[cell] for cell in row if cell is not None] for row in self.distinct)
-        distinct = [list(dict.fromkeys(chain(*cells))) if cells or empty_is_no_topic else None for cells in filled]
-        return [
-            None if topics is None else topics.copy() for topics in map(distinct.__getitem__, self.positions.tolist())
-        ]
+        filled = ([self.meanings.topics[cell] for cell in row if cell is not None] for row in self.cells.distinct)
+        distinct = [list(dict.fromkeys(chain(*cells))) if cells or self.empty_is_no_topic else None for cells in filled]
+        listed = map(distinct.__getitem__, self.cells.positions.tolist())
+        return [None if topics is None else topics.copy() for topics in listed]
 
 
 def is_yes_no(column: pa.ChunkedArray) -> bool:
@@ -62,6 +67,12 @@ def is_yes_no(column: pa.ChunkedArray) -> bool:
         pc.all(pc.is_in(_marks(cells), pa.array(_YES + _NO + _UNKNOWN)), min_count=0).as_py()
         for cells in (column[:20], column)
     )
+
+
+def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, known: Collection[str]) -> ReadTopics:
+    """The topic sets in the named columns."""
+    cells = cells_of(table, names)
+    return ReadTopics(cells, meanings_of(cells.uses(), separator, known))
 
 
 def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:

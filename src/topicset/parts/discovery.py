@@ -1,11 +1,13 @@
 """Discover groups in the rows of all parts."""
 
 from topicset.discovery import Group, discover_shards
-from topicset.parts.reading import Parts
+from topicset.parts.reading import PartedTable
 from topicset.run import Run
 
 
-def discover_in_parts(data: Parts, known: Parts | None, alpha: float, embeddings: str | None, run: Run) -> list[Group]:
+def discover_in_parts(
+    data: PartedTable, known: PartedTable | None, alpha: float, embeddings: str | None, run: Run
+) -> list[Group]:
     sets = known.sets().map(lambda own: own[0]) if known and known.names else None
     return discover_shards(
         data.data(), known.data() if known else None, sets, alpha=alpha, embeddings=embeddings, run=run

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +13,14 @@ from topicset.files.dataset import Dataset, dataset_of
 from topicset.files.options import Layout, Options
 from topicset.files.reading import read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import Cells, Meanings, cells_of, meanings_of
+from topicset.files.topic_cells import Cells, Filled, Meanings, ReadTopics, cells_of, meanings_of
 from topicset.progress import Progress, silent
 from topicset.rows import Integers
 from topicset.shards import Shards
 from topicset.table import data_of
 from topicset.topic_sets import TopicSets
 
-Origin = Path | pa.Table  # a file, or a partition of a data frame
+Origin: TypeAlias = Path | pa.Table  # a file, or a partition of a data frame
 
 
 class Part(NamedTuple):
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Parts:
+class PartedTable:
     shards: Shards[Part]
     first: Dataset  # the first part that has rows, without them. Its columns are taken in all parts
     meanings: Meanings | None  # None if there are no topics
@@ -41,6 +41,9 @@ class Parts:
     def names(self) -> list[str]:
         """The topics, sorted."""
         return sorted({topic for topics in self.meanings.topics.values() for topic in topics}) if self.meanings else []
+
+    def first_rows(self) -> list[int]:
+        return self.shards.first_rows(lambda part: part.n_rows)
 
     def data(self) -> Shards[Any]:
         return self.shards.map(lambda part: part.data)
@@ -53,19 +56,19 @@ class Parts:
 
 def read_parts(
     origins: Shards[Origin], options: Options, layout: Layout | None, *, with_topics: bool, progress: Progress = silent
-) -> Parts:
+) -> PartedTable:
     firsts = (origins.only(at).gather(_first, options, layout, with_topics)[0] for at in range(len(origins)))
     if (first := next((one for one in firsts if one is not None), None)) is None:
         raise InputError("No part has any rows.")
     first.found["parts"] = f"{len(origins):,}"
     shards = origins.map(_read, same_columns(options, first), first).waited(lambda done: progress("Reading", done))
     if not first.topic_columns:
-        return Parts(shards, first, None, options.empty_is_no_topic)
-    uses = shards.total(lambda part: part.cells.uses() if part.cells else Counter())
+        return PartedTable(shards, first, None, options.empty_is_no_topic)
+    uses = shards.total(lambda part: part.cells.uses() if part.cells else Counter[Filled]())
     with naming(first.name):
         meanings = meanings_of(uses, options.separator)
-    first.respelled = meanings.respelled
-    return Parts(shards, first, meanings, options.empty_is_no_topic)
+    first.note(meanings)
+    return PartedTable(shards, first, meanings, options.empty_is_no_topic)
 
 
 def same_columns(options: Options, like: Dataset) -> Options:
@@ -100,6 +103,6 @@ def _read(origin: Origin, options: Options, first: Dataset) -> Part:
 
 
 def _sets(part: Part, known: tuple[Meanings, dict[str, int]], empty_is_no_topic: bool) -> tuple[TopicSets, Integers]:
-    named = part.cells.sets(known[0], empty_is_no_topic=empty_is_no_topic) if part.cells else []
+    named = ReadTopics(part.cells, known[0], empty_is_no_topic).sets() if part.cells else []
     tagged = np.flatnonzero([topics is not None for topics in named])
     return TopicSets.from_names([topics or () for topics in named], known[1]), tagged

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from topicset.files.corrections import Row, no_topics
-from topicset.parts.reading import Part, Parts
+from topicset.parts.reading import Part, PartedTable
 from topicset.progress import Progress
 from topicset.rows import Integers
 from topicset.table import Table
@@ -23,7 +23,7 @@ class Learnt(NamedTuple):
     suspects: list[Row]  # in the order of the tagger's `suspects_`
 
 
-def train_on_parts(tagger: Tagger, parts: Parts, progress: Progress) -> Learnt:
+def train_on_parts(tagger: Tagger, parts: PartedTable, progress: Progress) -> Learnt:
     """The rows of the tagger's `suspects_` are positions among the rows of all parts."""
     if parts.meanings is None:
         raise no_topics(parts.first)
@@ -32,7 +32,7 @@ def train_on_parts(tagger: Tagger, parts: Parts, progress: Progress) -> Learnt:
     tagger.fit_shards(parts.shards.map(_documents, tagged), sets, names, progress)
     tagger.layout_ = asdict(parts.first.layout)
 
-    firsts, all_firsts = tagged.first_rows(len), parts.shards.first_rows(lambda part: part.n_rows)
+    firsts, all_firsts = tagged.first_rows(len), parts.first_rows()
     wanted = np.array([suspect.row for suspect in tagger.suspects_], np.int64)
     homes = np.searchsorted(firsts, wanted, side="right") - 1
     places = tagged.each([wanted[homes == at] - firsts[at] for at in range(len(tagged))])

@@ -23,6 +23,8 @@ from topicset.files.options import Layout, Options
 from topicset.files.parts import tables_in
 from topicset.files.reading import opened
 from topicset.files.writing import write_file
+from topicset.progress import Progress
+from topicset.run import Run
 from topicset.shards import Sharded, Shards
 
 Extend = Callable[[Dataset, Counter[str]], pa.Table]
@@ -50,12 +52,19 @@ def check_folders(source: Path, target: Path, parts: Iterable[Path]) -> None:
         )
 
 
-def write_parts(
-    parts: Shards[Path], copying: Copying, extend: Sharded[Extend], report: Callable[[float], None]
-) -> Counter[str]:
+def write_parts(parts: Shards[Path], copying: Copying, extend: Sharded[Extend], progress: Progress) -> Counter[str]:
     """The parts' counts, added up; and how many were `kept` from an earlier run."""
     (copying.target / ".topicset").mkdir(parents=True, exist_ok=True)
-    counts = parts.map(_write, copying, extend).waited(report).values()
+    report, shares = (
+        parts.within(Run.of(0, 1, progress)).progress,
+        Shards[float]([at / len(parts) for at in range(len(parts))]),
+    )
+
+    def write(part: Path, extend: Extend, share: float) -> Counter[str]:
+        report("Writing parts", share)
+        return _write(part, copying, extend)
+
+    counts = parts.map(write, extend, shares).waited(lambda done: progress("Writing parts", done)).values()
     discard_drafts(copying.target)
     return sum(counts, Counter())
 

@@ -27,6 +27,7 @@ from topicset.topic_sets import TopicSets
 
 Loss = Literal["hinge", "squared_hinge"]
 
+_MOST_ROUNDS = 200  # on several shards
 _SHORTLIST = 256  # constraints of a document, in a compact model with several times as many topics
 _DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
 
@@ -38,8 +39,8 @@ class Settings:
     loss: Loss = "hinge"
     balance: float = 0.0  # missing a topic costs (its negatives / its positives) to this power
     bias: float = 0.0  # a constant feature that every document has
-    stop: Stop
-    stop_on_shards: Stop = Stop(0.1, 100)  # when there are several
+    stop: Stop  # on one shard
+    gap_on_shards: float = 0.1  # at which to stop on several
     rank_tolerance: float = 0.0  # of the mean error in similarity
     compact: bool = False  # whether a large problem may give up exactness to save memory
 
@@ -110,7 +111,7 @@ def train(
     removal_weights = (odds**settings.balance).astype(np.float32)
     plan = rows.each([_Plan(settings, scales, len(rows), removal_weights, neighbours, sparsity, shortlist)])
     problems = rows.map(_problem, sets, weights, plan, view and view.shrinks, kernel_diagonal)
-    stop = settings.stop if len(rows) == 1 else settings.stop_on_shards
+    stop = settings.stop if len(rows) == 1 else Stop(settings.gap_on_shards, _MOST_ROUNDS)
     (solved, biases), convergence = solve(problems, problems.map(_zero_state, plan), stop, random, progress)
     return Solution(MarginModel(solved, vectors), biases, convergence)
 

@@ -1,0 +1,182 @@
+"""A million documents, on one machine and on Dask: python -m benchmarks.scale DATA [--parts ...]"""
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from distributed import Client
+
+from benchmarks.corpora import TEXT, train_and_test
+from benchmarks.generated import Recipe, chunks, corpus
+from benchmarks.timing import print_table, whole_process
+from topicset import Tagger, evaluate
+from topicset.distributed.cluster import ClusterShards, local_cluster
+from topicset.files.options import Options
+from topicset.files.writing import write_file
+from topicset.labeling.mml import training
+from topicset.parts.reading import read_parts
+from topicset.parts.training import train_on_parts
+from topicset.progress import silent
+
+MILLION = Recipe(1_000_000, n_topics=100, length=60, n_words=1_000_000)
+TENTH = MILLION._replace(n_documents=100_000)
+TOPICSET = sys.executable, "-m", "topicset"
+
+
+def written(folder: Path, recipe: Recipe) -> Path:
+    """A folder of Parquet parts."""
+    if not (parts := folder / f"{recipe.n_documents}x{recipe.length}").exists():
+        parts.mkdir()
+        for number, table in enumerate(chunks(recipe)):
+            write_file(parts / f"part-{number:04}.parquet", [table])
+    return parts
+
+
+def model_in(folder: Path) -> Path:
+    if not (model := folder / "tenth.topicset").exists():
+        whole_process([*TOPICSET, "train", written(folder, TENTH), "-o", model])
+    return model
+
+
+@contextmanager
+def workers(count: int, memory_limit: int = 0) -> Iterator[Client]:
+    with local_cluster(count, memory_limit) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def worker_peak(client: Client) -> float:
+    """In MB."""
+    statuses = client.run(Path("/proc/self/status").read_text).values()
+    return max(int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) for status in statuses) / 1000
+
+
+def growth(data: Path, folder: Path) -> None:
+    unseen, rows = corpus(TENTH._replace(n_documents=20_000, seed=1)), []
+
+    def train(recipe: Recipe, *options: str) -> tuple[float, float, float]:
+        model = folder / "grown.topicset"
+        seconds, peak = whole_process([*TOPICSET, "train", written(folder, recipe), "-o", model, *options])
+        return seconds, peak, evaluate(unseen[1], Tagger.load(model).predict(unseen[0])).example_f1
+
+    start_up = min(train(TENTH._replace(n_documents=200))[0] for _ in range(2))
+    tenth, million = min(train(TENTH) for _ in range(3)), train(MILLION)
+    for recipe, (seconds, peak, f1) in (TENTH, tenth), (MILLION, million):
+        ratio = f"{(seconds - start_up) / (tenth[0] - start_up):.1f}x"
+        rows.append((f"{recipe.n_documents:,}", "one process", f"{seconds:.0f}", ratio, f"{peak:,.0f}", f1))
+    with workers(2) as client:
+        seconds, peak, f1 = train(MILLION, "--cluster", client.scheduler.address)
+        peaks = f"{worker_peak(client):,.0f} in a worker, {peak:,.0f} in the command"
+        rows.append((f"{MILLION.n_documents:,}", "two workers", f"{seconds:.0f}", "", peaks, f1))
+    headers = "Documents", "On", "Seconds", "Against a tenth, without start-up", "Peak MB", "Example F1"
+    print_table("topicset train", headers, rows)
+
+
+def tagging(data: Path, folder: Path) -> None:
+    def tag(recipe: Recipe, count: int, limit: int = 0) -> tuple[Any, ...]:
+        parts, model = written(folder, recipe), model_in(folder)
+        megabytes = sum(pc.sum(pc.binary_length(table["text"])).as_py() for table in chunks(recipe)) / 1e6
+        with workers(count, limit) as client, tempfile.TemporaryDirectory(dir=folder) as out:
+            options = "--cluster", client.scheduler.address
+            whole_process([*TOPICSET, "tag", model, written(folder, TENTH), "-o", Path(out, "warm"), *options])
+            seconds, _ = whole_process([*TOPICSET, "tag", model, parts, "-o", Path(out, "all"), *options])
+            figures = f"{seconds:.1f}", f"{recipe.n_documents / seconds:,.0f}", f"{worker_peak(client):.0f}"
+        return (
+            f"{recipe.n_documents:,}",
+            f"{megabytes:,.0f}",
+            count,
+            f"{limit / 1e6:.0f}" if limit else "none",
+            *figures,
+        )
+
+    rows = [tag(MILLION, 1), tag(MILLION, 2), tag(MILLION._replace(n_documents=600_000, length=300), 2, 700_000_000)]
+    headers = "Documents", "Text, MB", "Workers", "Limit of each, MB", "Seconds", "Documents/s", "Worker's peak, MB"
+    print_table("topicset tag --cluster", headers, rows)
+
+
+def agreement(data: Path, folder: Path) -> None:
+    solve, records, rows = training.solve, [], []
+
+    def recorded(*arguments: Any) -> Any:
+        records.append(solve(*arguments))
+        return records[-1]
+
+    with workers(2) as client, mock.patch.object(training, "solve", recorded):
+        for name in TEXT:
+            train, test = train_and_test(data, name)
+            table = pa.table({"text": train.documents, "topics": train.topics})
+            tables = [table.take(own) for own in np.array_split(np.arange(len(table)), 8)]
+            parts = read_parts(ClusterShards.on(client, tables), Options(), None, with_topics=True)
+
+            def both(method: str, train: Any = train, parts: Any = parts) -> Iterator[tuple[Tagger, Any]]:
+                for on_cluster in False, True:
+                    records.clear()
+                    tagger = Tagger(method, n_jobs=1)
+                    train_on_parts(tagger, parts, silent) if on_cluster else tagger.fit(*train)
+                    yield tagger, records[0][1]
+
+            scores = [evaluate(test.topics, tagger.predict(test.documents)).example_f1 for tagger, _ in both("auto")]
+            (_, local), (_, merged) = both("mml")
+            difference = f"{merged.objective / local.objective - 1:+.2%}"
+            rows.append((name, *(f"{score:.4f}" for score in scores), difference, merged.rounds))
+    headers = "Corpus", "Example F1, one process", "Two workers", "mml's objective against one process", "Its rounds"
+    print_table("Training on two workers", headers, rows)
+
+
+def discovery(data: Path, folder: Path) -> None:
+    """100 parts of 2,000 documents, each with one of a new topic, in which every fourth word is one of 30 new ones."""
+    random, batch, rows = np.random.default_rng(0), folder / "batch", []
+    batch.mkdir()
+    texts = corpus(TENTH._replace(n_documents=200_000, seed=2))[0]
+    planted = np.arange(7, len(texts), 2000)
+    for row in planted:
+        texts[row] = " ".join(
+            word if at % 4 else f"new{random.integers(30)}" for at, word in enumerate(texts[row].split())
+        )
+    for part in range(100):
+        write_file(batch / f"part-{part:04}.parquet", [pa.table({"text": texts[2000 * part : 2000 * (part + 1)]})])
+    with workers(2) as client:
+        for reference, on_cluster in product(([], ["--reference", written(folder, TENTH)]), (False, True)):
+            with tempfile.TemporaryFile() as answer:
+                options = ["--cluster", client.scheduler.address] * on_cluster
+                seconds, peak = whole_process(
+                    [*TOPICSET, "discover", batch, "--json", *reference, *options], stdout=answer
+                )
+                answer.seek(0)
+                found = [group["members"] for group in json.load(answer)["groups"]] or [[]]
+            f1 = 2 * len(np.intersect1d(found[0], planted)) / (len(found[0]) + len(planted))
+            place = "two workers" if on_cluster else "one process"
+            rows.append(
+                (
+                    "100,000" if reference else "none",
+                    place,
+                    f"{seconds:.0f}",
+                    f"{peak:,.0f}",
+                    f1,
+                )
+            )
+    print_table(
+        "topicset discover", ("Reference", "On", "Seconds", "The command's peak, MB", "F1 of the first group"), rows
+    )
+
+
+PARTS = {part.__name__: part for part in (agreement, growth, tagging, discovery)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.parts:
+            PARTS[part](arguments.data, Path(scratch))

@@ -1,0 +1,137 @@
+import os
+import signal
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import topicset
+from benchmarks.generated import Recipe, corpus
+from topicset import Tagger, evaluate
+from topicset.distributed.cluster import ClusterShards
+from topicset.files.options import Options
+from topicset.files.parts import tables_in
+from topicset.labeling.mml import training as mml
+from topicset.labeling.mml.rounds import Stop
+from topicset.parts.reading import read_parts
+from topicset.parts.training import train_on_parts
+from topicset.rows import rows_from_matrix
+from topicset.shards import Shards
+from topicset.text.featurizer import Featurizer
+from topicset.topic_sets import TopicSets
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    return corpus(Recipe(10_000, n_topics=12, length=20, n_words=5000, seed=1))
+
+
+def example_f1(tagger, unseen):
+    return evaluate(unseen[1], tagger.predict(unseen[0])).example_f1
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+@pytest.mark.parametrize("n_shards", [2, 5])
+def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss, monkeypatch):
+    random = np.random.default_rng(n_shards)
+    x, y = random.normal(size=(90, 12)) / 3, random.random((90, 4)) < 0.3
+    settings = mml.Settings(loss=loss, bias=0.5, stop=Stop(1e-4, 5000), gap_on_shards=1e-4)
+    monkeypatch.setattr(mml, "_MOST_ROUNDS", 5000)
+
+    def solved(count):
+        rows, sets, weights = (Shards(np.array_split(whole, count)) for whole in (x, y, np.ones(90)))
+        examples = mml.Examples(rows.map(rows_from_matrix), sets.map(TopicSets.from_matrix), weights)
+        return mml.train(examples, (12, 4), settings, random)
+
+    one, several = solved(1), solved(n_shards)
+    assert several.convergence.converged
+    assert several.convergence.objective == pytest.approx(one.convergence.objective, rel=2e-4)
+    assert several.model.weights.dense == pytest.approx(one.model.weights.dense, abs=0.03)
+
+
+def test_mml_on_a_cluster_reaches_the_local_objective(client, generated):
+    featurizer, rows = Featurizer.fit(generated["text"].to_pylist(), "log-tfidf")
+    sets = TopicSets.from_names(generated["topics"].to_pylist(), {f"topic-{n}": n for n in range(12)})
+    settings, halves = (
+        mml.Settings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),
+        np.split(np.arange(6000), 2),
+    )
+    spread = (ClusterShards.on(client, [whole.take(half) for half in halves]) for whole in (rows, sets, np.ones(6000)))
+    local, distributed = (
+        mml.train(examples, (featurizer.n_features, 12), settings, np.random.default_rng(0)).convergence
+        for examples in (mml.Examples(rows, sets, np.ones(6000)), mml.Examples(*spread))
+    )
+    assert distributed.rounds > 1
+    assert distributed.objective == pytest.approx(local.objective, rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["auto", "mml", "svm"])
+def test_a_cluster_trains_as_good_a_model(method, cli, generated, write_parts, address, unseen):
+    write_parts("in", generated, 7, (".parquet", ".jsonl"))
+    cli("train", "in", "-o", "here.topicset", "--method", method)
+    shown = cli("train", "in", "-o", "there.topicset", "--method", method, "--cluster", address)
+    assert "12 topics from 6,000 documents" in shown.err
+    here, there = Tagger.load("here.topicset"), Tagger.load("there.topicset")
+    assert example_f1(there, unseen) == pytest.approx(example_f1(here, unseen), abs=0.005)
+    assert there.layout_ == here.layout_
+    assert there.was_trained_on(generated["text"][::500]).all()
+
+
+def test_topics_are_read_as_in_one_table(cli, write, address):
+    """Alone, the second part's comma would separate, and its spelling would stand."""
+    rows = [(f"soup and wine {n}", "Food, drink; Travel") for n in range(9)] + [
+        (f"a train {n}", "Travel") for n in range(9)
+    ]
+    write("in/a.csv", "text,tags\n" + "".join(f'{text},"{tags}"\n' for text, tags in rows))
+    write("in/b.csv", 'text,tags\nbread,"Food, drink"\na bus,travel \nnot yet,\n')
+    write("in/c.csv", "text,tags\n")
+    shown = cli("train", "in", "-o", "model.topicset", "--cluster", address)
+    assert Tagger.load("model.topicset").topics_ == ["Food, drink", "Travel"]
+    assert "Left out 1 row" in shown.err
+    assert "'travel' as 'Travel'" in shown.err
+
+
+def test_suspects_are_named_by_part_and_row(cli, generated, write_parts, address):
+    topics = generated["topics"].to_pylist()
+    wrong = [row for row in range(3100, 3600) if topics[row] == ["topic-0"]][:20]
+    for row in wrong:
+        topics[row] = ["topic-7"]
+    topics[3000] = None
+    write_parts("in", generated.set_column(1, "topics", pa.array(topics)), 2)
+    cli("train", "in", "-o", "model.topicset", "--suspects", "check.jsonl", "--cluster", address)
+    found = [row for row in topicset.read("check.jsonl").table.to_pylist() if row["file"].endswith("01.parquet")]
+    assert len({3000 + row["row"] - 1 for row in found} & set(wrong)) >= 15
+    assert all(row["text"] == generated["text"][3000 + row["row"] - 1].as_py() for row in found)
+
+
+def test_numeric_parts_train(cli, write_parts, address):
+    x = np.random.default_rng(0).normal(size=(600, 3))
+    tags = ["up" if value > 0 else "down" for value in x[:, 0]]
+    write_parts("in", pa.table({"a": x[:, 0] * 1000, "b": x[:, 1], "c": x[:, 2], "tags": tags}), 3, (".csv",))
+    cli("train", "in", "-o", "model.topicset", "--cluster", address)
+    assert Tagger.load("model.topicset").predict(np.array([[900, 0, 0], [-900, 1, 1]])) == [["up"], ["down"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["--method", "knn"], "does not train on a cluster"), (["in"], "one folder of parts")]
+)
+def test_what_a_cluster_cannot_train_is_refused(cli, write, arguments, message):
+    write("in/a.csv", "text,tags\na,b\n")
+    assert message in cli("train", "in", *arguments, "-o", "model.topicset", "--cluster", "local", status=1).err
+
+
+def test_a_killed_worker_does_not_change_the_model(client, generated, write_parts, unseen):
+    files, victims = tables_in(write_parts("in", generated, 6)), [min(client.run(os.getpid).values())]
+
+    def kill_in_mid_training(stage, done):
+        if stage == "Training" and done > 0.1 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    def trained(progress):
+        parts = read_parts(ClusterShards.on(client, files), Options(), None, with_topics=True)
+        train_on_parts(tagger := Tagger(), parts, progress)
+        return tagger.predict_proba(unseen[0][:500])
+
+    assert np.array_equal(trained(lambda stage, done: None), trained(kill_in_mid_training))
+    assert not victims
+    client.wait_for_workers(2)
