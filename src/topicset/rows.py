@@ -1,5 +1,6 @@
 """Sparse feature rows: the one form in which documents reach a kernel."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -59,17 +60,12 @@ def rows_from_matrix(matrix: Any) -> Rows:
     return Rows(sparse.indptr.astype(np.int64), sparse.indices.astype(np.uint32), sparse.data)
 
 
-def stack_rows(parts: list[Rows]) -> Rows:
-    """Empties the list as it copies, so that a corpus is not in memory twice."""
-    if len(parts) == 1:
-        return parts.pop()
-    starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
-    columns, values, end = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32), starts[-1]
-    while parts:
-        part = parts.pop()
-        begin = end - len(part.values)
-        columns[begin:end], values[begin:end], end = part.columns, part.values, begin
-    return Rows(starts, columns, values)
+def stack_rows(parts: Sequence[Rows]) -> Rows:
+    return Rows(
+        starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+        np.concatenate([part.columns for part in parts]),
+        np.concatenate([part.values for part in parts]),
+    )
 
 
 def count_rows(rows: Rows) -> int:

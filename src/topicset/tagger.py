@@ -88,7 +88,7 @@ class Tagger:
         documents, named_sets, names, positions = tagged_documents(texts, topics)
         sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
         self.fit_shards(Shards([documents]), Shards([sets]), names, progress)
-        self.suspects_ = [suspect._replace(row=positions[suspect.row]) for suspect in self.suspects_]
+        self.suspects_ = [suspect._replace(row=int(positions[suspect.row])) for suspect in self.suspects_]
         return self
 
     def fit_shards(self, documents: Shards[Any], sets: Shards[TopicSets], names: list[str], progress: Progress) -> Self:

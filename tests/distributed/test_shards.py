@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from topicset.distributed.cluster import ClusterShards
+from topicset.rows import stack_rows
 from topicset.run import Run
 from topicset.shards import Shards
 from topicset.text import counting
@@ -48,5 +49,5 @@ def test_words_are_counted_alike_however_the_texts_are_cut(spread, shop, monkeyp
     monkeypatch.setattr(counting, "_BATCHES_PER_PIECE", 2)
     same, parts = counting.count_words(spread([texts[:7], [], texts[7:]]), run, 3)
     assert np.array_equal(same.hashes, vocabulary.hashes)
-    for ours, theirs in zip(counting.stack_rows(parts.values()), whole.values()[0], strict=True):
+    for ours, theirs in zip(stack_rows(parts.values()), whole.values()[0], strict=True):
         assert np.array_equal(ours, theirs)

@@ -38,7 +38,7 @@ def read_tagged(
     for file in files:
         dataset = read_whole(file, options, datasets[0].layout if datasets else layout, known, progress)
         show_found(dataset)
-        known = {*known, *(topic for topics in dataset.topics or () for topic in topics or ())}
+        known = {*known, *(dataset.cells.meanings.names if dataset.cells else ())}
         datasets.append(dataset)
     corpus = join(datasets)
     if not corpus.topics:
@@ -47,6 +47,6 @@ def read_tagged(
     if corpus.corrected:
         notice(f"Later files corrected the topics of {counted(corpus.corrected, 'row')}.")
     if conflicts := corpus.conflicts():
-        places = (f"{name} row {row}" for name, row in (corpus.places[at] for at in conflicts[0]))
+        places = (f"{row.file} row {row.number}" for row in map(corpus.row, conflicts[0]))
         notice(f"Duplicates with conflicting tags: {counted(len(conflicts), 'document')}, such as {some(places, 3)}.")
     return corpus, datasets[0].layout

@@ -70,7 +70,7 @@ def run_train(
 def _train_here(tagger: Tagger, files: list[str], options: Options, progress: Progress) -> Learnt:
     corpus, layout = read_tagged(files, options, progress)
     pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the files' tables took
-    tagger.fit(corpus.texts, corpus.topics, progress=progress)
+    tagger.fit(corpus.documents, corpus.topics, progress=progress)
     tagger.layout_ = dataclasses.asdict(layout)
     suspects = [corpus.row(suspect.row) for suspect in tagger.suspects_]
     return Learnt(len(corpus.topics), corpus.untagged, Counter(chain.from_iterable(corpus.topics)), suspects)

@@ -56,10 +56,8 @@ def topic_columns(table: pa.Table, taken: Collection[str]) -> list[str]:
     ]
     if not named and len(numbered) > 1:
         return numbered
-    marked = [
-        name for name in free if is_yes_no(table[name]) and pc.any(pc.not_equal(strings_of(table[name]), "")).as_py()
-    ]
-    if not named and len(marked) > 1:
+    marked = [] if named else [name for name in free if _has_marks(table[name])]
+    if len(marked) > 1:
         return marked
     named = named or [name for name in likely_topics(table) if name in free]
     if len(named) > 1:
@@ -103,6 +101,10 @@ def _called(names: Sequence[str], vocabulary: Collection[str], *, loosely: bool 
             name for name in names if (words := words_of(name)) and words[-1] in vocabulary and "predicted" not in words
         ]
     return [name for name in names if key_of(name) in vocabulary]
+
+
+def _has_marks(column: pa.ChunkedArray) -> bool:
+    return is_yes_no(column) and pc.any(pc.not_equal(strings_of(column), "")).as_py()
 
 
 def _either(names: Sequence[str]) -> str:

@@ -56,8 +56,9 @@ class Dataset:
     @cached_property
     def texts(self) -> Any:
         """The documents as `Tagger` and `discover` take them: a list of texts, or else `features`."""
-        return self.text_column().to_pylist() if self.features is None else self.features
+        return self.text_column.to_pylist() if self.features is None else self.features
 
+    @cached_property
     def text_column(self) -> pa.ChunkedArray:
         parts = [strings_of(self.table[name]) for name in self.layout.text]
         texts = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))

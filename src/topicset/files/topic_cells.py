@@ -23,6 +23,7 @@ Filled = str | tuple[str, ...]  # a string is not split yet
 Cell = Filled | None  # None is not tagged yet
 
 _SEPARATORS = ("\n", "|", ";", ",")  # the least likely inside a topic's name comes first
+_JOINT = "\0\x1f"  # between the names of a list, while lists are compared
 _YES = ("1", "1.0", "true", "yes", "y", "x")
 _NO = ("0", "0.0", "false", "no", "n")
 _UNKNOWN = ("", "?")
@@ -34,6 +35,10 @@ class Meanings(NamedTuple):
     topics: dict[Filled, list[str]]
     separators: list[str]
     respelled: dict[str, str]  # spellings that differ from their topic's only in case or spacing
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(set(chain.from_iterable(self.topics.values())))
 
 
 class Cells(NamedTuple):
@@ -56,10 +61,13 @@ class ReadTopics(NamedTuple):
 
     def sets(self) -> list[list[str] | None]:
         """Each row's topics, or None if it is not tagged yet."""
+        return [None if topics is None else topics.copy() for topics in self.shared_sets()]
+
+    def shared_sets(self) -> list[list[str] | None]:
+        """Rows with the same cells share one list."""
         filled = ([self.meanings.topics[cell] for cell in row if cell is not None] for row in self.cells.distinct)
         distinct = [list(dict.fromkeys(chain(*cells))) if cells or self.empty_is_no_topic else None for cells in filled]
-        listed = map(distinct.__getitem__, self.cells.positions.tolist())
-        return [None if topics is None else topics.copy() for topics in listed]
+        return list(map(distinct.__getitem__, self.cells.positions.tolist()))
 
 
 def is_yes_no(column: pa.ChunkedArray) -> bool:
@@ -79,6 +87,13 @@ def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
     if len(names) == 1 and is_text(table[names[0]]):
         encoded = strings_of(table[names[0]]).combine_chunks().dictionary_encode()
         return Cells([(_cell(value),) for value in encoded.dictionary.to_pylist()], encoded.indices.to_numpy())
+    if len(names) == 1 and _lists_names(table[names[0]]):
+        joined = pc.binary_join(table[names[0]].cast(pa.large_list(TEXT)), pa.scalar(_JOINT, TEXT))
+        encoded = joined.combine_chunks().dictionary_encode(null_encoding="encode")
+        lists = encoded.dictionary.to_pylist()
+        return Cells(
+            [(None if one is None else tuple(one.split(_JOINT)),) for one in lists], encoded.indices.to_numpy()
+        )
     marked = len(names) > 1 and all(is_yes_no(table[name]) for name in names)
     columns = [_from_marks(table, names)] if marked else [list(map(_cell, values_of(table[name]))) for name in names]
     numbers: dict[tuple[Cell, ...], int] = {}
@@ -102,6 +117,11 @@ def meanings_of(uses: Counter[Filled], separator: str | None, known: Collection[
     proper = {spelling: chosen[_key(spelling)] for spelling in spellings if spelling.strip()}
     topics_in = {cell: [proper[topic] for topic in topics if topic in proper] for cell, topics in written.items()}
     return Meanings(topics_in, separators, {wrong: right for wrong, right in proper.items() if wrong != right})
+
+
+def _lists_names(column: pa.ChunkedArray) -> bool:
+    is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    return is_list and is_text(names := pc.list_flatten(column)) and not names.null_count
 
 
 def _written_topics(

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import in_place, inlined, kernel
 from topicset.labeling.weights import Weights
-from topicset.rows import Doubles, Flags, Floats, Integers, Rows, starts_of
+from topicset.rows import Doubles, Flags, Floats, Indices, Integers, Rows, column_totals, starts_of
 from topicset.shards import Shards
 from topicset.topic_sets import TopicSets
 
@@ -27,8 +27,9 @@ class Sparsity(NamedTuple):
         """From `topic_totals`, which it overwrites. The last `always_dense` features are."""
         is_dense = _worth_a_dense_row(totals, n_topics)
         is_dense[len(is_dense) - always_dense :] = True
-        lengths = np.sqrt(np.bincount(totals.columns, np.square(totals.values), n_topics)) + 1e-9
-        return cls(is_dense, _strongest(totals, is_dense, lengths))
+        squares = column_totals(totals, np.ones(totals.n_rows, np.bool_), n_topics)[:, 1]
+        starts, topics, centroids = _strongest(totals, is_dense, np.sqrt(squares) + 1e-9)
+        return cls(is_dense, Rows(starts, topics.copy(), centroids.copy()))
 
     def zeros(self, n_topics: int, planes: int, width: int) -> Weights:
         """With a weight for each pair in each run of `n_topics` outputs."""
@@ -66,33 +67,41 @@ def _added(parts: list[tuple[Rows, Floats]], n_topics: int) -> tuple[Rows, Float
 def _totals(
     rows: Rows, topic_starts: Integers, documents: Integers, weights: Doubles, n_features: int
 ) -> tuple[Rows, Floats]:
-    """`documents` lists each topic's own, one topic after another."""
-    n_topics = len(topic_starts) - 1
-    latest, ends = np.full(n_features, -1, np.int32), np.zeros(n_features + 1, np.int64)
+    """`documents` lists each topic's own, one topic after another. A first pass only counts each feature's topics."""
+    own, met = np.zeros((n_features, 2), np.float32), np.empty(n_features + 1, np.uint32)
+    starts, n_topics = np.zeros(n_features + 2, np.int64), len(topic_starts) - 1
     for topic in range(n_topics):
-        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
-            for feature in rows.columns[rows.starts[document] : rows.starts[document + 1]]:
-                ends[feature + 1] += latest[feature] != topic
-                latest[feature] = topic
-    starts = np.zeros(n_features + 1, np.int64)
+        for feature in met[
+            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
+        ]:
+            starts[feature + 2] += 1
+            own[feature, 0] = own[feature, 1] = 0
     for feature in range(n_features):
-        starts[feature + 1] = starts[feature] + ends[feature + 1]
-        ends[feature], latest[feature] = starts[feature] - 1, -1
-    topics, sums, counts = (
-        np.empty(starts[-1], np.uint32),
-        np.zeros(starts[-1], np.float32),
-        np.zeros(starts[-1], np.float32),
-    )
+        starts[feature + 2] += starts[feature + 1]
+    size = starts[-1]
+    topics, sums, counts = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32)
     for topic in range(n_topics):
-        for document in documents[topic_starts[topic] : topic_starts[topic + 1]]:
-            for entry in range(rows.starts[document], rows.starts[document + 1]):
-                feature = rows.columns[entry]
-                ends[feature] += latest[feature] != topic
-                latest[feature], at = topic, np.uint64(ends[feature])
-                topics[at] = topic
-                sums[at] += rows.values[entry] * np.float32(weights[document])
-                counts[at] += 1
-    return Rows(starts, topics, sums), counts
+        for feature in met[
+            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
+        ]:
+            at = starts[feature + 1]
+            topics[at], sums[at], counts[at], starts[feature + 1] = topic, own[feature, 0], own[feature, 1], at + 1
+            own[feature, 0] = own[feature, 1] = 0
+    return Rows(starts[:-1], topics, sums), counts
+
+
+@in_place
+def _add_up(rows: Rows, documents: Integers, weights: Doubles, totals: Floats, met: Indices) -> int:
+    """Add to each feature's sum and count. Lists in `met` those whose count was zero, and returns how many."""
+    size = np.uint64(0)
+    for document in documents:
+        weight = np.float32(weights[document])
+        for entry in range(np.uint64(rows.starts[document]), np.uint64(rows.starts[document + 1])):
+            met[size] = feature = rows.columns[entry]
+            size += np.uint64(totals[feature, 1] == 0)
+            totals[feature, 0] += weight * rows.values[entry]
+            totals[feature, 1] += 1
+    return int(np.int64(size))
 
 
 def _worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:

@@ -40,7 +40,7 @@ class PartedTable:
     @property
     def names(self) -> list[str]:
         """The topics, sorted."""
-        return sorted({topic for topics in self.meanings.topics.values() for topic in topics}) if self.meanings else []
+        return self.meanings.names if self.meanings else []
 
     def first_rows(self) -> list[int]:
         return self.shards.first_rows(lambda part: part.n_rows)
@@ -97,12 +97,10 @@ def _read(origin: Origin, options: Options, first: Dataset) -> Part:
     dataset = dataset_of(source, batch, with_topics=False) if batch.table.num_rows else first
     with naming(source.name):
         cells = cells_of(dataset.table, dataset.topic_columns) if dataset.topic_columns and len(dataset) else None
-    return Part(
-        source.name, dataset.text_column() if dataset.features is None else data_of(dataset), len(dataset), cells
-    )
+    return Part(source.name, dataset.text_column if dataset.features is None else data_of(dataset), len(dataset), cells)
 
 
 def _sets(part: Part, known: tuple[Meanings, dict[str, int]], empty_is_no_topic: bool) -> tuple[TopicSets, Integers]:
-    named = ReadTopics(part.cells, known[0], empty_is_no_topic).sets() if part.cells else []
+    named = ReadTopics(part.cells, known[0], empty_is_no_topic).shared_sets() if part.cells else []
     tagged = np.flatnonzero([topics is not None for topics in named])
     return TopicSets.from_names([topics or () for topics in named], known[1]), tagged

@@ -1,6 +1,6 @@
 """Learn the vocabulary of a corpus, reading each text once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from itertools import islice
 from typing import Any, NamedTuple
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from topicset import limits
-from topicset.compiled import kernel
-from topicset.rows import Doubles, Integers, Rows, stack_rows
+from topicset.compiled import in_place
+from topicset.rows import Indices, Integers, Rows
 from topicset.run import Run
 from topicset.shards import Shards
 from topicset.text.characters import folds
@@ -18,20 +18,24 @@ from topicset.text.tokenizer import DERIVED, Hashes, encode
 from topicset.text.vocabulary import Vocabulary, batches, count_all, index
 from topicset.threads import thread_map
 
-_BATCHES_PER_PIECE = 192
+_TEXTS_AT_ONCE = 50_000  # as Python's strings
+_BATCHES_PER_PIECE = 128
 _CONTENDERS = 4 * limits.WORDS  # tokens that a running tally keeps; far rarer ones cannot reach the vocabulary
 
 
 class _Tally(NamedTuple):
     hashes: Hashes
-    frequencies: Doubles  # the texts that have each
+    frequencies: Indices  # the texts that have each
 
 
 class _Piece(NamedTuple):
-    """Some texts' counts, whose columns are positions in their own tally."""
+    """A run of texts, whose counts' columns are positions in its own tally."""
 
+    rows: slice
     tally: _Tally
-    counts: Rows
+
+
+_Counted = tuple[Rows, list[_Piece]]
 
 
 def count_words(
@@ -48,34 +52,44 @@ def count_words(
         tallies.append(_tally_of(_count(list(extra), options, Run.of(0, 1))))
     hashes, frequencies = _added(tallies)
     kept = np.flatnonzero((frequencies > 1) | (hashes < DERIVED))
-    vocabulary = Vocabulary(hashes[kept[np.argsort(-frequencies[kept], kind="stable")[: limits.WORDS]]], options)
+    vocabulary = Vocabulary(hashes[kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]], options)
     return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]))
 
 
-def _count(column: Any, options: int, run: Run) -> list[_Piece]:
-    texts, table = as_texts(column), folds()
-    runs, pieces = batches(texts), list[_Piece]()
-
-    def count(part: slice) -> _Piece:
-        (starts, columns, values), hashes = count_all(encode(texts[part]), table, options)
-        run.progress("Reading words", part.stop / max(len(texts), 1))
-        return _Piece(
-            _Tally(hashes, np.bincount(columns).astype(np.float64)), Rows(starts, columns.copy(), values.copy())
-        )
-
-    counted = thread_map(count, runs, run.n_jobs)
+def _count(column: Any, options: int, run: Run) -> _Counted:
+    """The counts grow in place, and are later renumbered in place, so that they are never in memory twice."""
+    counts = Rows(np.zeros(len(column) + 1, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
+    counted, pieces, end = _batches_counted(column, options, run), [], 0
     while some := list(islice(counted, _BATCHES_PER_PIECE)):
-        tally, numbers = _united([piece.tally for piece in some])
-        own = np.split(numbers, np.cumsum([len(piece.tally.hashes) for piece in some])[:-1])
-        pieces.append(_Piece(tally, stack_rows(list(map(_renumber, (piece.counts for piece in some), own)))))
-    return pieces
+        (tally, numbers), first = _united([own for _, own in some]), end
+        for entries in counts[1:]:
+            entries.resize(len(entries) + sum(len(batch.values) for batch, _ in some), refcheck=False)
+        for batch, own in some:
+            _renumber(batch, numbers, counts, end)
+            numbers, end = numbers[len(own.hashes) :], end + batch.n_rows
+        pieces.append(_Piece(slice(first, end), tally))
+    return counts, pieces
+
+
+def _batches_counted(column: Any, options: int, run: Run) -> Iterator[tuple[Rows, _Tally]]:
+    def count(texts: list[str]) -> tuple[Rows, _Tally]:
+        (starts, columns, values), hashes = count_all(encode(texts), table, options)
+        return Rows(starts, columns.copy(), values.copy()), _Tally(hashes, np.bincount(columns).astype(np.uint32))
+
+    table, done = folds(), 0
+    for first in range(0, max(len(column), 1), _TEXTS_AT_ONCE):
+        texts = as_texts(column[first : first + _TEXTS_AT_ONCE])
+        for counts, tally in thread_map(count, [texts[part] for part in batches(texts)], run.n_jobs):
+            done += counts.n_rows
+            run.progress("Reading words", done / max(len(column), 1))
+            yield counts, tally
 
 
 def _united(tallies: list[_Tally]) -> tuple[_Tally, Integers]:
     """Their sum, in order of first appearance; and where in it each of their tokens is."""
     hashes, frequencies = (np.concatenate(parts) for parts in zip(*tallies, strict=True))
     _, numbers, firsts = index(hashes)
-    return _Tally(hashes[firsts], np.bincount(numbers, frequencies, len(firsts)).astype(np.float64)), numbers
+    return _Tally(hashes[firsts], np.bincount(numbers, frequencies, len(firsts)).astype(np.uint32)), numbers
 
 
 def _added(tallies: list[_Tally]) -> _Tally:
@@ -85,29 +99,30 @@ def _added(tallies: list[_Tally]) -> _Tally:
 def _commonest(tally: _Tally) -> _Tally:
     if len(tally.hashes) <= _CONTENDERS:
         return tally
-    kept = np.sort(np.argsort(-tally.frequencies, kind="stable")[:_CONTENDERS])
+    kept = np.sort(np.argsort(~tally.frequencies, kind="stable")[:_CONTENDERS])
     return _Tally(tally.hashes[kept], tally.frequencies[kept])
 
 
-def _tally_of(pieces: list[_Piece]) -> _Tally:
-    return _added([piece.tally for piece in pieces])
+def _tally_of(counted: _Counted) -> _Tally:
+    return _added([piece.tally for piece in counted[1]])
 
 
-def _renumbered(pieces: list[_Piece], vocabulary: Vocabulary) -> Rows:
-    parts = [_renumber(piece.counts, vocabulary.numbers(piece.tally.hashes)) for piece in pieces]
-    pieces.clear()
-    return stack_rows(parts)
+def _renumbered(counted: _Counted, vocabulary: Vocabulary) -> Rows:
+    counts, pieces = counted
+    target = counts._replace(starts=np.zeros_like(counts.starts))
+    for rows, tally in pieces:
+        _renumber(counts.part(rows), vocabulary.numbers(tally.hashes), target, rows.start)
+    return target.part(slice(0, target.n_rows))
 
 
-@kernel
-def _renumber(counts: Rows, ranks: Integers) -> Rows:
-    """Give each word its rank, in place, and drop those ranked -1."""
-    size = begin = 0
+@in_place
+def _renumber(counts: Rows, numbers: Integers, target: Rows, first: int) -> None:
+    """Write the counts into `target` from row `first` on, under their new numbers. A word numbered -1 is dropped."""
+    size = target.starts[first]
     for text in range(len(counts.starts) - 1):
-        for entry in range(begin, counts.starts[text + 1]):
-            rank = ranks[counts.columns[entry]]
-            if rank >= 0:
-                counts.columns[size], counts.values[size] = rank, counts.values[entry]
+        for entry in range(counts.starts[text], counts.starts[text + 1]):
+            number = numbers[counts.columns[entry]]
+            if number >= 0:
+                target.columns[size], target.values[size] = number, counts.values[entry]
                 size += 1
-        begin, counts.starts[text + 1] = counts.starts[text + 1], size
-    return Rows(counts.starts, counts.columns[:size], counts.values[:size])
+        target.starts[first + text + 1] = size

@@ -58,14 +58,18 @@ def take(documents: Documents, positions: Integers) -> Documents:
     return [documents[position] for position in positions.tolist()]
 
 
-def tagged_documents(texts: Any, topics: Any) -> tuple[Documents, list[Collection[str]], list[str], list[int]]:
-    """The documents whose topics are not None, their sets, the topics that occur (sorted), and their positions."""
-    documents, sets = as_documents(texts), listed_sets(topics, "topics")
+def tagged_documents(texts: Any, topics: Any) -> tuple[Any, list[Collection[str]], list[str], Integers]:
+    """The documents whose topics are not None, their sets, the topics that occur (sorted), and their positions.
+
+    An Arrow column of texts stays one, so that a large corpus is not in memory twice.
+    """
+    is_arrow = str(getattr(texts, "type", "")) in ("string", "large_string")
+    documents, sets = texts if is_arrow else as_documents(texts), listed_sets(topics, "topics")
     if count_of(documents) != len(sets):
         raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")
-    tagged = [position for position, topic_set in enumerate(sets) if topic_set is not None]
+    tagged = np.flatnonzero([topic_set is not None for topic_set in sets])
     if len(tagged) < len(sets):
-        documents, sets = take(documents, np.array(tagged, np.int64)), [sets[position] for position in tagged]
+        documents, sets = texts.take(tagged) if is_arrow else take(documents, tagged), [sets[at] for at in tagged]
     return documents, *checked_sets(sets, "topics"), tagged
 
 

@@ -128,7 +128,7 @@ class Featurizer(NamedTuple):
 
 
 def _sampled_lengths(texts: Any, step: int) -> list[int]:
-    return [len(text.split(maxsplit=_SHORT)) for text in as_texts(texts[::step])]
+    return [len(as_texts(texts[at : at + 1])[0].split(maxsplit=_SHORT)) for at in range(0, len(texts), step)]
 
 
 def _own_copy(matrix: Matrix) -> Rows:

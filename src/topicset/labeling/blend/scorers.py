@@ -55,12 +55,9 @@ def fit_scorers(
     frequencies, squares = rows.total(column_totals, chosen, n_features).T.copy()
     rarity = np.where(frequencies > 0, np.log(n_chosen / np.maximum(frequencies, 1)).clip(0.5), 0)
     by_rarity = View.of(rows, _balanced(rarity, squares, n_words, _EMBEDDING[BY_RARITY]))
-    totals, counts = topic_totals(rows, sets, by_rarity.shrinks.map(np.multiply, chosen), (n_features, n_topics))
-    totals.values[:] *= np.repeat(by_rarity.scales, np.diff(totals.starts))
-    divergences = _divergences(totals, counts, frequencies, sets.total(topic_uses, chosen, n_topics) / n_chosen)
+    sparsity, divergences = _survey(rows, sets, chosen, by_rarity, frequencies, shape)
     relevance = np.sqrt((rarity + 1) * (divergences + 0.05)) * (frequencies > 0)
     by_relevance = View.of(rows, _balanced(relevance, squares, n_words, _EMBEDDING[BY_RELEVANCE]))
-    sparsity = Sparsity.of(totals, n_topics, always_dense=n_features - n_words)
 
     def trained(view: View, settings: Settings, before: float) -> Solution:
         examples, report = (
@@ -77,6 +74,17 @@ def fit_scorers(
     merged = Weights.zeros(sparsity.is_dense, padded(3 * n_topics))
     merged = _merge(margin.model.weights, sparsity.pairs, n_topics, mml.model.weights, scales, merged)
     return Scorers(merged, scales, margin.biases[:n_topics].copy())
+
+
+def _survey(
+    rows: Shards[Rows], sets: Shards[TopicSets], chosen: Shards[Flags], view: View, frequencies: Doubles, shape: Shape
+) -> tuple[Sparsity, Doubles]:
+    """What the features' totals in each topic say: which pairs deserve a weight, and each feature's divergence."""
+    totals, counts = topic_totals(rows, sets, view.shrinks.map(np.multiply, chosen), (shape.features, shape.topics))
+    priors = sets.total(topic_uses, chosen, shape.topics) / chosen.total(np.sum)
+    divergences = _divergences(totals, counts, frequencies, priors)
+    totals.values[:] *= np.repeat(view.scales, np.diff(totals.starts))
+    return Sparsity.of(totals, shape.topics, always_dense=shape.features - shape.words), divergences
 
 
 def _balanced(scales: Doubles, squares: Doubles, n_words: int, ratio: float) -> Floats:
