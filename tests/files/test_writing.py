@@ -15,7 +15,7 @@ PIECES = ["a", "É", "語", "🚚", '"', "'", ",", ";", "|", "[", "]", "=", "+",
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "jsonl", "json", "parquet", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "jsonl.bz2", "jsonl", "json", "parquet", "xlsx"])
 def test_what_is_written_reads_back(tmp_path, suffix, seed):
     random = np.random.default_rng(seed)
 

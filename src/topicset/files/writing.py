@@ -1,10 +1,12 @@
 """Write tables as CSV, TSV, JSON, JSONL, Parquet or XLSX, a batch at a time."""
 
+import bz2
 import codecs
 import gzip
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -21,6 +23,10 @@ from topicset.files.workbook_writer import write_workbook
 
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
 _BINARY_FORMATS = {".parquet": "parquet", ".xlsx": "xlsx"}
+_PACKERS: dict[str, Callable[[IO[bytes]], BufferedIOBase]] = {
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
+    ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
+}
 
 
 def with_columns(table: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
@@ -37,8 +43,9 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def output_format(path: Path) -> str:
-    name = path.name.lower()
-    if format := _FORMATS.get(Path(name.removesuffix(".gz")).suffix) or _BINARY_FORMATS.get(Path(name).suffix):
+    name = Path(path.name.lower())
+    unpacked = name.with_suffix("") if name.suffix in _PACKERS else name
+    if format := _FORMATS.get(unpacked.suffix) or _BINARY_FORMATS.get(name.suffix):
         return format
     raise InputError(f"Cannot tell a format from the name {path}. End it with {', '.join(_FORMATS | _BINARY_FORMATS)}.")
 
@@ -51,8 +58,8 @@ def write_file(path: Path, tables: Iterable[pa.Table], delimiter: str = ",") -> 
             _write_parquet(stream, iter(tables))
         elif format == "xlsx":
             write_workbook(stream, tables)
-        elif path.suffix.lower() == ".gz":
-            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+        elif packer := _PACKERS.get(path.suffix.lower()):
+            with packer(stream) as packed:
                 packed.writelines(encoded(tables, format, delimiter))
         elif format in ("csv", "tsv") and stream.readable():
             _write_for_spreadsheets(stream, encoded(tables, format, delimiter))
