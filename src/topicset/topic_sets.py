@@ -1,7 +1,8 @@
 """Topic sets as numbers, for kernels and measures."""
 
 import gc
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -60,20 +61,11 @@ class TopicSets(NamedTuple):
         return TopicSets(starts, self.topics[entries])
 
     def split(self, entries: list[Entry]) -> list[list[Entry]]:
-        """Divide a list that is aligned with `topics` among the documents.
-
-        So many new lists would set off the cycle collector again and again, for longer than tagging takes.
-        """
+        """Divide a list that is aligned with `topics` among the documents."""
         if len(self.starts) == 2:
             return [entries]
-        collecting = gc.isenabled()
-        if collecting:
-            gc.disable()
-        try:
+        with collector_paused():
             return [entries[start:end] for start, end in pairwise(self.starts.tolist())]
-        finally:
-            if collecting:
-                gc.enable()
 
     def named(self, names: Sequence[str]) -> list[list[str]]:
         return self.split(list(map(names.__getitem__, self.topics.tolist())))
@@ -82,6 +74,19 @@ class TopicSets(NamedTuple):
         matrix = np.zeros((len(self.starts) - 1, n_topics), np.bool_)
         matrix[self.documents, self.topics] = True
         return matrix
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A new list or dict for every document sets off the cycle collector so often that it takes most of the time."""
+    collecting = gc.isenabled()
+    if collecting:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def stack_sets(parts: Sequence[TopicSets]) -> TopicSets:

@@ -11,6 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicset.topic_sets import collector_paused
+
 MIXED = pa.json_(pa.large_string())  # the type of a column whose values share no Arrow type
 TEXT = pa.large_string()
 
@@ -40,15 +42,19 @@ def kinds_of(values: Sequence[Any]) -> set[type]:
     return kinds
 
 
+def type_of(kinds: set[type]) -> pa.DataType:
+    return _TYPES.get(next(iter(kinds), str), MIXED) if len(kinds) <= 1 else MIXED
+
+
 def column_of(values: Sequence[Any], kinds: set[type]) -> pa.Array:
-    kind = next(iter(kinds), str)
-    if len(kinds) <= 1 and kind in _TYPES:
-        return pa.array(values, _TYPES[kind])
+    if (kind := type_of(kinds)) != MIXED:
+        return pa.array(values, kind)
     return pa.array([None if value is None else to_json(value) for value in values], TEXT).cast(MIXED)
 
 
 def values_of(column: pa.ChunkedArray) -> list[Any]:
-    values: list[Any] = column.to_pylist()
+    with collector_paused():
+        values: list[Any] = column.to_pylist()
     if isinstance(column.type, pa.JsonType):
         return [None if value is None else json.loads(value) for value in values]
     return values
@@ -64,6 +70,12 @@ def strings_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_text(column) or pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
         return pc.fill_null(column.cast(TEXT), "")
     return pa.chunked_array([pa.array(map(to_string, values_of(column)), TEXT)])
+
+
+def concatenated(*pieces: str | pa.ChunkedArray, between: str = "") -> pa.ChunkedArray:
+    """Columns of text and fixed strings, joined row by row."""
+    columns = (pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in (*pieces, between))
+    return pc.binary_join_element_wise(*columns)
 
 
 def to_string(value: Any) -> str:

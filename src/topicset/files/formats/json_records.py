@@ -1,29 +1,43 @@
 """JSON and JSON Lines."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import pickle
+import tempfile
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from topicset import limits
-from topicset.files.cells import column_of, kinds_of
+from topicset.files.cells import column_of, kinds_of, type_of, values_of
 from topicset.files.source import Batch, Source
+from topicset.topic_sets import collector_paused
 
-Record = dict[str, Any]
+Kinds = dict[str, set[type]]  # the types seen under each key
 
+_HELD_IN_MEMORY = 16_000_000  # bytes
 _TOO_DEEP = f"the JSON is nested over {limits.NESTING} levels deep, which is the limit."
 
 
 def read_json_lines(source: Source) -> Iterator[Batch]:
-    def runs() -> Iterator[list[Record]]:
+    """Any record may bring a new key or type, so the batches wait in a temporary file until all have been seen."""
+    kinds: Kinds = {}
+    with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
+        shares = []
         for first, lines in source.line_batches():
-            yield _records(source, [_parse(source, line, at) for at, line in enumerate(lines, first) if line.strip()])
+            with collector_paused():
+                values = [_parse(source, line, at) for at, line in enumerate(lines, first) if line.strip()]
+                pickle.dump((len(values), _columns(source, values, kinds)), spool, pickle.HIGHEST_PROTOCOL)
+            shares.append(source.done)
+        spool.seek(0)
+        for share in shares:
+            source.done = share
+            n_rows, columns = pickle.load(spool)
+            yield _batch(source, n_rows, columns, kinds)
 
-    return _batches(source, runs)
 
-
+@collector_paused()
 def read_json(source: Source) -> Iterator[Batch]:
     """A list of objects or texts; an object that holds one such list; or an object of equally long columns."""
     text = source.whole_text()
@@ -43,8 +57,8 @@ def read_json(source: Source) -> Iterator[Batch]:
             value = value[tables[0]]
         elif all(isinstance(cells, list) for cells in value.values()) and len(set(map(len, value.values()))) == 1:
             value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-    records = _records(source, value if isinstance(value, list) else [value])
-    return _batches(source, lambda: [records])
+    records, kinds = value if isinstance(value, list) else [value], Kinds()
+    return iter([_batch(source, len(records), _columns(source, records, kinds), kinds)])
 
 
 def _parse(source: Source, text: str, line: int | None) -> Any:
@@ -59,35 +73,39 @@ def _parse(source: Source, text: str, line: int | None) -> Any:
     return value
 
 
-def _records(source: Source, values: list[Any]) -> list[Record]:
-    if not all(isinstance(value, dict | str) for value in values):
+def _columns(source: Source, values: list[Any], kinds: Kinds) -> dict[str, pa.Array]:
+    """The columns of some records. `kinds` gains their keys and types."""
+    if not set(map(type, values)) <= {dict, str}:
         raise source.error('it must be a list of objects, such as [{"text": "..."}].')
-    return [{"text": value} if isinstance(value, str) else value for value in values]
-
-
-def _batches(source: Source, runs: Callable[[], Iterable[list[Record]]]) -> Iterator[Batch]:
-    """Any record may bring a new key or type, so a first pass over a long file settles the columns."""
-    kinds: dict[str, set[type]] = {}
-    n_runs, records = 0, []
-    for records in runs():
-        n_runs += 1
-        names = dict.fromkeys(chain.from_iterable(records))
-        if len(names | kinds) > limits.COLUMNS:
-            raise source.error(f"its records have over {limits.COLUMNS:,} different keys, which is the limit.")
-        for name in names:
-            values = [record.get(name) for record in records]
-            found = kinds_of(values)
-            if found & {list, dict, object} and found != {list} and _depth(values) > limits.NESTING:
-                raise source.error(_TOO_DEEP)
-            kinds[name] = kinds.get(name, set()) | found
-    if not kinds:
-        raise source.error("it is empty.")
-    for run in [records] if n_runs == 1 else runs():
+    records = [{"text": value} if type(value) is str else value for value in values]
+    names, columns = dict.fromkeys(chain.from_iterable(records)), {}
+    if len(names | kinds) > limits.COLUMNS:
+        raise source.error(f"its records have over {limits.COLUMNS:,} different keys, which is the limit.")
+    for name in names:
+        cells = [record.get(name) for record in records]
+        found = kinds_of(cells)
+        if found & {list, dict, object} and found != {list} and _depth(cells) > limits.NESTING:
+            raise source.error(_TOO_DEEP)
+        kinds[name] = kinds.get(name, set()) | found
         try:
-            yield Batch(pa.table({name: column_of([row.get(name) for row in run], kinds[name]) for name in kinds}))
+            name.encode()
+            columns[name] = column_of(cells, kinds[name])
         except UnicodeEncodeError as error:
             near = error.object[max(0, error.start - 30) : error.end]
             raise source.error(f"a text holds half of a character (a lone surrogate), at {near!a}.") from None
+    return columns
+
+
+def _batch(source: Source, n_rows: int, columns: dict[str, pa.Array], kinds: Kinds) -> Batch:
+    """With the columns, and their types, of the whole file."""
+
+    def settled(name: str) -> pa.Array:
+        column = columns.get(name, pa.nulls(n_rows))
+        return column if column.type == type_of(kinds[name]) else column_of(values_of(column), kinds[name])
+
+    if not kinds:
+        raise source.error("it is empty.")
+    return Batch(pa.table({name: settled(name) for name in kinds}))
 
 
 def _depth(values: list[Any]) -> int:

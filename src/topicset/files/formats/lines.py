@@ -8,7 +8,8 @@ import pyarrow as pa
 from topicset.files.cells import TEXT
 from topicset.files.source import Batch, Source
 
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")
+_FASTTEXT_LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)\s*")  # a literal start is searched for quickly
+_ANNIF_SUBJECT = re.compile(r"<(.*?)>")
 _ANNIF_LINE = re.compile(r"([^\t]*)\t\s*((?:<[^<>\s]+>\s*)*)")
 
 
@@ -30,7 +31,7 @@ def read_annif(source: Source) -> Iterator[Batch]:
         for number, line in enumerate(lines, first):
             if match := _ANNIF_LINE.fullmatch(line):
                 texts.append(match[1])
-                topics.append(re.findall(r"<(.*?)>", match[2]))
+                topics.append(_ANNIF_SUBJECT.findall(match[2]))
             elif line.strip():
                 raise source.error(
                     "an Annif line is a text, a tab, and subjects such as <http://example.org/1>.", number
