@@ -105,9 +105,15 @@ def test_numeric_tables(write, content):
     assert np.array_equal(read(write("a.csv", content)).features, expected, equal_nan=True)
 
 
-def test_a_word_among_numbers_is_named(write):
-    with pytest.raises(InputError, match=r"'b'.*'twelve'"):
-        read(write("a.csv", "a,b\n" + "1.5,2\n" * 9 + "1,twelve\n"))
+@pytest.mark.parametrize(("other", "expected"), [("0,5", [1234, 2]), ("0.5", [1.234, 2])])
+def test_a_point_before_three_digits_is_read_as_the_other_columns_suggest(write, other, expected):
+    assert read(write("a.csv", f"a;b\n1.234;{other}\n2;1\n")).features[:, 0].tolist() == expected
+
+
+@pytest.mark.parametrize("word", ["twelve", "inf"])
+def test_a_word_among_numbers_is_named(write, word):
+    with pytest.raises(InputError, match=rf"'b'.*'{word}'"):
+        read(write("a.csv", "a,b\n" + "1.5,2\n" * 9 + f"1,{word}\n"))
 
 
 def test_a_later_file_corrects_an_earlier_one(write):

@@ -21,7 +21,10 @@ def holds_numbers(column: pa.ChunkedArray) -> bool:
     """Whether most of the first filled cells are numbers. Reading the column then refuses those that are not."""
     if _is_numeric(column.type):
         return bool(column.null_count < len(column))
-    cells = _bare(column[:2000]).drop_null()
+    cells = _cells(column[:2000]).drop_null()
+    if _plain(cells) is not None:
+        return len(cells) > 0
+    cells = _bare(cells).drop_null()
     numeric = pc.or_(pc.match_substring_regex(cells, _WITH_POINT), pc.match_substring_regex(cells, _WITH_COMMA))
     return bool(len(cells) and pc.sum(numeric).as_py() >= _MOSTLY * len(cells))
 
@@ -32,17 +35,20 @@ def numbers_of(table: pa.Table, names: list[str], decimal_comma: bool) -> Double
     Each column has one decimal mark. Where it could be either, as in 1,234, the other columns decide, and failing
     them `decimal_comma`.
     """
-    written = {name: _bare(table[name]) for name in names if not _is_numeric(table[name].type)}
-    marks = {name: _decimal_marks(name, cells) for name, cells in written.items()}
+    texts = {name: _cells(table[name]) for name in names if not _is_numeric(table[name].type)}
+    plain = {name: values for name, cells in texts.items() if (values := _plain(cells)) is not None}
+    written = {name: cells if name in plain else _bare(cells) for name, cells in texts.items()}
+    marks = {name: _decimal_marks(name, cells, name in plain) for name, cells in written.items()}
     certain = {fitting for fitting in marks.values() if len(fitting) == 1}
     usual = certain.pop() if len(certain) == 1 else "," if decimal_comma else "."
     matrix = np.empty((table.num_rows, len(names)))
     for at, name in enumerate(names):
-        cells = table[name]
+        cells = plain.get(name, table[name])
         if name in written:
             mark = usual if usual in marks[name] else marks[name]
-            cells = pc.replace_substring(pc.replace_substring(written[name], ",."[mark == ","], ""), ",", ".")
-            cells = pc.ascii_ltrim(cells, "+")
+            if mark == "," or name not in plain:
+                cells = pc.replace_substring(pc.replace_substring(written[name], ",."[mark == ","], ""), ",", ".")
+                cells = pc.ascii_ltrim(cells, "+")
         matrix[:, at] = cells.cast(pa.float64(), safe=False).to_numpy()
     return matrix
 
@@ -51,16 +57,35 @@ def _is_numeric(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
-def _bare(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    cells = pc.replace_substring_regex(pc.utf8_normalize(strings_of(column), "NFKC"), _DECORATION, "")
+def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    cells = strings_of(column)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The values, if all are written as a program would write them. Arrow tells that far sooner than patterns do."""
+    try:
+        values = cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return values if pc.all(pc.is_finite(values), min_count=0).as_py() else None
+
+
+def _bare(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _DECORATION, "")
     cells = pc.replace_substring_regex(cells, _NEGATIVE, r"-\1\2\3")
     return pc.if_else(pc.match_substring_regex(cells, _MISSING), None, cells)
 
 
-def _decimal_marks(name: str, cells: pa.ChunkedArray) -> str:
+def _decimal_marks(name: str, cells: pa.ChunkedArray, is_plain: bool) -> str:
     """The decimal marks under which every cell is a number."""
-    fits = {".": pc.match_substring_regex(cells, _WITH_POINT), ",": pc.match_substring_regex(cells, _WITH_COMMA)}
-    if marks := "".join(mark for mark, matches in fits.items() if pc.all(matches, min_count=0).as_py()):
+    if marks := "." * (is_plain or _all_match(cells, _WITH_POINT)) + "," * _all_match(cells, _WITH_COMMA):
         return marks
-    row = pc.index(max(fits.values(), key=lambda matches: pc.sum(matches).as_py()), False).as_py()
+    fits = [pc.match_substring_regex(cells, pattern) for pattern in (_WITH_POINT, _WITH_COMMA)]
+    row = pc.index(max(fits, key=lambda matches: pc.sum(matches).as_py()), False).as_py()
     raise InputError(f"the column {name!r} holds numbers, but has {cells[row].as_py()!r:.40} among them.")
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    """The wrong decimal mark nearly always fails in the first few cells."""
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (cells[:100], cells))
