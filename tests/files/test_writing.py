@@ -1,6 +1,7 @@
 import codecs
 import csv
 import datetime
+import json
 import zipfile
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 from topicset import InputError, read
 from topicset.files import workbook_writer
-from topicset.files.writing import write_file
+from topicset.files.writing import encoded, write_file
 
 PIECES = ["a", "É", "語", "🚚", '"', "'", ",", ";", "|", "[", "]", "=", "+", "-", "@", "007", "<r>", "</r>", "\\", "?"]
 
@@ -61,3 +62,16 @@ def test_too_much_for_a_workbook_is_refused_and_the_old_file_stays(write, monkey
     with pytest.raises(InputError, match=r"\.parquet instead"):
         write_file(path, [pa.table({"text": texts})])
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+
+
+def test_json_is_what_the_standard_library_writes_for_each_row():
+    rows = [
+        {'a"': 'é\n"\\\x01', "n": -3, "f": 1.0, "yes": True, "l": ["x", None], "p": [1e-7, None], "o": {"k": [1]}},
+        {'a"': None, "n": None, "f": None, "yes": None, "l": None, "p": [], "o": None},
+        {'a"': "", "n": 2**62, "f": 1e22, "yes": False, "l": [], "p": None, "o": {"k": []}},
+    ]
+    table = pa.Table.from_pylist(rows)
+    tables = [table[:0], table[1:2], pa.concat_tables([table[2:], table])]
+    expected = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows[1:] + rows)
+    assert b"".join(encoded(tables, "jsonl")).decode() == expected
+    assert b"".join(encoded([pa.table({"f": [np.nan, np.inf]})], "jsonl")) == b'{"f": null}\n' * 2

@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 
 from topicset.errors import InputError
 from topicset.files.atomic import check_writable, replacing
-from topicset.files.cells import TEXT, escape_formulas, strings_of, to_json, values_of
+from topicset.files.cells import TEXT, concatenated, escape_formulas, strings_of
+from topicset.files.json_writer import json_records
 from topicset.files.names import free_name
 from topicset.files.topic_cells import flattened
 from topicset.files.workbook_writer import write_workbook
@@ -70,38 +71,34 @@ def write_file(path: Path, tables: Iterable[pa.Table], delimiter: str = ",") -> 
 def encoded(tables: Iterable[pa.Table], format: str, delimiter: str = ",") -> Iterator[bytes]:
     """The tables as UTF-8 text."""
     if format == "jsonl":
-        yield from ("".join(f"{record}\n" for record in _records(table)).encode() for table in tables)
+        yield from (_joined(json_records(table), "\n") + b"\n" for table in tables if table.num_rows)
     elif format == "json":
-        runs = (",\n".join(_records(table)) for table in tables if table.num_rows)
-        yield from chain([b"[\n"], ((",\n" * bool(at) + run).encode() for at, run in enumerate(runs)), [b"\n]\n"])
+        runs = (_joined(json_records(table), ",\n") for table in tables if table.num_rows)
+        yield from chain([b"[\n"], (b",\n" * bool(at) + run for at, run in enumerate(runs)), [b"\n]\n"])
     else:
         delimiter = "\t" if format == "tsv" else delimiter
         for number, table in enumerate(tables):
             if not number:
-                yield _delimited([pa.array([name], TEXT) for name in table.column_names], delimiter)
+                yield _delimited([pa.chunked_array([[name]], TEXT) for name in table.column_names], delimiter)
             yield _delimited([strings_of(flattened(column)) for column in table.columns], delimiter)
 
 
-def _records(table: pa.Table) -> Iterator[str]:
-    columns = (
-        values_of(
-            pc.if_else(pc.is_finite(column), column, None) if column.type in (pa.float32(), pa.float64()) else column
-        )
-        for column in table.columns
-    )
-    names = table.column_names
-    return (to_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True))
-
-
 def _delimited(columns: list[pa.ChunkedArray], delimiter: str) -> bytes:
+    cells = (_quoted(escape_formulas(column), delimiter).combine_chunks() for column in columns)
+    return _joined(concatenated(concatenated(*cells, between=delimiter), "\n"), "")
+
+
+def _quoted(cells: pa.ChunkedArray, delimiter: str) -> pa.ChunkedArray:
     """Only the cells that need quotes get them; Arrow's own writer would quote every one."""
-    mark, nothing, cells = pa.scalar('"', TEXT), pa.scalar("", TEXT), []
-    for column in map(escape_formulas, columns):
-        needs_quotes = pc.match_substring_regex(column, rf'["\r\n,;\t\x{ord(delimiter):02x}]')
-        quoted = pc.binary_join_element_wise(mark, pc.replace_substring(column, '"', '""'), mark, nothing)
-        cells.append(pc.if_else(needs_quotes, quoted, column))
-    lines = pc.binary_join_element_wise(*cells, pa.scalar(delimiter, TEXT)).cast(pa.large_binary())
-    return b"\n".join([*lines.to_pylist(), b""])
+    needs_quotes = pc.match_substring_regex(cells, rf'["\r\n,;\t\x{ord(delimiter):02x}]')
+    if not pc.any(needs_quotes).as_py():
+        return cells
+    return pc.if_else(needs_quotes, concatenated('"', pc.replace_substring(cells, '"', '""'), '"'), cells)
+
+
+def _joined(lines: pa.Array, separator: str) -> bytes:
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    return pc.binary_join(whole, pa.scalar(separator, TEXT))[0].as_buffer().to_pybytes()
 
 
 def _write_for_spreadsheets(stream: IO[bytes], blocks: Iterator[bytes]) -> None:
