@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from topicset import limits
 from topicset.errors import InputError
-from topicset.explanation import Explanation, feature_spans, word_spans
+from topicset.explanation import Explained, Explanation, explain_batch
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.labeling.blend.goals import GOALS
 from topicset.labeling.labeler import Labeler, Labels
@@ -19,7 +20,7 @@ from topicset.metrics import Quality, measure
 from topicset.progress import Progress, silent
 from topicset.rows import Flags, Floats, Rows, fingerprints
 from topicset.run import Run
-from topicset.text.documents import as_documents, count_of, tagged_documents
+from topicset.text.documents import Documents, as_documents, count_of, tagged_documents
 from topicset.text.encoder import Encoder
 from topicset.text.featurizer import Featurizer
 from topicset.threads import thread_map
@@ -152,16 +153,15 @@ class Tagger:
         document = as_documents(text if len(getattr(text, "shape", ())) == 2 else [text])
         if count_of(document) != 1:
             raise InputError("explain takes one text, or one row of features.")
-        [row] = self._map(lambda rows: rows, document)
-        sets, chances = self._labeler.label(row, self._goal_number(goal))
-        evidence = self._labeler.evidence(row, sets.topics).T
-        if isinstance(document, list) and self._featurizer.vocabulary is not None:
-            found = self._featurizer.vocabulary.locate(document[0])
-            spans = [word_spans(row.columns, weights, found) for weights in evidence]
-        else:
-            spans = [feature_spans(row.columns, weights) for weights in evidence]
-        explanations = map(Explanation, map(self.topics_.__getitem__, sets.topics.tolist()), chances.tolist(), spans)
-        return [one for one in explanations if one.probability >= self._least_probability(min_precision)]
+        return next(self.label_explained(document, goal, min_precision)).explanations(self.topics_)
+
+    def label_explained(
+        self, texts: Any, goal: str | None = None, min_precision: float | None = None
+    ) -> Iterator[Explained]:
+        """`label`, with the spans that speak for each tag. For many documents it is much quicker than `explain`."""
+        self._check_fitted()
+        choice = self._goal_number(goal), self._least_probability(min_precision)
+        return self._map_batches(partial(explain_batch, self._labeler, self._featurizer.vocabulary, *choice), texts)
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""
@@ -229,12 +229,15 @@ class Tagger:
 
     def _map(self, function: Callable[[Rows], Result], texts: Any) -> Iterator[Result]:
         """Apply `function` to the documents' rows, a batch at a time."""
+        return self._map_batches(lambda batch, rows: function(rows), texts)
+
+    def _map_batches(self, function: Callable[[Documents, Rows], Result], texts: Any) -> Iterator[Result]:
         self._check_fitted()
         featurizer = self._featurizer
         batches = featurizer.batches(as_documents(texts))
         if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
-            return (function(featurizer.transform(batch, self.n_jobs)) for batch in batches)
-        return thread_map(lambda batch: function(featurizer.transform(batch)), batches, self.n_jobs)
+            return (function(batch, featurizer.transform(batch, self.n_jobs)) for batch in batches)
+        return thread_map(lambda batch: function(batch, featurizer.transform(batch)), batches, self.n_jobs)
 
 
 def _check_enough(n_sets: int, n_topics: int) -> None:

@@ -8,7 +8,7 @@ from topicset.files.model_file import Contents
 from topicset.labeling.calibration import Sigmoid
 from topicset.labeling.folds import Trainer, assign_folds, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
-from topicset.rows import Floats, Indices, Rows
+from topicset.rows import Floats, Rows
 from topicset.run import Run
 from topicset.topic_sets import TopicSets, stack_sets
 
@@ -20,7 +20,7 @@ class Scorer(Protocol):
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
         """Each row's topic set, best topic first, and its score for every topic."""
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats: ...
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows: ...
 
     def store(self, contents: Contents) -> None: ...
 
@@ -39,8 +39,8 @@ class Calibrated(NamedTuple):
     def probabilities(self, rows: Rows) -> Floats:
         return self.sigmoid(self.scorer.label(rows)[1]) * (np.diff(rows.starts) > 0)[:, None]
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
-        return self.scorer.evidence(row, topics)
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
+        return self.scorer.evidence(rows, sets)
 
     def store(self, contents: Contents) -> None:
         self.scorer.store(contents)

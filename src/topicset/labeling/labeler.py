@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from topicset.files.model_file import Contents
-from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.rows import Flags, Floats, Integers, Rows, starts_of
 from topicset.topic_sets import TopicSets, stack_sets
 
 
@@ -33,8 +33,8 @@ class Labeler(Protocol):
     def probabilities(self, rows: Rows) -> Floats:
         """Documents x topics."""
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
-        """What each feature of one row adds to the score of each topic of its set: features x topics."""
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
+        """For each entry of `sets.topics`, its document's row, holding what each feature adds to the topic's score."""
 
     def store(self, contents: Contents) -> None: ...
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from topicset.compiled import kernel
 from topicset.files.model_file import Contents
+from topicset.labeling.evidence import linear_evidence
 from topicset.labeling.weights import Weights, multiply_row
-from topicset.rows import Floats, Indices, Rows
+from topicset.rows import Floats, Rows
 from topicset.topic_sets import TopicSets
 from topicset.vectors import padded
 
@@ -20,8 +21,8 @@ class LinearModel(NamedTuple):
         scores = _scores(rows, *self)
         return TopicSets.ranked(scores, scores > 0), scores
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
-        return row.values[:, None] * self.weights.at(row.columns, topics)
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
+        return linear_evidence(rows.take(sets.documents), sets.topics, self.weights)
 
     def store(self, contents: Contents) -> None:
         self.weights.store(contents, "linear")

@@ -11,6 +11,7 @@ from topicset.labeling.blend.candidates import N_CLUES, Candidates, Topics, desc
 from topicset.labeling.blend.goals import GOALS, Rules, choose, fit_rules
 from topicset.labeling.blend.network import HIDDEN, Network, fit_network, probabilities_of
 from topicset.labeling.blend.scorers import BY_RELEVANCE, Scorers, Shape, fit_scorers
+from topicset.labeling.evidence import linear_evidence
 from topicset.labeling.folds import assign_folds, cross_fit
 from topicset.labeling.labeler import HeldOut, Labels
 from topicset.labeling.weights import Weights
@@ -48,10 +49,12 @@ class Blend(NamedTuple):
         np.put_along_axis(probabilities, candidates, chances, axis=1)
         return probabilities
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's share of the topic's margin, which is the calibrator's main clue."""
-        length = np.linalg.norm(row.values * self.scorers.scales[row.columns, BY_RELEVANCE]) or 1
-        return np.asarray(self.scorers.weights.at(row.columns, topics) * (row.values / length)[:, None], np.float32)
+        documents = np.repeat(np.arange(rows.n_rows), np.diff(rows.starts))
+        squares = np.bincount(documents, np.square(rows.values * self.scorers.scales[rows.columns, BY_RELEVANCE]))
+        scaled = rows._replace(values=rows.values / np.sqrt(squares + (squares == 0), dtype=np.float32)[documents])
+        return linear_evidence(scaled.take(sets.documents), sets.topics, self.scorers.weights)
 
     def store(self, contents: Contents) -> None:
         self.scorers.weights.store(contents, "blend", np.float16)

@@ -9,11 +9,12 @@ import numpy as np
 from topicset import limits
 from topicset.errors import InputError
 from topicset.files.model_file import Contents, require
+from topicset.labeling.evidence import linear_evidence
 from topicset.labeling.mml.decoding import decode
 from topicset.labeling.mml.embedding import Similarity, independent_topics, neighbours_of, size_vectors, width_of
 from topicset.labeling.mml.solver import Convergence, Problem, State, solve
 from topicset.labeling.weights import Sparsity, Weights, sparse_zeros, topic_totals
-from topicset.rows import Doubles, Floats, Indices, Rows, squared_lengths
+from topicset.rows import Doubles, Floats, Rows, squared_lengths
 from topicset.topic_sets import TopicSets
 
 Loss = Literal["hinge", "squared_hinge"]
@@ -43,14 +44,13 @@ class MarginModel(NamedTuple):
         starts, topics, scores = decode(*rows, *self)
         return TopicSets(starts, topics), scores
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
-        """What each feature of one row adds to the score of each topic of its set: features x topics."""
-        n_topics, vector = len(self.size_vectors) - 1, self.size_vectors[len(topics)]
-        coordinates = topics[:, None] + n_topics * np.arange(len(vector))
-        per_unit = (
-            self.weights.at(row.columns, coordinates.ravel()).reshape(len(row.columns), *coordinates.shape) @ vector
-        )
-        return np.asarray(row.values[:, None] * per_unit * np.sqrt(len(topics)), np.float32)
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
+        own, sizes = rows.take(sets.documents), np.repeat(sets.sizes, sets.sizes)
+        n_topics, total = len(self.size_vectors) - 1, np.zeros_like(own.values)
+        for component, factors in enumerate(self.size_vectors[sizes].T * np.sqrt(sizes)):
+            terms = linear_evidence(own, sets.topics + component * n_topics, self.weights).values
+            total += terms * np.repeat(factors, np.diff(own.starts))
+        return own._replace(values=total)
 
     def store(self, contents: Contents) -> None:
         self.weights.store(contents, "mml")
