@@ -7,7 +7,7 @@ import numpy as np
 from topicset.compiled import kernel
 from topicset.files.model_file import Contents, require
 from topicset.labeling.mml.decoding import rank_best
-from topicset.rows import Floats, Indices, Rows, rows_from_matrix, starts_of
+from topicset.rows import Flags, Floats, Indices, Integers, Rows, rows_from_matrix, starts_of
 from topicset.topic_sets import TopicSets
 
 
@@ -36,14 +36,16 @@ class Neighbours(NamedTuple):
             (votes + scores / (2 * self.k + 1)) / self.k - 0.5
         ).astype(np.float32)
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's part in the cosines of the neighbours that have the topic."""
-        n_documents = len(self.sets.starts) - 1
-        nearest = _nearest(row, self.postings, n_documents, self.k)[0][0].astype(np.int64)
-        shared = self.postings.take(row.columns.astype(np.int64)).to_scipy(n_documents)[:, nearest].toarray()
-        return np.asarray(
-            row.values[:, None] * shared @ self.sets.take(nearest).to_matrix(self.n_topics)[:, topics], np.float32
-        )
+        own, nearest = rows.take(sets.documents), self._nearest(rows)[0][sets.documents]
+        voters, agrees = self.sets.take(nearest.ravel()), np.zeros(nearest.shape, np.bool_)
+        agrees.flat[voters.documents[voters.topics == sets.topics[voters.documents // self.k]]] = True
+        return own._replace(values=own.values * _shared(own, self.postings, nearest, agrees))
+
+    def _nearest(self, rows: Rows) -> tuple[Integers, Floats]:
+        nearest, cosines = _nearest(rows, self.postings, len(self.sets.starts) - 1, self.k)
+        return nearest.astype(np.int64), cosines
 
     def store(self, contents: Contents) -> None:
         contents.values["k"] = self.k
@@ -86,3 +88,16 @@ def _nearest(rows: Rows, postings: Rows, n_documents: int, k: int) -> tuple[Indi
         for place in range(k):
             best[row, place] = cosines[nearest[row, place]]
     return nearest, best
+
+
+@kernel
+def _shared(rows: Rows, postings: Rows, nearest: Integers, counted: Flags) -> Floats:
+    """For each entry, the sum of that feature's values in its row's `counted` neighbours."""
+    sums = np.zeros(len(rows.values), np.float32)
+    for row, place in np.ndindex(nearest.shape):
+        for entry in range(rows.starts[row], rows.starts[row + 1] if counted[row, place] else 0):
+            begin, end = postings.starts[rows.columns[entry]], postings.starts[rows.columns[entry] + 1]
+            at = begin + np.searchsorted(postings.columns[begin:end], nearest[row, place])
+            if at < end and postings.columns[at] == nearest[row, place]:
+                sums[entry] += postings.values[at]
+    return sums

@@ -28,12 +28,13 @@ class Mixture(NamedTuple):
         starts, topics, scores = _label(*rows, *self)
         return TopicSets(starts, topics), scores
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """How much likelier each word is in the topic than in an average one."""
-        thetas = self.thetas[row.columns]
-        return np.asarray(
-            row.values[:, None] * np.log(thetas[:, topics] / thetas.mean(axis=1, keepdims=True)), np.float32
-        )
+        own = rows.take(sets.documents)
+        words, places = np.unique(own.columns, return_inverse=True)
+        thetas = self.thetas[own.columns, np.repeat(sets.topics, np.diff(own.starts))]
+        lifts = thetas / self.thetas[words].mean(axis=1)[places]
+        return own._replace(values=own.values * np.log(lifts))
 
     def store(self, contents: Contents) -> None:
         contents.arrays |= {"pmm.thetas": self.thetas, "pmm.alphas": self.alphas}

@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
+from topicset.explanation import Explained
 from topicset.tagger import Tagger
 from topicset.threads import thread_count
+from topicset.topic_sets import collector_paused
 from topicset.web.monitoring import Metrics
 from topicset.web.schemas import TagRequest
 
@@ -62,21 +64,35 @@ class Service:
 
     def _tag(self, tagger: Tagger, texts: list[str], choice: _Choice) -> Results:
         tags = tagger.tag(texts, *choice)
-        self.metrics.documents.inc(len(texts))
-        self.metrics.unsure.inc(sum(tags.needs_review))
+        self._count(tags.needs_review)
         return [
             {"topics": [{"topic": topic, "probability": chance} for topic, chance in pairs], "needs_review": unsure}
             for pairs, unsure in zip(map(zip, tags.topics, tags.probabilities), tags.needs_review, strict=True)
         ]
 
     def _explain(self, tagger: Tagger, texts: list[str], choice: _Choice) -> Results:
-        results = self._tag(tagger, texts, choice)
-        for text, result in zip(texts, results, strict=True):
-            result["topics"] = [
-                vars(own) | {"spans": [span._asdict() | {"text": text[span.start : span.end]} for span in own.spans]}
-                for own in tagger.explain(text, *choice)
-            ]
+        results = [own for part in tagger.label_explained(texts, *choice) for own in _explained(part, tagger.topics_)]
+        self._count([result["needs_review"] for result in results])
         return results
+
+    def _count(self, needs_review: list[bool]) -> None:
+        self.metrics.documents.inc(len(needs_review))
+        self.metrics.unsure.inc(sum(needs_review))
+
+
+@collector_paused()
+def _explained(part: Explained, names: list[str]) -> Results:
+    (sets, chances), (firsts, *columns) = part.labels, (column.tolist() for column in part.spans)
+    spans = [
+        {"start": start, "end": end, "weight": weight, "text": text}
+        for start, end, weight, text in zip(*columns, part.quotes(), strict=True)
+    ]
+    tags = [
+        {"topic": names[topic], "probability": chance, "spans": spans[first:last]}
+        for topic, chance, (first, last) in zip(sets.topics.tolist(), chances.tolist(), pairwise(firsts), strict=True)
+    ]
+    flags = part.needs_review.tolist()
+    return [{"topics": own, "needs_review": unsure} for own, unsure in zip(sets.split(tags), flags, strict=True)]
 
 
 def _as_json(results: Results) -> bytes:
