@@ -24,17 +24,16 @@ class Neighbours(NamedTuple):
 
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
         """A topic's score is its share of the votes less ½, nudged by how near its voters are."""
-        nearest, cosines = _nearest(rows, self.postings, len(self.sets.starts) - 1, self.k)
-        voters, scores = (
-            self.sets.take(nearest.ravel().astype(np.int64)),
-            np.zeros((rows.n_rows, self.n_topics), np.float32),
-        )
-        votes, nearness = scores.copy(), cosines.ravel()[voters.documents]
-        np.add.at(votes, (voters.documents // self.k, voters.topics), nearness > 0)
-        np.add.at(scores, (voters.documents // self.k, voters.topics), nearness.clip(0))
-        return TopicSets.ranked(scores + votes, 2 * votes > self.k), (
-            (votes + scores / (2 * self.k + 1)) / self.k - 0.5
-        ).astype(np.float32)
+        nearest, cosines = self._nearest(rows)
+        voters = self.sets.take(nearest.ravel())
+        pairs, pair_of = np.unique(voters.documents // self.k << 32 | voters.topics, return_inverse=True)
+        documents, topics, nearness = pairs >> 32, pairs.astype(np.uint32), cosines.ravel()[voters.documents].clip(0)
+        votes, nearness = (np.bincount(pair_of, each).astype(np.float32) for each in (nearness > 0, nearness))
+        scores = np.full((rows.n_rows, self.n_topics), -0.5, np.float32)
+        scores[documents, topics] += (votes + nearness / (2 * self.k + 1)) / self.k
+        order = np.lexsort((-votes - nearness, documents))
+        chosen = order[2 * votes[order] > self.k]
+        return TopicSets(starts_of(np.bincount(documents[chosen], minlength=rows.n_rows)), topics[chosen]), scores
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's part in the cosines of the neighbours that have the topic."""

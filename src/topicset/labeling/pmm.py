@@ -18,6 +18,7 @@ from topicset.topic_sets import TopicSets
 
 NO_BIASES = np.empty((0, 0))  # the alphas of PMM1
 _FACTORS = 12  # probabilities that can be multiplied before the product might underflow
+_MOST_REPEATS = 24  # of a word, past which a logarithm is quicker than multiplying
 
 
 class Mixture(NamedTuple):
@@ -63,18 +64,44 @@ def train(
     """EM from `start`. Also returns the objective, the log posterior, before each step. Empty sets play no part."""
     if (rows.values < 0).any():
         raise InputError("A mixture model needs counts, but some features are negative.")
-    mixture, objectives = start, []
-    for iteration in range(max_iterations):
-        credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
-        prior = smoothing * np.log(mixture.thetas).sum(dtype=np.float64) + np.log(mixture.alphas).sum()
-        objectives.append(float(likelihood + prior))
-        credits += smoothing
-        credits /= np.einsum("wt->t", credits, dtype=np.float64).astype(np.float32)
-        mixture = Mixture(credits, (pair_credits + 1) / (pair_credits + pair_credits.T + 2))
-        progress(iteration / max_iterations)
-        if iteration and objectives[-1] - objectives[-2] <= tolerance * abs(likelihood):
+    credits, pair_credits, likelihood = credit_words(rows, sets, *start)
+    words, pairs = np.flatnonzero(credits), np.flatnonzero(pair_credits)  # at every step, only these cells get credit
+    mixture = Mixture(np.ones_like(start.thetas), np.full_like(start.alphas, 0.5))
+    objectives = [
+        float(likelihood + smoothing * np.log(start.thetas).sum(dtype=np.float64) + np.log(start.alphas).sum())
+    ]
+    while True:
+        floors, log_thetas = _update_thetas(mixture.thetas, credits, words, smoothing)
+        log_alphas = _update_alphas(mixture.alphas, pair_credits, pairs)
+        progress(len(objectives) / max_iterations)
+        gain = objectives[-1] - objectives[-2] if len(objectives) > 1 else np.inf
+        if len(objectives) == max_iterations or gain <= tolerance * abs(likelihood):
             break
+        likelihood = _add_credits(rows, sets, *mixture, credits, pair_credits)
+        objectives.append(float(likelihood + smoothing * log_thetas + log_alphas))
+    credited = mixture.thetas.take(words)
+    mixture.thetas[:] = floors
+    mixture.thetas.put(words, credited)
     return mixture, objectives
+
+
+def _update_thetas(thetas: Floats, credits: Floats, cells: Integers, smoothing: float) -> tuple[Doubles, float]:
+    """The M step for `cells`, whose credits it clears. Returns each topic's theta for its other words, and Σ log theta."""
+    (n_words, n_topics), own = thetas.shape, credits.take(cells)
+    topics = cells % n_topics
+    totals = np.bincount(topics, own, n_topics) + smoothing * n_words
+    updated, floors = (own + smoothing) / totals.astype(np.float32)[topics], smoothing / totals
+    thetas.put(cells, updated)
+    credits.put(cells, 0)
+    return floors, float(np.log1p(own / smoothing).sum(dtype=np.float64) + n_words * np.log(floors).sum())
+
+
+def _update_alphas(alphas: Doubles, credits: Doubles, cells: Integers) -> float:
+    """Likewise; the other alphas stay at ½. Returns Σ log alpha."""
+    topics, others = np.divmod(cells, max(len(alphas), 1))
+    updated = (credits[topics, others] + 1) / (credits[topics, others] + credits[others, topics] + 2)
+    alphas[topics, others], credits[topics, others] = updated, 0
+    return float(np.log(2 * updated).sum() - alphas.size * np.log(2))
 
 
 def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
@@ -86,11 +113,17 @@ def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
     return Mixture(np.full(shape, 1 / n_words, np.float32), np.full((n_topics, n_topics), 0.5) if biased else NO_BIASES)
 
 
-@kernel
 def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -> tuple[Floats, Doubles, float]:
     """The E step: each word's count credited to its document's topics and pairs of topics; and the log likelihood."""
-    credits, pair_credits, likelihood = np.zeros_like(thetas), np.zeros_like(alphas), 0.0
-    weights, totals = np.empty(thetas.shape[1]), np.empty(thetas.shape[1])
+    credits, pair_credits = np.zeros(thetas.shape, np.float32), np.zeros(alphas.shape)
+    return credits, pair_credits, _add_credits(rows, sets, thetas, alphas, credits, pair_credits)
+
+
+@kernel
+def _add_credits(
+    rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles, credits: Floats, pair_credits: Doubles
+) -> float:
+    weights, totals, likelihood = np.empty(thetas.shape[1]), np.empty(thetas.shape[1]), 0.0
     for document in range(len(rows.starts) - 1):
         topics = sets.topics[sets.starts[document] : sets.starts[document + 1]]
         _mixing_weights(topics, len(topics), alphas, weights)
@@ -108,7 +141,7 @@ def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -
         for at in range(len(topics) if len(alphas) else 0):
             for other in topics:
                 pair_credits[topics[at], other] += totals[at] * 2 * alphas[topics[at], other] / len(topics) ** 2
-    return credits, pair_credits, likelihood
+    return likelihood
 
 
 @kernel
@@ -154,7 +187,7 @@ def _mixing_weights(topics: Indices, size: int, alphas: Doubles, weights: Double
 
 @kernel
 def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, weights: Doubles) -> Doubles:
-    """For each topic added to `chosen[:size]`. Words that occur once are multiplied up, to save logarithms."""
+    """For each topic added to `chosen[:size]`. Probabilities are multiplied up, to save logarithms."""
     n_words, n_topics = chances.shape
     likelihoods, products, mixed, factors = np.zeros(n_topics), np.ones(n_topics), np.empty(n_topics), 0
     for word in range(n_words):
@@ -164,19 +197,30 @@ def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, w
             chance = chances[word, chosen[at]]
             for topic in range(n_topics):
                 mixed[topic] += weights[at, topic] * chance
-        if counts[word] == 1:
-            factors += 1
-            for topic in range(n_topics):
-                products[topic] *= mixed[topic]
-        else:
+        repeats = int(min(counts[word], _MOST_REPEATS))
+        if repeats < 0 or repeats != counts[word]:
             for topic in range(n_topics):
                 likelihoods[topic] += counts[word] * np.log(mixed[topic])
-        if factors == _FACTORS or word == n_words - 1:
-            factors = 0
+            continue
+        for _ in range(repeats):
             for topic in range(n_topics):
-                likelihoods[topic] += np.log(products[topic])
-                products[topic] = 1
+                products[topic] *= mixed[topic]
+            factors += 1
+            if factors % _FACTORS == 0:
+                _move_exponents(products, likelihoods)
+    for topic in range(n_topics):
+        likelihoods[topic] += np.log(products[topic])
     return likelihoods
+
+
+@inlined
+def _move_exponents(products: Doubles, logarithms: Doubles) -> None:
+    """Scale each product into [1, 2) by a power of 2, and add that power's logarithm to make up for it."""
+    bits = products.view(np.int64)
+    for at in range(len(bits)):
+        exponent = (bits[at] >> 52) - 1023
+        bits[at] -= exponent << 52
+        logarithms[at] += np.int32(exponent) * np.log(2.0)
 
 
 @kernel
