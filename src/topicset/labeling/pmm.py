@@ -18,6 +18,7 @@ from topicset.topic_sets import TopicSets
 
 NO_BIASES = np.empty((0, 0))  # the alphas of PMM1
 _FACTORS = 12  # probabilities that can be multiplied before the product might underflow
+_PARTS = 64  # in which a pass goes over the thetas, so as not to need their memory twice
 _MOST_REPEATS = 24  # of a word, past which a logarithm is quicker than multiplying
 
 
@@ -54,22 +55,21 @@ class Mixture(NamedTuple):
 def train(
     rows: Rows,
     sets: TopicSets,
-    start: Mixture,
+    mixture: Mixture,
     *,
     smoothing: float = 1.0,
     tolerance: float = 1e-5,
     max_iterations: int = 100,
     progress: Callable[[float], None] = lambda done: None,
 ) -> tuple[Mixture, list[float]]:
-    """EM from `start`. Also returns the objective, the log posterior, before each step. Empty sets play no part."""
+    """EM on `mixture`, in place. Also returns the log posterior before each step. Empty sets play no part."""
     if (rows.values < 0).any():
         raise InputError("A mixture model needs counts, but some features are negative.")
-    credits, pair_credits, likelihood = credit_words(rows, sets, *start)
-    words, pairs = np.flatnonzero(credits), np.flatnonzero(pair_credits)  # at every step, only these cells get credit
-    mixture = Mixture(np.ones_like(start.thetas), np.full_like(start.alphas, 0.5))
-    objectives = [
-        float(likelihood + smoothing * np.log(start.thetas).sum(dtype=np.float64) + np.log(start.alphas).sum())
-    ]
+    credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
+    words, pairs = np.flatnonzero(credits > 0), np.flatnonzero(pair_credits > 0)  # no step credits any other cell
+    prior = smoothing * sum(np.log(part).sum(dtype=np.float64) for part in np.array_split(mixture.thetas, _PARTS))
+    objectives = [float(likelihood + prior + np.log(mixture.alphas).sum())]
+    mixture.alphas[:] = 0.5
     while True:
         floors, log_thetas = _update_thetas(mixture.thetas, credits, words, smoothing)
         log_alphas = _update_alphas(mixture.alphas, pair_credits, pairs)
@@ -86,7 +86,7 @@ def train(
 
 
 def _update_thetas(thetas: Floats, credits: Floats, cells: Integers, smoothing: float) -> tuple[Doubles, float]:
-    """The M step for `cells`, whose credits it clears. Returns each topic's theta for its other words, and Σ log theta."""
+    """The M step for `cells`, whose credits it clears. Returns each topic's theta elsewhere, and Σ log theta."""
     (n_words, n_topics), own = thetas.shape, credits.take(cells)
     topics = cells % n_topics
     totals = np.bincount(topics, own, n_topics) + smoothing * n_words
