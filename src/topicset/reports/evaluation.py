@@ -11,6 +11,7 @@ import numpy as np
 from topicset.metrics import Quality
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
+from topicset.rows import Floats, Integers
 from topicset.tagger import Tagger
 from topicset.topic_sets import TopicSets
 
@@ -64,7 +65,8 @@ def confusions(truth: Sets, predicted: Sets) -> list[Confusion]:
     """The commonest pairs of a topic that was missed and one that was wrongly given to the same document."""
     pairs = Counter[tuple[str, str]]()
     for true, given in zip(map(set, truth), map(set, predicted), strict=True):
-        pairs.update(product(sorted(true - given), sorted(given - true)))
+        if true != given:
+            pairs.update(product(sorted(true - given), sorted(given - true)))
     return [Confusion(*pair, count) for pair, count in pairs.most_common(_CONFUSIONS)]
 
 
@@ -72,12 +74,18 @@ def calibration(tagger: Tagger, texts: Any, truth: Sets) -> list[Bin]:
     numbers = {topic: number for number, topic in enumerate(tagger.topics_)}
     totals = np.zeros((3, _BINS))
     for first in range(0, len(truth), _BATCH):
-        chances = tagger.predict_proba(texts[first : first + _BATCH]).ravel()
+        chances = tagger.predict_proba(texts[first : first + _BATCH])
         known = [[topic for topic in own if topic in numbers] for own in truth[first : first + _BATCH]]
-        is_true = TopicSets.from_names(known, numbers).to_matrix(len(numbers)).ravel()
-        bins = np.minimum(chances * _BINS, _BINS - 1).astype(np.int64)
-        totals += [np.bincount(bins, weights, _BINS) for weights in (chances, is_true, None)]
+        true = TopicSets.from_names(known, numbers)
+        totals[1] += np.bincount(_bins(chances[true.documents, true.topics]), minlength=_BINS)
+        notable = chances[chances > 0.5 / _BINS]  # the rest, nearly all with many topics, need only a sum
+        totals[::2] += [np.bincount(_bins(notable), weights, _BINS) for weights in (notable, None)]
+        totals[::2, 0] += chances.sum(dtype=np.float64) - notable.sum(dtype=np.float64), chances.size - len(notable)
     return [Bin(chance / pairs, true / pairs, int(pairs)) for chance, true, pairs in totals.T.tolist() if pairs]
+
+
+def _bins(chances: Floats) -> Integers:
+    return np.minimum(chances * _BINS, _BINS - 1).astype(np.int64)
 
 
 def _calibration_chart(bins: list[Bin]) -> Chart:
