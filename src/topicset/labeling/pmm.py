@@ -154,13 +154,8 @@ def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tu
     n_words, n_topics = chances.shape
     chosen, mixed = np.empty(min(most, n_topics), np.uint32), np.ones(n_words)
     weights, best, size, alone = np.empty((len(chosen), n_topics)), -np.inf, 0, np.zeros(n_topics)
-    own = np.empty(len(chosen))
     while size < len(chosen) and n_words:
-        for topic in range(n_topics):  # weights[:, topic] are those of the set with `topic` added
-            chosen[size] = topic
-            _mixing_weights(chosen, size + 1, alphas, own)
-            for at in range(size + 1):
-                weights[at, topic] = own[at]
+        _weights_with_each(chosen, size, alphas, weights)
         likelihoods = _likelihoods(chances, counts, chosen, size, weights)
         if not size:
             alone = likelihoods.copy()
@@ -183,6 +178,23 @@ def _mixing_weights(topics: Indices, size: int, alphas: Doubles, weights: Double
         weights[at] = 0.0 if len(alphas) else 1 / size
         for other in range(size if len(alphas) else 0):
             weights[at] += 2 * alphas[topics[at], topics[other]] / size**2
+
+
+@inlined
+def _weights_with_each(chosen: Indices, size: int, alphas: Doubles, weights: Doubles) -> None:
+    """weights[:, t] become the mixing weights of `chosen[:size]` with t added. It reads alphas only along rows."""
+    n_topics, scale = weights.shape[1], 2 / (size + 1) ** 2
+    for at in range(size + 1):
+        among_chosen = 0.5 * (size + 1)  # with every alpha at ½
+        for other in range(size if len(alphas) and at < size else 0):
+            among_chosen += alphas[chosen[at], chosen[other]] - 0.5
+        for topic in range(n_topics):
+            weights[at, topic] = scale * among_chosen
+    for at in range(size if len(alphas) else 0):
+        for topic in range(n_topics):
+            bias = scale * (alphas[chosen[at], topic] - 0.5)
+            weights[at, topic] += bias
+            weights[size, topic] -= bias
 
 
 @kernel
