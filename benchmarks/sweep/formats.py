@@ -34,6 +34,7 @@ class Format(NamedTuple):
     write: Callable[[Path, Part], Any]
     read: Callable[[Path], Any]
     smaller: dict[str, int] = {}  # noqa: RUF012
+    cases: tuple[str, ...] = _CASES
 
 
 def _flat(part: Part) -> pa.Table:
@@ -123,7 +124,7 @@ FORMATS = {
     "xlsx": Format(
         "calamine or xlsxwriter",
         _write_xlsx,
-        lambda path: CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python(),
+        lambda path: CalamineWorkbook.from_path(path).get_sheet_by_name("Sheet1", load_merged_cells=False).to_python(),
     ),
 }
 READ_ONLY = {
@@ -156,7 +157,12 @@ READ_ONLY = {
         lambda path: arff.loads(path.read_text(), encode_nominal=True, return_type=arff.LOD),
         {LARGE: 10_000, WIDE: 1_000},
     ),
-    "numbers.csv": Format("pyarrow", _write_numbers, lambda path: np.column_stack(pyarrow.csv.read_csv(path).columns)),
+    "numbers.csv": Format(
+        "pyarrow",
+        _write_numbers,
+        lambda path: np.column_stack(pyarrow.csv.read_csv(path).columns),
+        cases=(SMALL, LARGE),
+    ),
 }
 
 
@@ -186,7 +192,7 @@ def _write(name: str, bench: Bench) -> tuple[float, float]:
 
 
 FEATURES = [
-    Feature(f"{verb} {name}", format.peer, partial(measure, name), _CASES, format.smaller)
+    Feature(f"{verb} {name}", format.peer, partial(measure, name), format.cases, format.smaller)
     for verb, measure, formats in (("read", _read, FORMATS | READ_ONLY), ("write", _write, FORMATS))
     for name, format in formats.items()
 ]

@@ -28,10 +28,10 @@ METHODS = {
     "auto": Method(SVM, yardsticks.linear_svm, {}),
     "mml": Method(SVM, yardsticks.linear_svm, {}),
     "svm": Method(SVM, yardsticks.linear_svm, {}),
-    "pmm1": Method("naive Bayes in SciPy (a floor)", yardsticks.naive_bayes, {WIDE: 1_000}),
-    "pmm2": Method("naive Bayes in SciPy (a floor)", yardsticks.naive_bayes, {WIDE: 1_000}),
+    "pmm1": Method("naive Bayes in SciPy (a floor)", yardsticks.naive_bayes, {}),
+    "pmm2": Method("naive Bayes in SciPy (a floor)", yardsticks.naive_bayes, {}),
     "knn": Method("scikit-learn's NearestNeighbors", yardsticks.nearest, {LARGE: 10_000}),
-    "boostexter": Method(SVM, yardsticks.boosting, {LARGE: 10_000, WIDE: 200, LONG: 50}),
+    "boostexter": Method(SVM, yardsticks.boosting, {LARGE: 10_000, WIDE: 300, LONG: 100}),
 }
 
 
@@ -158,6 +158,6 @@ FEATURES = [
     Feature("evaluate", "scikit-learn's measures", _evaluate, (SMALL, LARGE, "5 topics", WIDE)),
     Feature("compare (svm, 2 folds)", f"the same grid for {SVM}", _compare, smaller={LARGE: 10_000, WIDE: 1_000}),
     Feature("discover", K_MEANS, partial(_discover, False)),
-    Feature("discover, with a reference", K_MEANS, partial(_discover, True)),
+    Feature("discover, with a reference", K_MEANS, partial(_discover, True), smaller={LARGE: 10_000}),
     Feature("discover, 10 numeric columns", "scikit-learn's IsolationForest", _discover_numbers, (SMALL, LARGE)),
 ]

@@ -110,7 +110,7 @@ def boosting(bench: Bench) -> tuple[Linear, float]:
 
 
 def clusters(bench: Bench, texts: list[str]) -> np.ndarray:
-    return KMeans(20, n_init=1, max_iter=20, random_state=0).fit_predict(
+    return KMeans(20, n_init=1, max_iter=10, random_state=0).fit_predict(
         _vectorizer(bench, TfidfVectorizer).fit_transform(texts)
     )
 
