@@ -18,6 +18,7 @@ from topicset import limits
 from topicset.errors import InputError
 from topicset.files.cells import TEXT, is_text, strings_of, tidied, to_json, to_string, values_of
 from topicset.rows import Integers
+from topicset.topic_sets import collector_paused
 
 Cell = str | tuple[str, ...] | None  # a string is not split yet; None is not tagged yet
 
@@ -37,6 +38,7 @@ class ReadTopics(NamedTuple):
     separators: list[str]
     respelled: dict[str, str]  # spellings that differ from their topic's only in case or spacing
 
+    @collector_paused()
     def sets(self) -> list[list[str] | None]:
         return [
             None if topics is None else topics.copy()
@@ -51,6 +53,7 @@ def is_yes_no(column: pa.ChunkedArray) -> bool:
     )
 
 
+@collector_paused()
 def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, known: Collection[str]) -> ReadTopics:
     """The topic sets in the named columns. Topics in `known` keep that spelling, and are never split."""
     rows, positions = _distinct_rows(table, names)
@@ -138,6 +141,8 @@ def _from_marks(table: pa.Table, names: Sequence[str]) -> list[Cell]:
 
 def _cell(value: Any) -> Cell:
     if isinstance(value, list):
+        if set(map(type, value)) == {str}:
+            return tuple(value)
         if any(isinstance(topic, list | dict | tuple) for topic in value):
             raise InputError(f"the topics {value!r:.60} are not a list of names.")
         return tuple(map(to_string, value))
