@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from topicset import limits
 from topicset.errors import InputError
 from topicset.files.cells import TEXT, is_text, strings_of, tidied, to_json, to_string, values_of
 from topicset.rows import Integers
+from topicset.topic_sets import collector_paused
 
 Filled = str | tuple[str, ...]  # a string is not split yet
 Cell = Filled | None  # None is not tagged yet
@@ -50,7 +52,9 @@ class Cells(NamedTuple):
     def uses(self) -> Counter[Filled]:
         uses = Counter[Filled]()
         for row, count in zip(self.distinct, np.bincount(self.positions).tolist(), strict=True):
-            uses.update({cell: count for cell in row if cell is not None})
+            for cell in row:
+                if cell is not None:
+                    uses[cell] += count
         return uses
 
 
@@ -59,10 +63,12 @@ class ReadTopics(NamedTuple):
     meanings: Meanings
     empty_is_no_topic: bool = False
 
+    @collector_paused()
     def sets(self) -> list[list[str] | None]:
         """Each row's topics, or None if it is not tagged yet."""
         return [None if topics is None else topics.copy() for topics in self.shared_sets()]
 
+    @collector_paused()
     def shared_sets(self) -> list[list[str] | None]:
         """Rows with the same cells share one list."""
         filled = ([self.meanings.topics[cell] for cell in row if cell is not None] for row in self.cells.distinct)
@@ -83,6 +89,7 @@ def read_topics(table: pa.Table, names: Sequence[str], separator: str | None, kn
     return ReadTopics(cells, meanings_of(cells.uses(), separator, known))
 
 
+@collector_paused()
 def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
     if len(names) == 1 and is_text(table[names[0]]):
         encoded = strings_of(table[names[0]]).combine_chunks().dictionary_encode()
@@ -101,6 +108,7 @@ def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
     return Cells(list(numbers), np.array(positions, np.int64))
 
 
+@collector_paused()
 def meanings_of(uses: Counter[Filled], separator: str | None, known: Collection[str] = ()) -> Meanings:
     """Settled by all the cells together. Topics in `known` keep that spelling, and are never split."""
     known_keys = {_key(topic): topic for topic in known}
@@ -108,7 +116,8 @@ def meanings_of(uses: Counter[Filled], separator: str | None, known: Collection[
 
     spellings = Counter[str]()
     for cell, topics in written.items():
-        spellings.update(dict.fromkeys(topics, uses[cell]))
+        for topic in topics:
+            spellings[topic] += uses[cell]
     chosen = dict(known_keys)
     for spelling, _ in spellings.most_common():
         chosen.setdefault(_key(spelling), tidied(spelling))
@@ -135,7 +144,7 @@ def _written_topics(
     }
     unsplit = [cell for cell in parsed if cell not in written and isinstance(cell, str)]
     if separator is None:
-        separators = _find_separators(unsplit, {*known, *map(_key, chain.from_iterable(written.values()))})
+        separators = _find_separators(unsplit, {*known, *map(_key, set(chain.from_iterable(written.values())))})
     else:
         separators = [] if separator == "none" else [{"space": " ", "tab": "\t"}.get(separator, separator)]
     written |= {cell: _split(cell, separators) for cell in unsplit}
@@ -173,6 +182,8 @@ def _from_marks(table: pa.Table, names: Sequence[str]) -> list[Cell]:
 
 def _cell(value: Any) -> Cell:
     if isinstance(value, list):
+        if set(map(type, value)) == {str}:
+            return tuple(value)
         if any(isinstance(topic, list | dict | tuple) for topic in value):
             raise InputError(f"the topics {value!r:.60} are not a list of names.")
         return tuple(map(to_string, value))
@@ -184,6 +195,8 @@ def _cell(value: Any) -> Cell:
 
 def _as_list(cell: str) -> Filled:
     """A list as JSON, Python or NumPy prints it; any other cell is returned as it is."""
+    if cell[0] not in "[({":
+        return cell
     if _QUOTED_LIST.fullmatch(cell):
         try:
             return tuple(map(_unquote, re.findall(_QUOTED, cell)))
@@ -217,9 +230,11 @@ def _find_separators(cells: Sequence[str], known: set[str]) -> list[str]:
 
 
 def _split(cell: str, separators: Sequence[str]) -> tuple[str, ...]:
-    pieces = re.split("|".join(map(re.escape, separators)), cell) if separators else [cell]
-    return tuple(filter(None, map(str.strip, pieces)))
+    for separator in separators[1:]:
+        cell = cell.replace(separator, separators[0])
+    return tuple(filter(None, map(str.strip, cell.split(separators[0]) if separators and separators[0] else [cell])))
 
 
+@lru_cache(limits.TOPICS)
 def _key(topic: str) -> str:
     return tidied(unicodedata.normalize("NFKC", topic)).casefold()

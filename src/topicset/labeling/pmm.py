@@ -18,6 +18,8 @@ from topicset.topic_sets import TopicSets
 
 NO_BIASES = np.empty((0, 0))  # the alphas of PMM1
 _FACTORS = 12  # probabilities that can be multiplied before the product might underflow
+_PARTS = 64  # in which a pass goes over the thetas, so as not to need their memory twice
+_MOST_REPEATS = 24  # of a word, past which a logarithm is quicker than multiplying
 
 
 class Mixture(NamedTuple):
@@ -28,12 +30,13 @@ class Mixture(NamedTuple):
         starts, topics, scores = _label(*rows, *self)
         return TopicSets(starts, topics), scores
 
-    def evidence(self, row: Rows, topics: Indices) -> Floats:
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """How much likelier each word is in the topic than in an average one."""
-        thetas = self.thetas[row.columns]
-        return np.asarray(
-            row.values[:, None] * np.log(thetas[:, topics] / thetas.mean(axis=1, keepdims=True)), np.float32
-        )
+        own = rows.take(sets.documents)
+        words, places = np.unique(own.columns, return_inverse=True)
+        thetas = self.thetas[own.columns, np.repeat(sets.topics, np.diff(own.starts))]
+        lifts = thetas / self.thetas[words].mean(axis=1)[places]
+        return own._replace(values=own.values * np.log(lifts))
 
     def store(self, contents: Contents) -> None:
         contents.arrays |= {"pmm.thetas": self.thetas, "pmm.alphas": self.alphas}
@@ -52,28 +55,53 @@ class Mixture(NamedTuple):
 def train(
     rows: Rows,
     sets: TopicSets,
-    start: Mixture,
+    mixture: Mixture,
     *,
     smoothing: float = 1.0,
     tolerance: float = 1e-5,
     max_iterations: int = 100,
     progress: Callable[[float], None] = lambda done: None,
 ) -> tuple[Mixture, list[float]]:
-    """EM from `start`. Also returns the objective, the log posterior, before each step. Empty sets play no part."""
+    """EM on `mixture`, in place. Also returns the log posterior before each step. Empty sets play no part."""
     if (rows.values < 0).any():
         raise InputError("A mixture model needs counts, but some features are negative.")
-    mixture, objectives = start, []
-    for iteration in range(max_iterations):
-        credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
-        prior = smoothing * np.log(mixture.thetas).sum(dtype=np.float64) + np.log(mixture.alphas).sum()
-        objectives.append(float(likelihood + prior))
-        credits += smoothing
-        credits /= np.einsum("wt->t", credits, dtype=np.float64).astype(np.float32)
-        mixture = Mixture(credits, (pair_credits + 1) / (pair_credits + pair_credits.T + 2))
-        progress(iteration / max_iterations)
-        if iteration and objectives[-1] - objectives[-2] <= tolerance * abs(likelihood):
+    credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
+    words, pairs = np.flatnonzero(credits > 0), np.flatnonzero(pair_credits > 0)  # no step credits any other cell
+    prior = smoothing * sum(np.log(part).sum(dtype=np.float64) for part in np.array_split(mixture.thetas, _PARTS))
+    objectives = [float(likelihood + prior + np.log(mixture.alphas).sum())]
+    mixture.alphas[:] = 0.5
+    while True:
+        floors, log_thetas = _update_thetas(mixture.thetas, credits, words, smoothing)
+        log_alphas = _update_alphas(mixture.alphas, pair_credits, pairs)
+        progress(len(objectives) / max_iterations)
+        gain = objectives[-1] - objectives[-2] if len(objectives) > 1 else np.inf
+        if len(objectives) == max_iterations or gain <= tolerance * abs(likelihood):
             break
+        likelihood = _add_credits(rows, sets, *mixture, credits, pair_credits)
+        objectives.append(float(likelihood + smoothing * log_thetas + log_alphas))
+    credited = mixture.thetas.take(words)
+    mixture.thetas[:] = floors
+    mixture.thetas.put(words, credited)
     return mixture, objectives
+
+
+def _update_thetas(thetas: Floats, credits: Floats, cells: Integers, smoothing: float) -> tuple[Doubles, float]:
+    """The M step for `cells`, whose credits it clears. Returns each topic's theta elsewhere, and Σ log theta."""
+    (n_words, n_topics), own = thetas.shape, credits.take(cells)
+    topics = cells % n_topics
+    totals = np.bincount(topics, own, n_topics) + smoothing * n_words
+    updated, floors = (own + smoothing) / totals.astype(np.float32)[topics], smoothing / totals
+    thetas.put(cells, updated)
+    credits.put(cells, 0)
+    return floors, float(np.log1p(own / smoothing).sum(dtype=np.float64) + n_words * np.log(floors).sum())
+
+
+def _update_alphas(alphas: Doubles, credits: Doubles, cells: Integers) -> float:
+    """Likewise; the other alphas stay at ½. Returns Σ log alpha."""
+    topics, others = np.divmod(cells, max(len(alphas), 1))
+    updated = (credits[topics, others] + 1) / (credits[topics, others] + credits[others, topics] + 2)
+    alphas[topics, others], credits[topics, others] = updated, 0
+    return float(np.log(2 * updated).sum() - alphas.size * np.log(2))
 
 
 def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
@@ -85,11 +113,17 @@ def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
     return Mixture(np.full(shape, 1 / n_words, np.float32), np.full((n_topics, n_topics), 0.5) if biased else NO_BIASES)
 
 
-@kernel
 def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -> tuple[Floats, Doubles, float]:
     """The E step: each word's count credited to its document's topics and pairs of topics; and the log likelihood."""
-    credits, pair_credits, likelihood = np.zeros_like(thetas), np.zeros_like(alphas), 0.0
-    weights, totals = np.empty(thetas.shape[1]), np.empty(thetas.shape[1])
+    credits, pair_credits = np.zeros(thetas.shape, np.float32), np.zeros(alphas.shape)
+    return credits, pair_credits, _add_credits(rows, sets, thetas, alphas, credits, pair_credits)
+
+
+@kernel
+def _add_credits(
+    rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles, credits: Floats, pair_credits: Doubles
+) -> float:
+    weights, totals, likelihood = np.empty(thetas.shape[1]), np.empty(thetas.shape[1]), 0.0
     for document in range(len(rows.starts) - 1):
         topics = sets.topics[sets.starts[document] : sets.starts[document + 1]]
         _mixing_weights(topics, len(topics), alphas, weights)
@@ -107,7 +141,7 @@ def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -
         for at in range(len(topics) if len(alphas) else 0):
             for other in topics:
                 pair_credits[topics[at], other] += totals[at] * 2 * alphas[topics[at], other] / len(topics) ** 2
-    return credits, pair_credits, likelihood
+    return likelihood
 
 
 @kernel
@@ -120,13 +154,8 @@ def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tu
     n_words, n_topics = chances.shape
     chosen, mixed = np.empty(min(most, n_topics), np.uint32), np.ones(n_words)
     weights, best, size, alone = np.empty((len(chosen), n_topics)), -np.inf, 0, np.zeros(n_topics)
-    own = np.empty(len(chosen))
     while size < len(chosen) and n_words:
-        for topic in range(n_topics):  # weights[:, topic] are those of the set with `topic` added
-            chosen[size] = topic
-            _mixing_weights(chosen, size + 1, alphas, own)
-            for at in range(size + 1):
-                weights[at, topic] = own[at]
+        _weights_with_each(chosen, size, alphas, weights)
         likelihoods = _likelihoods(chances, counts, chosen, size, weights)
         if not size:
             alone = likelihoods.copy()
@@ -151,9 +180,26 @@ def _mixing_weights(topics: Indices, size: int, alphas: Doubles, weights: Double
             weights[at] += 2 * alphas[topics[at], topics[other]] / size**2
 
 
+@inlined
+def _weights_with_each(chosen: Indices, size: int, alphas: Doubles, weights: Doubles) -> None:
+    """weights[:, t] become the mixing weights of `chosen[:size]` with t added. It reads alphas only along rows."""
+    n_topics, scale = weights.shape[1], 2 / (size + 1) ** 2
+    for at in range(size + 1):
+        among_chosen = 0.5 * (size + 1)  # with every alpha at ½
+        for other in range(size if len(alphas) and at < size else 0):
+            among_chosen += alphas[chosen[at], chosen[other]] - 0.5
+        for topic in range(n_topics):
+            weights[at, topic] = scale * among_chosen
+    for at in range(size if len(alphas) else 0):
+        for topic in range(n_topics):
+            bias = scale * (alphas[chosen[at], topic] - 0.5)
+            weights[at, topic] += bias
+            weights[size, topic] -= bias
+
+
 @kernel
 def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, weights: Doubles) -> Doubles:
-    """For each topic added to `chosen[:size]`. Words that occur once are multiplied up, to save logarithms."""
+    """For each topic added to `chosen[:size]`. Probabilities are multiplied up, to save logarithms."""
     n_words, n_topics = chances.shape
     likelihoods, products, mixed, factors = np.zeros(n_topics), np.ones(n_topics), np.empty(n_topics), 0
     for word in range(n_words):
@@ -163,19 +209,30 @@ def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, w
             chance = chances[word, chosen[at]]
             for topic in range(n_topics):
                 mixed[topic] += weights[at, topic] * chance
-        if counts[word] == 1:
-            factors += 1
-            for topic in range(n_topics):
-                products[topic] *= mixed[topic]
-        else:
+        repeats = int(min(counts[word], _MOST_REPEATS))
+        if repeats < 0 or repeats != counts[word]:
             for topic in range(n_topics):
                 likelihoods[topic] += counts[word] * np.log(mixed[topic])
-        if factors == _FACTORS or word == n_words - 1:
-            factors = 0
+            continue
+        for _ in range(repeats):
             for topic in range(n_topics):
-                likelihoods[topic] += np.log(products[topic])
-                products[topic] = 1
+                products[topic] *= mixed[topic]
+            factors += 1
+            if factors % _FACTORS == 0:
+                _move_exponents(products, likelihoods)
+    for topic in range(n_topics):
+        likelihoods[topic] += np.log(products[topic])
     return likelihoods
+
+
+@inlined
+def _move_exponents(products: Doubles, logarithms: Doubles) -> None:
+    """Scale each product into [1, 2) by a power of 2, and add that power's logarithm to make up for it."""
+    bits = products.view(np.int64)
+    for at in range(len(bits)):
+        exponent = (bits[at] >> 52) - 1023
+        bits[at] -= exponent << 52
+        logarithms[at] += np.int32(exponent) * np.log(2.0)
 
 
 @kernel

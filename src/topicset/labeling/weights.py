@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset.compiled import inlined, kernel
+from topicset.compiled import inlined
 from topicset.files.model_file import Contents, require
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
 from topicset.vectors import LANES, add_scaled, aligned_zeros
@@ -37,10 +37,6 @@ class Weights(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _aligned, tuple(self)
-
-    def at(self, features: Indices, outputs: NDArray[np.integer[Any]]) -> Floats:
-        """The block of weights of shape (features, outputs)."""
-        return _block(self, features, outputs.astype(np.int64))
 
     def store(self, contents: Contents, name: str, precision: type[np.floating[Any]] = np.float32) -> None:
         contents.arrays |= {
@@ -96,17 +92,6 @@ def add_outer_product(rows: Rows, row: int, gains: Floats, step: Floats, weights
         else:
             for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
                 weights.values[at] += value * step[weights.outputs[at]]
-
-
-@kernel
-def _block(weights: Weights, features: Indices, outputs: Integers) -> Floats:
-    block, product = np.empty((len(features), len(outputs)), np.float32), np.empty(weights.dense.shape[1], np.float32)
-    unit_rows = Rows(np.arange(len(features) + 1), features, np.ones(len(features), np.float32))
-    for row in range(len(features)):
-        multiply_row(unit_rows, row, weights, product)
-        for column in range(len(outputs)):
-            block[row, column] = product[outputs[column]]
-    return block
 
 
 def _aligned(places: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weights:
