@@ -4,7 +4,7 @@ import pytest
 from topicset import Tagger
 from topicset.explanation import word_spans
 from topicset.methods import METHODS
-from topicset.text.vocabulary import count_words
+from topicset.text.counting import count_words
 
 # "return" then "it" are a known pair, which must not be found across two texts.
 EDGES = ["I want to return", "it arrived cracked", "", "...", "\u0301ﬁne, return\nit", "返品", "品 refund"]

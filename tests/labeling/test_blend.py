@@ -5,9 +5,11 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from topicset import InputError, Tagger, evaluate, read
+from topicset.labeling.blend import model as blend
 from topicset.labeling.blend.candidates import N_CLUES
 from topicset.labeling.blend.goals import EXACT_MATCH, EXAMPLE_F1, GOALS, Rules, choose
 from topicset.labeling.blend.network import fit_network, probabilities_of
+from topicset.labeling.folds import Folding
 from topicset.labeling.mml import training as mml
 from topicset.labeling.mml.rounds import Stop
 from topicset.labeling.sparsity import topic_totals
@@ -147,3 +149,15 @@ def test_bad_goals_are_refused(trained, shop):
 def test_it_beats_the_best_peer(data, corpus, best_peer):
     train, test = (read(data / corpus / f"{part}.jsonl.gz") for part in ("train", "test"))
     assert evaluate(test.topics, Tagger().fit(train.texts, train.topics).predict(test.texts)).example_f1 > best_peer
+
+
+def test_an_ample_corpus_is_fitted_once_and_still_measured_on_rows_it_did_not_see(monkeypatch, unseen):
+    fits, fit_scorers = [], blend.fit_scorers
+    monkeypatch.setattr("topicset.labeling.folds._AMPLE", 1000)
+    monkeypatch.setattr(blend, "_FOLDING", Folding(3, 300, 300))
+    monkeypatch.setattr(blend, "fit_scorers", lambda *given: fits.append(given[2].total(np.sum)) or fit_scorers(*given))
+    tagger = Tagger().fit(*generated(3000, 25, 0))
+    assert (fits, tagger.quality_.documents) == ([2700], 300)
+    assert evaluate(unseen[1], tagger.predict(unseen[0])).example_f1 == pytest.approx(
+        tagger.quality_.example_f1, abs=0.05
+    )

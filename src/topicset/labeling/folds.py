@@ -18,6 +18,8 @@ from topicset.topic_sets import TopicSets, stack_sets
 Model = TypeVar("Model")
 Scores = TypeVar("Scores")
 
+_AMPLE = 600_000  # documents
+
 Trainer: TypeAlias = Callable[[Shards[Flags], np.random.Generator, Callable[[float], None]], Model]
 """Fits a model on the flagged documents, reporting the share of the work that is done."""
 
@@ -56,7 +58,10 @@ def cross_fit(
     folding: Folding,
     run: Run,
 ) -> tuple[Model, Held[Scores]]:
-    """Train on every document, and then without each of the first folds in turn."""
+    """Train without each of the first folds in turn, and on every document.
+
+    In an ample corpus one fold is little to lose, and the model without it is the final one.
+    """
     rows, sets = corpus
     *firsts, n_rows = rows.first_rows(count_rows)
     n_folds = max(folding.fewest, n_rows // folding.largest)
@@ -65,21 +70,24 @@ def cross_fit(
     held = np.flatnonzero((sizes > 0) & (sizes < n_rows))[: math.ceil(folding.enough * n_folds / n_rows)].tolist()
     if not held:
         raise InputError("There are too few different documents to train on several workers.")
-    generators = dict(zip([*held, -1], run.random.spawn(len(held) + 1), strict=True))
-    done = dict.fromkeys([-1, *held], 0.0)
+    final = -1 if n_rows < _AMPLE else held[0]
+    jobs = list(dict.fromkeys([final, *held]))
+    generators, done = (
+        dict(zip(jobs[1:] + jobs[:1], run.random.spawn(len(jobs)), strict=True)),
+        dict.fromkeys(jobs, 0.0),
+    )
 
-    def job(fold: int) -> Any:
+    def job(fold: int) -> tuple[Model | None, list[tuple[Integers, TopicSets, Scores]]]:
         def report(share: float) -> None:
             done[fold] = max(done[fold], share)
             run.progress("Training", sum(done.values()) / len(done))
 
         model = trainer(folds.map(np.not_equal, fold), generators[fold], report)
         report(1)
-        if fold < 0:
-            return model
-        return folds.gather(_scored, fold, rows, sets, folds.each(firsts), score, folds.each([model]))
+        scored = [] if fold < 0 else folds.gather(_scored, fold, rows, sets, Shards(firsts), score, folds.each([model]))
+        return model if fold == final else None, scored
 
-    model, *scored = thread_map(job, list(done), rows.within(run).n_jobs)
+    [model, *_], scored = zip(*thread_map(job, jobs, rows.within(run).n_jobs), strict=True)
     documents, truths, scores = zip(*chain.from_iterable(scored), strict=True)
     return model, Held(np.concatenate(documents), stack_sets(truths), list(scores))
 
