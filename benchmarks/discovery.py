@@ -1,4 +1,4 @@
-"""Discovery against its targets and peers: python -m benchmarks.discovery DATA [--parts ...]"""
+"""Discovery against its targets and peers: python -m benchmarks.discovery DATA [--parts ...] [--shards N]"""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -64,7 +64,7 @@ def spread(values: list[float]) -> str:
     return f"{statistics.fmean(values):.3f} ±{statistics.stdev(values) / len(values) ** 0.5:.3f}"
 
 
-def no_reference(data: Path) -> None:
+def no_reference(data: Path, n_shards: int) -> None:
     reuters, tables = pooled(data, "reuters"), {name: draw.adbench(data, name) for name in draw.ADBENCH}
     experiments = {
         "Reuters: acq and one other topic": (list(draw.reuters_pairs(reuters)), 1),
@@ -75,7 +75,7 @@ def no_reference(data: Path) -> None:
     rows = []
     for name, (trials, first) in experiments.items():
         scores = [
-            statistics.fmean(trial.f1(groups_of(trial, random_state=seed)[:first]) for trial in trials)
+            statistics.fmean(trial.f1(groups_of(trial, n_shards, random_state=seed)[:first]) for trial in trials)
             for seed in range(5)
         ]
         rows.append((name, scores[0], statistics.fmean(scores), f"{min(scores):.3f} to {max(scores):.3f}"))
@@ -105,7 +105,7 @@ def bertopic(corpus: Split, trials: list[draw.Trial], vectors: np.ndarray) -> li
         return json.loads(out.read_text())
 
 
-def new_topics(data: Path, n_trials: int) -> None:
+def new_topics(data: Path, n_trials: int, n_shards: int) -> None:
     rows, encoder = [], Encoder(ENCODER)
     for name in CORPORA:
         corpus = pooled(data, name)
@@ -113,10 +113,10 @@ def new_topics(data: Path, n_trials: int) -> None:
         words, seconds = [], []
         for trial in trials:
             start = time.process_time()
-            words.append(trial.f1(groups_of(trial, n_jobs=1)[:1]))
+            words.append(trial.f1(groups_of(trial, n_shards, n_jobs=1)[:1]))
             seconds.append(time.process_time() - start)
         with remembered_embeddings(name):
-            embedded = [trial.f1(groups_of(trial, embeddings=ENCODER)[:1]) for trial in trials]
+            embedded = [trial.f1(groups_of(trial, n_shards, embeddings=ENCODER)[:1]) for trial in trials]
             peer = bertopic(corpus, trials, encoder.embed(corpus.documents))
         start, texts = time.process_time(), trials[0].data + trials[0].reference.documents
         encoder.embed(texts[::10], n_jobs=1)  # a tenth of one trial's texts
@@ -132,32 +132,25 @@ def new_topics(data: Path, n_trials: int) -> None:
     print_table(f"New topics: F1 of the first group over {n_trials} trials, ± its standard error", headers, rows)
 
 
-def false_alarms(data: Path) -> None:
-    rows = []
+def false_alarms(data: Path, n_runs: int, n_shards: int) -> None:
+    def alarms(trials: Iterable[draw.Trial]) -> int:
+        return sum(bool(groups_of(trial, n_shards)) for trial in trials)
+
+    rows, seeds = [], range(n_runs)
     for name in CORPORA:
         corpus = pooled(data, name)
         for label, drift in ("nothing added", 1), ("shares changed up to threefold", 3):
-            alarms = sum(bool(groups_of(draw.nothing_new(corpus, seed, drift))) for seed in range(100))
-            rows.append((f"{name}, {label}", alarms))
+            rows.append((f"{name}, {label}", alarms(draw.nothing_new(corpus, seed, drift) for seed in seeds)))
     for kind in "Gaussian", "uniform", "log-normal", "multinomial table", "multinomial texts":
-        rows.append((f"one {kind}", sum(bool(discover(draw.one_distribution(kind, seed))) for seed in range(100))))
-    print_table("False alarms", ("Nothing planted in", "Runs in 100 that report a group"), rows)
+        drawn = (draw.one_distribution(kind, seed) for seed in seeds)
+        rows.append((f"one {kind}", alarms(draw.Trial(one, np.zeros(len(one), bool)) for one in drawn)))
+    print_table("False alarms", ("Nothing planted in", f"Runs in {n_runs} that report a group"), rows)
 
 
 def one_size(kind: str, size: int) -> None:
     """Runs in a process of its own, so that the peak memory is this job's."""
-
-    def trial(n_rows: int) -> draw.Trial:
-        if kind == "table":
-            rows = np.random.default_rng(0).normal(size=(n_rows, 10))
-            rows[:200] = 0.3 * rows[:200] + 1.5
-            return draw.Trial(rows, np.arange(n_rows) < 200)
-        texts, topics = draw.generated_texts([n_rows // 10] * 10 + [300], 0)
-        known = draw.generated_texts([n_rows // 10] * 10, 0, draws=1) if kind == "texts with a reference" else None
-        return draw.Trial(texts, topics == 10, known and Split(known[0], [[str(topic)] for topic in known[1]]))
-
-    groups_of(trial(2000))
-    measured = trial(size)
+    groups_of(draw.planted(kind, 2000))
+    measured = draw.planted(kind, size)
     start = time.process_time()
     groups = groups_of(measured, n_jobs=1)
     peak = int(next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line).split()[1])
@@ -190,12 +183,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--runs", type=int, default=100, help="of each kind, for false alarms")
+    parser.add_argument("--shards", type=int, default=1, help="in this process, for all but the scale")
     parser.add_argument("--parts", nargs="+", default=["no-reference", "new-topics", "false-alarms", "scale"])
     arguments = parser.parse_args()
     parts = {
-        "no-reference": lambda: no_reference(arguments.data),
-        "new-topics": lambda: new_topics(arguments.data, arguments.trials),
-        "false-alarms": lambda: false_alarms(arguments.data),
+        "no-reference": lambda: no_reference(arguments.data, arguments.shards),
+        "new-topics": lambda: new_topics(arguments.data, arguments.trials, arguments.shards),
+        "false-alarms": lambda: false_alarms(arguments.data, arguments.runs, arguments.shards),
         "scale": scale,
     }
     for part in arguments.parts:

@@ -102,6 +102,17 @@ def one_distribution(kind: str, seed: int) -> Any:
     }[kind]()
 
 
+def planted(kind: str, n_rows: int) -> Trial:
+    """200 rows of a "table", or 300 "texts" or "texts with a reference" that is as large as the batch."""
+    if kind == "table":
+        rows = np.random.default_rng(0).normal(size=(n_rows, 10))
+        rows[:200] = 0.3 * rows[:200] + 1.5
+        return Trial(rows, np.arange(n_rows) < 200)
+    texts, topics = generated_texts([n_rows // 10] * 10 + [300], 0)
+    known = generated_texts([n_rows // 10] * 10, 0, draws=1) if kind == "texts with a reference" else None
+    return Trial(texts, topics == 10, known and Split(known[0], [[str(topic)] for topic in known[1]]))
+
+
 def generated_texts(sizes: list[int], seed: int, length: int = 40, draws: int = 0) -> tuple[list[str], np.ndarray]:
     """Texts of several topics, and each one's topic. A third of the words follow the topic's own Zipf law.
 

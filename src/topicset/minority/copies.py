@@ -16,17 +16,20 @@ def copies_elsewhere(keys: Spread[Hashes], run: Run) -> Shards[tuple[Integers, I
 
     A random row stands for all with its key, so that neither a batch nor its reference is favoured.
     """
-    copies, originals = _repeats(np.concatenate(keys.shards.values()), run.random.spawn(1)[0])
+    copies, repeated = _repeats(keys)
+    shuffled = run.random.spawn(1)[0].permutation(len(copies))
+    _, firsts, numbers = np.unique(repeated[shuffled], return_index=True, return_inverse=True)
+    originals = copies[shuffled[firsts[numbers]]][shuffled.argsort()]
     abroad = keys.owners(copies) != keys.owners(originals)
     copies, originals = copies[abroad], originals[abroad]
     runs = (slice(*ends) for ends in pairwise(copies.searchsorted(keys.firsts)))
     return Shards([(copies[own] - first, originals[own]) for own, first in zip(runs, keys.firsts, strict=False)])
 
 
-def _repeats(keys: Hashes, random: np.random.Generator) -> tuple[Integers, Integers]:
-    """The rows whose key is not unique, and for each a random row with that key, the same for all."""
-    ordered = np.sort(keys)
-    rows = np.flatnonzero(np.isin(keys, ordered[1:][ordered[1:] == ordered[:-1]]))
-    shuffled = random.permutation(rows)
-    repeated, firsts = np.unique(keys[shuffled], return_index=True)
-    return rows, shuffled[firsts][repeated.searchsorted(keys[rows])]
+def _repeats(keys: Spread[Hashes]) -> tuple[Integers, Hashes]:
+    """The rows whose key is not unique, and their keys."""
+    ordered = np.concatenate(parts := keys.shards.values())
+    ordered.sort()
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    rows = [np.flatnonzero(np.isin(part, repeated)) for part in parts]
+    return keys.numbered(rows), np.concatenate(list(map(np.take, parts, rows)))

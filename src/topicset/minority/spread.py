@@ -4,24 +4,22 @@ A search runs in one process, the driver. It sees only sums, the best few rows u
 """
 
 import copy
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import NDArray
 
 from topicset.minority.groups import best_first
+from topicset.minority.lockstep import Ask, Seed, in_lockstep
 from topicset.rows import Integers, starts_of
 from topicset.run import Run
 from topicset.shards import Item, Result, Shards
 from topicset.threads import thread_map
 
-Seed = TypeVar("Seed")
 Ranking = tuple[Integers, NDArray[Any]]  # rows, best first, and their scores
 
 
@@ -33,7 +31,7 @@ def height(rows: Any) -> int:
 class Spread(Generic[Item]):
     shards: Shards[Item]
     firsts: Integers  # where each shard's rows start, and where the last one's end
-    line: "_Line | None" = None
+    line: Ask | None = None  # for a search that shares its round trips with others
 
     @classmethod
     def of(cls, shards: Shards[Item], count: Callable[[Item], int] = height) -> "Spread[Item]":
@@ -52,7 +50,7 @@ class Spread(Generic[Item]):
 
     def ask(self, function: Callable[..., Result], *given: Any) -> list[Result]:
         """Each shard's answer."""
-        return self.line.ask(function, given) if self.line else self.shards.gather(function, *given)
+        return self.line(function, *given) if self.line else self.shards.gather(function, *given)
 
     def owners(self, rows: Integers) -> Integers:
         return self.firsts[1:].searchsorted(rows, "right")
@@ -85,10 +83,8 @@ class Spread(Generic[Item]):
     ) -> Iterator[Result]:
         """Search from each seed. If the shards are elsewhere, all run at once so that they can share round trips."""
         if self.shards.within(run) is run:
-            yield from thread_map(partial(search, self), seeds, run.n_jobs)
-            return
-        with _Line(self.shards) as line:
-            yield from thread_map(partial(search, replace(self, line=line)), seeds, len(seeds))
+            return thread_map(partial(search, self), seeds, run.n_jobs)
+        return iter(in_lockstep(lambda ask, seed: search(replace(self, line=ask), seed), seeds, self.shards))
 
 
 def ranking(scores: NDArray[Any], count: int) -> Ranking:
@@ -112,37 +108,3 @@ def _drawing(shard: Any, function: Callable[..., Result], run: Run, *given: Any)
 
 def _best(shard: Any, score: Callable[..., NDArray[Any]], count: int, *given: Any) -> Ranking:
     return ranking(score(shard, *given), count)
-
-
-class _Line(ThreadPoolExecutor):
-    """Questions from many threads. Those that come up during one round trip go out together in the next."""
-
-    def __init__(self, shards: Shards[Any]) -> None:
-        super().__init__(1)
-        self.shards, self.waiting = shards, deque[tuple[Future[list[Any]], tuple[Any, ...]]]()
-
-    def ask(self, function: Callable[..., Result], given: tuple[Any, ...]) -> list[Result]:
-        self.waiting.append((answer := Future[list[Any]](), (function, *given)))
-        self.submit(self._send)
-        return answer.result()
-
-    def _send(self) -> None:
-        if not self.waiting:
-            return
-        answers, questions = zip(*[self.waiting.popleft() for _ in range(len(self.waiting))], strict=True)
-        own = [
-            [[one.items[at] if isinstance(one, Shards) else one for one in question] for question in questions]
-            for at in range(len(self.shards))
-        ]
-        try:
-            replies = self.shards.gather(_reply, Shards(own))
-        except BaseException as error:  # each asker raises it
-            for answer in answers:
-                answer.set_exception(error)
-        else:
-            for answer, *reply in zip(answers, *replies, strict=True):
-                answer.set_result(reply)
-
-
-def _reply(shard: Any, questions: list[list[Any]]) -> list[Any]:
-    return [function(shard, *given) for function, *given in questions]

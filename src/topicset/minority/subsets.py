@@ -58,7 +58,7 @@ class Subset(NamedTuple):
 
 
 class Likely(NamedTuple):
-    """The rows that may be in a group."""
+    """The rows that may be in a group, in ascending order."""
 
     rows: Integers
     odds: Doubles  # in nats, that each is

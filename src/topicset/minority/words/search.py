@@ -1,6 +1,6 @@
 """Minimise eq. 6 over sets of documents: from many small neighbourhoods, documents join and leave."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -72,10 +72,10 @@ def settle(texts: Spread[Texts], members: Subset, beta: float) -> list[Candidate
     for _ in range(_ITERATIONS):
         if len(members.rows) < 2 or members.size > 2 / 3 * texts.n_rows:
             break
-        likely = _refit(texts, members, beta, quotas(texts))
+        likely, length_of = _refit(texts, members, beta, quotas(texts))
         best, fits = likely.cut(by_odds=True)
         if len(fits) >= MIN_MEMBERS and fits[0] > 0:
-            score = best.stride * fits @ texts.at(_lengths, best.rows) ** -_LENGTH_POWER / (best.size + _FEW)
+            score = best.stride * fits @ length_of(best.rows) ** -_LENGTH_POWER / (best.size + _FEW)
             path.append(Candidate(members, best, best.stride * float((fits - _TOLL).sum()), float(score)))
         members, before = likely.above(-1), members  # a newcomer also raises M / N, which is worth one nat
         if np.array_equal(members.rows, before.rows):
@@ -87,7 +87,7 @@ def all_members(texts: Spread[Texts], candidate: Candidate, beta: float) -> Inte
     """Best fit first, and not just a sample."""
     if candidate.members.stride == 1:
         return candidate.members.rows
-    return _refit(texts, candidate.basis, beta, quotas(texts, whole=True)).cut(by_odds=True)[0].rows
+    return _refit(texts, candidate.basis, beta, quotas(texts, whole=True))[0].cut(by_odds=True)[0].rows
 
 
 def topic_of(texts: Texts, basis: Subset) -> Topic:
@@ -111,10 +111,15 @@ def evidence(members: Tally, n_members: int, background: Doubles, n_rows: int) -
     return float(own.max() - np.log(len(own)) - counts @ np.log(shares) - naming_cost(n_members, n_rows))
 
 
-def _refit(texts: Spread[Texts], members: Subset, beta: float, limits: Shards[Quota]) -> Likely:
+def _refit(
+    texts: Spread[Texts], members: Subset, beta: float, limits: Shards[Quota]
+) -> tuple[Likely, Callable[[Integers], Integers]]:
+    """The likely rows under a fit to the members, and a way to look up their lengths."""
     tallies = texts.ask(_tally, own := texts.split(members.rows))
     group = _Group(Tally.united(tallies), members.size, members.size / texts.n_rows)
-    return Likely.united(texts.ask(_score, own, Shards(tallies), group, beta, limits))
+    likely, lengths = zip(*texts.ask(_score, own, Shards(tallies), group, beta, limits), strict=True)
+    sent = np.concatenate([part.rows for part in likely])
+    return Likely.united(likely), lambda rows: np.concatenate(lengths)[sent.searchsorted(rows)]
 
 
 def _tally(texts: Texts, rows: Integers) -> Tally:
@@ -131,12 +136,12 @@ def _fit(texts: Texts, members: Integers, own: Tally, group: _Group) -> tuple[To
     return fit(texts.bags, members, prior, share, 0)
 
 
-def _score(texts: Texts, members: Integers, own: Tally, group: _Group, beta: float, quota: Quota) -> Likely:
+def _score(
+    texts: Texts, members: Integers, own: Tally, group: _Group, beta: float, quota: Quota
+) -> tuple[Likely, Integers]:
     topic, left_out = _fit(texts, members, own, group)
     ratios = log_ratios(texts.bags, topic)
     ratios[members] = left_out
-    return Likely.of(beta * ratios + np.log(group.share), quota)
-
-
-def _lengths(texts: Texts, rows: Integers) -> Integers:
-    return texts.bags.starts[rows + 1] - texts.bags.starts[rows]
+    likely = Likely.of(beta * ratios + np.log(group.share), quota)
+    rows = likely.rows - quota.first
+    return likely, texts.bags.starts[rows + 1] - texts.bags.starts[rows]
