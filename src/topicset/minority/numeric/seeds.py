@@ -6,6 +6,7 @@ from operator import getitem
 import numpy as np
 
 from topicset.compiled import kernel
+from topicset.minority.groups import best_first
 from topicset.minority.numeric.samples import SAMPLE
 from topicset.minority.spread import Spread, map_randomly
 from topicset.rows import Doubles, Floats, Integers
@@ -70,8 +71,10 @@ def choose_seeds(rows: Spread[Doubles], background: Spread[Doubles], scale: int,
 
 
 def _nominate(rows: Doubles, background: Doubles, scale: int, neighbours: int, share: float, run: Run) -> Integers:
-    count = math.ceil(share * len(rows))
-    return _ranked(rows[: len(rows) // scale], background[: len(rows) // scale], neighbours, run)[:count].copy()
+    """The most crowded; then the least likely, since a member with no other on its shard is not crowded at all."""
+    count, used = math.ceil(share * len(rows)), slice(len(rows) // scale)
+    crowded = _ranked(rows[used], background[used], neighbours, run)[:count]
+    return np.append(crowded, np.setdiff1d(best_first(-background[used], count // 4), crowded))
 
 
 def _ranked(rows: Doubles, background: Doubles, neighbours: int, run: Run) -> Integers:
