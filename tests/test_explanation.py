@@ -4,6 +4,8 @@ import pytest
 from topicset import Tagger
 from topicset.explanation import word_spans
 from topicset.methods import METHODS
+from topicset.run import Run
+from topicset.shards import Shards
 from topicset.text.counting import count_words
 
 # "return" then "it" are a known pair, which must not be found across two texts.
@@ -24,7 +26,7 @@ def test_a_batch_is_explained_as_its_documents_are_alone(shop, inbox, method, fl
 
 def test_evidence_is_shared_among_occurrences_and_faint_words_are_left_out():
     text = "a b a c d"
-    found = count_words([text])[0].locate(text)
+    found = count_words(Shards([[text]]), Run.of(0, 1))[0].locate(text)
     columns = found.features[[0, 1, 3, 4]].astype(np.uint32)
     assert word_spans(columns, np.float32([4, 3, 0.25, -9]), found) == [(2, 3, 3), (0, 1, 2), (4, 5, 2)]
     assert word_spans(columns, np.float32([0, -1, -1, 0]), found) == []
