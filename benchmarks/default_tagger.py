@@ -2,7 +2,6 @@
 
 import argparse
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ import numpy as np
 
 from benchmarks.corpora import TEXT, fit_and_validation, train_and_test
 from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
-from benchmarks.timing import best_of_three, print_table, whole_process
+from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
 from topicset import Tagger, evaluate, methods
 from topicset.labeling.blend import model, scorers
 from topicset.labeling.blend.candidates import NAME, NAME_PARTS, RIVALS, SCORES
@@ -135,7 +134,7 @@ def processes(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for corpus in "reuters", "kirjastonhoitaja":
             for method in "auto", "mml":
-                command = [sys.executable, "-m", "topicset", "train", data.resolve() / corpus / "train.jsonl.gz"]
+                command = [*TOPICSET, "train", data.resolve() / corpus / "train.jsonl.gz"]
                 seconds, peak = min(
                     whole_process([*command, "-o", Path(folder, "model"), "--method", method]) for _ in range(2)
                 )

@@ -53,9 +53,9 @@ def groups_in_shards(
 
     reference = sets = None
     if trial.reference:
-        numbers = {name: at for at, name in enumerate(sorted(set(chain.from_iterable(trial.reference.topics))))}
+        names = sorted(set(chain.from_iterable(trial.reference.topics)))
         reference = cut(trial.reference.documents)
-        sets = cut(trial.reference.topics, lambda part: TopicSets.from_names(part, numbers))
+        sets = cut(trial.reference.topics, lambda part: TopicSets.from_names(part, names))
     run = Run.of(random_state, n_jobs)
     return discover_shards(cut(trial.data), reference, sets, alpha=0.01, embeddings=embeddings, run=run)
 

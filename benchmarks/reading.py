@@ -4,7 +4,6 @@ import csv
 import gzip
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 import zipfile
@@ -14,10 +13,8 @@ from pathlib import Path
 
 import pyarrow.csv
 
-from benchmarks.timing import best_of_three, print_table, whole_process
+from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
 from topicset import Tagger, read
-
-TOPICSET = sys.executable, "-m", "topicset"
 
 
 def write_table(path: Path, megabytes: int, repeats: int) -> Path:

@@ -3,7 +3,6 @@
 import argparse
 import json
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +18,9 @@ from distributed import Client
 
 from benchmarks.corpora import TEXT, train_and_test
 from benchmarks.generated import Recipe, chunks, corpus
-from benchmarks.timing import print_table, whole_process
+from benchmarks.timing import TOPICSET, print_table, whole_process
 from topicset import Tagger, evaluate
-from topicset.distributed.cluster import ClusterShards, local_cluster
+from topicset.distributed.cluster import ClusterShards, local_cluster, sending_large_values
 from topicset.files.options import Options
 from topicset.files.writing import write_file
 from topicset.labeling.mml import training
@@ -31,7 +30,6 @@ from topicset.progress import silent
 
 MILLION = Recipe(1_000_000, n_topics=100, length=60, n_words=1_000_000)
 TENTH = MILLION._replace(n_documents=100_000)
-TOPICSET = sys.executable, "-m", "topicset"
 
 
 def written(folder: Path, recipe: Recipe) -> Path:
@@ -177,6 +175,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, sending_large_values():
         for part in arguments.parts:
             PARTS[part](arguments.data, Path(scratch))

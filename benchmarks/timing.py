@@ -5,6 +5,7 @@ import math
 import re
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 ROOT = Path(__file__).parent.parent
+TOPICSET = sys.executable, "-m", "topicset"
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
 BATCH = 1_000
 

@@ -1,5 +1,6 @@
 import json
 
+import pyarrow as pa
 import pytest
 
 from topicset import InputError
@@ -8,7 +9,7 @@ from topicset.methods import METHODS, PAPER_METHODS
 
 
 def test_every_method_is_measured_on_every_document_once(shop):
-    results = compare(shop.texts, shop.topics, n_folds=3, curves=True)
+    results = compare(pa.array(shop.texts), shop.topics, n_folds=3, curves=True)
     assert list(results) == list(METHODS)
     assert max(results, key=lambda method: results[method].spread("example_f1")) == "auto"
     for method, result in results.items():

@@ -17,7 +17,7 @@ from topicset.progress import Progress, silent
 from topicset.rows import Integers
 from topicset.run import Run
 from topicset.tagger import Tagger
-from topicset.text.documents import Documents, tagged_documents, take
+from topicset.text.documents import Documents, as_documents, tagged_documents, take
 from topicset.text.featurizer import Featurizer
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets, checked_sets
@@ -94,9 +94,9 @@ def compare(
     """Cross-validate each method on stratified folds, with its settings picked inside each training part."""
     if unknown := set(methods) - set(METHODS):
         raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHODS)}.")
-    documents, sets, names, _ = tagged_documents(texts, topics)
+    documents, sets, names, _ = tagged_documents(as_documents(texts), topics)
     whole, run = Part(documents, sets), Run.of(random_state, n_jobs, progress)
-    numbered = TopicSets.from_names(sets, {name: number for number, name in enumerate(names)})
+    numbered = TopicSets.from_names(sets, names)
     rows = Featurizer.fit(documents, "tf", n_jobs=n_jobs)[1]
     fine = assign_folds(rows, numbered, 5 * n_folds, run.random)  # five in each fold, so that a fifth can validate
     if n_folds < 2 or len(np.unique(fine)) < 5 * n_folds:
@@ -167,7 +167,7 @@ def _trainer(method: str, part: Part, seed: int) -> Callable[[Settings], Predict
     sets, names = checked_sets(part.sets, "topics")
     if not names:
         raise InputError("Too few documents have a topic for a comparison.")
-    numbered, memo = TopicSets.from_names(sets, {name: number for number, name in enumerate(names)}), dict[str, Any]()
+    numbered, memo = TopicSets.from_names(sets, names), dict[str, Any]()
     features = cache(partial(Featurizer.fit, part.documents, n_jobs=1))
 
     def train(settings: Settings) -> Predictor:

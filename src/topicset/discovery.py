@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from topicset.descriptions import KEYWORDS, MEMBERS_READ, Difference, differences, keywords, word_gains
-from topicset.discovery_input import Parts, as_data, corpus_of, distinct_texts, table_of
+from topicset.discovery_input import Side, as_data, corpus_of, distinct_texts, table_of
 from topicset.errors import InputError
 from topicset.minority.spread import Spread
 from topicset.minority.words.corpus import Corpus
@@ -81,7 +81,7 @@ def discover_shards(
         raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
     if reference is None and reference_sets is not None:
         raise InputError("reference_topics are the topics of a reference, but there is no reference.")
-    batch, known = Parts.of(data), None if reference is None else Parts.of(reference, reference_sets)
+    batch, known = Side.of(data), None if reference is None else Side.of(reference, reference_sets)
     if known and (not known.n_rows or (batch.n_rows and known.form.kind is not batch.form.kind)):
         raise InputError("The reference must be of the same kind as the data (texts, or numbers), and not empty.")
     if not batch.n_rows:
@@ -96,10 +96,10 @@ def discover_shards(
 def _numbered(topics: Any) -> TopicSets:
     listed = [() if own is None else own for own in listed_sets(topics, "reference_topics")]
     sets, names = checked_sets(listed, "reference_topics")
-    return TopicSets.from_names(sets, {name: number for number, name in enumerate(names)})
+    return TopicSets.from_names(sets, names)
 
 
-def _in_table(batch: Parts, known: Parts | None, alpha: float, run: Run) -> list[Group]:
+def _in_table(batch: Side, known: Side | None, alpha: float, run: Run) -> list[Group]:
     from topicset.minority.numeric.discovery import find_groups
 
     table, reference = table_of(batch, batch.form), known and table_of(known, batch.form)
@@ -119,7 +119,7 @@ def _others(table: Spread[Doubles], members: Integers) -> Doubles:
     return table.at(getitem, ranks + (np.sort(members) - np.arange(len(members))).searchsorted(ranks, "right"))
 
 
-def _in_words(batch: Parts, known: Parts | None, embeddings: str | None, alpha: float, run: Run) -> list[Group]:
+def _in_words(batch: Side, known: Side | None, embeddings: str | None, alpha: float, run: Run) -> list[Group]:
     from topicset.minority.words.discovery import find_groups
 
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)

@@ -15,6 +15,7 @@ from topicset.shards import Shards
 from topicset.table import Table, as_table, completed, is_table
 from topicset.text.counting import count_words
 from topicset.text.documents import Matrix, as_documents
+from topicset.text.embedding_features import embedded
 from topicset.text.encoder import Encoder
 from topicset.text.vocabulary import Vocabulary
 from topicset.topic_sets import TopicSets
@@ -28,8 +29,11 @@ class Form(NamedTuple):
     n_features: int = 0  # of a matrix
 
 
-class Parts(NamedTuple):
-    """The parts that have rows. The largest gives the form, since a few rows may not show which columns are numbers."""
+class Side(NamedTuple):
+    """The batch or its reference, in the parts that have rows.
+
+    The largest gives the form, since a few rows may not show which columns are numbers.
+    """
 
     data: Shards[Any]
     sets: Sequence[Any]  # for each part, its `TopicSets` as an item of `Shards`, or None
@@ -37,7 +41,7 @@ class Parts(NamedTuple):
     form: Form
 
     @classmethod
-    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None) -> "Parts":
+    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None) -> "Side":
         sizes = data.gather(_count)
         if sets is not None and (n_sets := sets.gather(_count)) != sizes:
             where = ", or they are in other parts" if len(sizes) > 1 or len(n_sets) > 1 else ""
@@ -61,13 +65,13 @@ def as_data(data: Any) -> Any:
     return documents
 
 
-def table_of(parts: Parts, form: Form) -> Spread[Doubles]:
+def table_of(side: Side, form: Form) -> Spread[Doubles]:
     """With the columns of `form`, and no empty cells."""
-    return Spread.of(completed(parts.data.map(_values, form.names).regrouped(np.vstack)))
+    return Spread.of(completed(side.data.map(_values, form.names).regrouped(np.vstack)))
 
 
 def corpus_of(
-    batch: Parts, known: Parts | None, embeddings: str | None, run: Run
+    batch: Side, known: Side | None, embeddings: str | None, run: Run
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
     """Word counts need no vocabulary."""
     data, firsts, sets = _interleaved([batch, known] if known else [batch])
@@ -78,16 +82,15 @@ def corpus_of(
         vocabulary, rows = count_words(data.map(_checked_texts), run)
         n_words = max(len(vocabulary), 1)
     if embeddings is not None:
-        vectors = data.map(_embedded, data.each([embeddings]).map(Encoder), data.within(run))
-        vectors.waited(lambda done: run.progress("Embedding", done))
+        vectors = embedded(data, Encoder(embeddings), run)
     return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
 
 
-def distinct_texts(parts: Parts, rows: Integers, count: int) -> list[str]:
+def distinct_texts(side: Side, rows: Integers, count: int) -> list[str]:
     """The first `count` different texts among these rows."""
-    firsts, texts = np.cumsum([0, *parts.sizes]), dict[str, None]()
+    firsts, texts = np.cumsum([0, *side.sizes]), dict[str, None]()
     for start in range(0, len(rows), _FETCHED):
-        texts |= dict.fromkeys(Spread(parts.data, firsts).at(_texts_at, rows[start : start + _FETCHED]))
+        texts |= dict.fromkeys(Spread(side.data, firsts).at(_texts_at, rows[start : start + _FETCHED]))
         if len(texts) >= count:
             break
     return list(texts)[:count]
@@ -97,7 +100,7 @@ def _picked(data: Shards[Any], positions: list[int]) -> Shards[Any]:
     return data.each([data.items[at] for at in positions])
 
 
-def _interleaved(sides: list[Parts]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
+def _interleaved(sides: list[Side]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
     """All parts, their first places and their topics, in an order that gives each worker its share of both sides."""
     items, sets = [item for side in sides for item in side.data.items], [own for side in sides for own in side.sets]
     firsts = list(accumulate((size for side in sides for size in side.sizes), initial=0))
@@ -138,10 +141,6 @@ def _checked_texts(part: Any) -> Any:
 def _check_kind(is_alike: bool) -> None:
     if not is_alike:
         raise InputError("All parts must be of the same kind: texts, word counts or a table.")
-
-
-def _embedded(part: Any, encoder: Encoder, run: Run) -> Floats:
-    return encoder.embed(as_data(part), run.n_jobs, run.progress)
 
 
 def _corpus(rows: Rows, n_words: int, first: int, sets: TopicSets | None, vectors: Floats | None) -> Corpus:

@@ -51,12 +51,9 @@ def evaluate(
         raise InputError(f"topics must be a collection of topics, such as [{topics!r}].")
     averaged = true_topics if topics is None else checked_sets([list(topics)], "topics")[1]
     names = sorted({*true_topics, *predicted_topics, *averaged})
-    numbers = {name: number for number, name in enumerate(names)}
+    is_averaged = np.fromiter(map(set(averaged).__contains__, names), np.bool_)
     return measure(
-        TopicSets.from_names(truth, numbers),
-        TopicSets.from_names(predictions, numbers),
-        names,
-        np.array([numbers[name] for name in averaged], np.int64),
+        TopicSets.from_names(truth, names), TopicSets.from_names(predictions, names), names, np.flatnonzero(is_averaged)
     )
 
 

@@ -87,7 +87,7 @@ class Tagger:
         """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
         self.check_options()
         documents, named_sets, names, positions = tagged_documents(texts, topics)
-        sets = TopicSets.from_names(named_sets, {name: number for number, name in enumerate(names)})
+        sets = TopicSets.from_names(named_sets, names)
         self.fit_shards(Shards([documents]), Shards([sets]), names, progress)
         self.suspects_ = [suspect._replace(row=int(positions[suspect.row])) for suspect in self.suspects_]
         return self
@@ -152,9 +152,8 @@ class Tagger:
 
         def labelled(rows: Rows) -> tuple[Labels, Flags]:
             wanted = self._labeler.label(rows, number)
-            return wanted.keep(wanted.chances >= least) if least else wanted, needs_review(
-                wanted.sets.starts, wanted.chances, least
-            )
+            unsure = needs_review(wanted.sets.starts, wanted.chances, least)
+            return wanted.keep(wanted.chances >= least) if least else wanted, unsure
 
         return self._map(labelled, texts)
 

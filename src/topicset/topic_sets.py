@@ -35,7 +35,9 @@ class TopicSets(NamedTuple):
         return cls(starts_of(np.bincount(documents, minlength=len(chosen))), topics[order].astype(np.uint32))
 
     @classmethod
-    def from_names(cls, sets: Sequence[Collection[str]], numbers: Mapping[str, int]) -> "TopicSets":
+    def from_names(cls, sets: Sequence[Collection[str]], names: Sequence[str]) -> "TopicSets":
+        """A topic's number is its place in `names`."""
+        numbers = {name: number for number, name in enumerate(names)}
         documents = np.repeat(np.arange(len(sets)), np.fromiter(map(len, sets), np.int64, len(sets)))
         topics = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sets)), np.int64, len(documents))
         pairs = np.sort(documents << 32 | topics)

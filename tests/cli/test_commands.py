@@ -8,9 +8,11 @@ import subprocess
 import sys
 import time
 
+import pyarrow as pa
 import pytest
 
 from topicset import Tagger, read
+from topicset.files.writing import write_file
 
 
 def test_demo(cli):
@@ -153,9 +155,20 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "numba", "pyarrow"} & imported_by("from topicset.cli.app import app; app(['--help'])")
 
 
-def test_tagging_does_not_import_scikit_learn(model, demo_folder):
+def test_tagging_imports_neither_scikit_learn_nor_pandas(model, demo_folder):
     arguments = ["tag", str(model), str(demo_folder / "inbox.csv")]
-    assert "sklearn" not in imported_by(f"from topicset.cli.app import app; app({arguments!r})")
+    imported = imported_by(f"from topicset.__main__ import run; sys.argv[1:] = {arguments!r}; run()")
+    assert "topicset.tagger" in imported
+    assert not {"sklearn", "pandas"} & imported
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
+def test_nanoseconds_are_kept_without_pandas(model, tmp_path, suffix):
+    times = pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))
+    write_file(tmp_path / "in.parquet", [pa.table({"text": ["where is my parcel"], "at": times})])
+    command = [sys.executable, "-m", "topicset", "tag", model, "in.parquet", "-o", f"out.{suffix}"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert read(tmp_path / f"out.{suffix}").table["at"].to_pylist() == ["2023-11-14 22:13:20.123456789"]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def cut(rows, n_parts):
 
 
 def find(shards, parts, reference=None, topics=None, embeddings=None, n_jobs=1):
-    numbered = topics and [TopicSets.from_names(part, {f"t{n}": n for n in range(9)}) for part in topics]
+    numbered = topics and [TopicSets.from_names(part, [f"t{n}" for n in range(9)]) for part in topics]
     given = (None if one is None else shards(one) for one in (parts, reference, numbered))
     return discover_shards(*given, alpha=0.01, embeddings=embeddings, run=Run.of(0, n_jobs))
 

@@ -51,7 +51,7 @@ def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss, monkeypat
 
 def test_mml_on_a_cluster_reaches_the_local_objective(client, generated):
     featurizer, rows = Featurizer.fit(generated["text"].to_pylist(), "log-tfidf")
-    sets = TopicSets.from_names(generated["topics"].to_pylist(), {f"topic-{n}": n for n in range(12)})
+    sets = TopicSets.from_names(generated["topics"].to_pylist(), [f"topic-{n}" for n in range(12)])
     settings, halves = (
         mml.Settings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),
         np.split(np.arange(6000), 2),

@@ -20,7 +20,7 @@ from topicset.files.writing import check_output
 from topicset.findings import Findings, with_groups
 from topicset.parts.discovery import discover_in_parts
 from topicset.parts.reading import read_parts, same_columns
-from topicset.parts.writing import Copying, check_folders, write_parts
+from topicset.parts.writing import Copying, Extend, check_folders, write_parts
 from topicset.reports.groups import write_groups
 from topicset.run import Run
 from topicset.shards import Shards
@@ -96,16 +96,11 @@ def _in_parts(search: Search, output: Path | None, run: Run, cluster: str | None
         groups = discover_in_parts(table, known, search.alpha, search.embeddings, run)
         firsts = table.first_rows()
         if output is not None:
-            options, members = (
-                same_columns(search.own_options, table.first),
-                [group.members.tolist() for group in groups],
-            )
-            copying = Copying(
-                Path(search.file).absolute(), output.absolute(), options, table.first.layout, (firsts, members)
-            )
-            write_parts(
-                files, copying, files.each([partial(with_groups, groups, first) for first in firsts[:-1]]), run.progress
-            )
+            options = same_columns(search.own_options, table.first)
+            settings = firsts, [group.members.tolist() for group in groups]
+            copying = Copying(Path(search.file).absolute(), output.absolute(), options, table.first.layout, settings)
+            extend: Shards[Extend] = files.each([partial(with_groups, groups, first) for first in firsts[:-1]])
+            write_parts(files, copying, extend, run.progress)
         return Findings.of(groups, table.data(), firsts)
 
 

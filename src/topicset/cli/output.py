@@ -17,9 +17,9 @@ def check_table_output(output: Path, inputs: Iterable[Path]) -> None:
 
 
 def send(tables: Iterable[pa.Table], output: Path | None, found: dict[str, str]) -> None:
-    """`found` describes the input. A spreadsheet that saves with semicolons also opens only those."""
+    """`found` describes the input."""
     if output is not None:
-        write_file(output, tables, ";" if found.get("delimiter") == "semicolon" else ",")
+        write_file(output, tables, found)
         return
     format = "jsonl" if found["format"] in ("json", "jsonl") else "csv"
     for block in encoded(tables, format, _DELIMITERS.get(found.get("delimiter", ""), ",")):

@@ -11,11 +11,11 @@ from topicset.files.options import Options
 from topicset.files.parts import parts_of
 from topicset.shards import Shards
 
-Spread = Callable[[Sequence[Path]], Shards[Any]]
-
 
 @contextmanager
-def spreading(cluster: str | None, jobs: int | None, *, settled: bool = True) -> Iterator[Spread]:
+def spreading(
+    cluster: str | None, jobs: int | None, *, settled: bool = True
+) -> Iterator[Callable[[Sequence[Path]], Shards[Any]]]:
     """Gives a function that makes a shard of each file. `jobs` is the number of workers that "local" starts."""
     if cluster is None:
         yield lambda files: Shards([file.absolute() for file in files])

@@ -74,8 +74,7 @@ class ClusterShards(Shards[Item], Generic[Item]):
 def connected(address: str, n_workers: int | None = None) -> Iterator[Client]:
     """A scheduler's client. The address "local" starts worker processes on loopback, one for each core by default."""
     with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "Sending large graph")
+        stack.enter_context(sending_large_values())
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         target = stack.enter_context(local_cluster(n_workers)) if address == "local" else address
         try:
@@ -90,6 +89,14 @@ def connected(address: str, n_workers: int | None = None) -> Iterator[Client]:
             raise InputError(
                 "One step kept killing its worker. Use smaller parts, or workers with more memory."
             ) from None
+
+
+@contextmanager
+def sending_large_values() -> Iterator[None]:
+    """Dask warns of each model that goes through its scheduler, which `ClusterShards.each` does on purpose."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from topicset.discovery import Group
-from topicset.distributed.cluster import ClusterShards
+from topicset.distributed.cluster import ClusterShards, sending_large_values
 from topicset.errors import InputError, missing_extra
 from topicset.files.dataset import dataset_of
 from topicset.files.options import Layout, Options
@@ -28,6 +28,7 @@ with missing_extra("dask"):
 _HEAD = 1000  # rows that the columns are told from
 
 
+@sending_large_values()
 def train(frame: Any, tagger: Tagger | None = None, *, progress: Progress = silent, **options: Any) -> Tagger:
     """Fit `tagger`, by default `Tagger()`, on the workers of the current client."""
     tagger = tagger or Tagger()
@@ -68,6 +69,7 @@ def tag(
     return frame.map_partitions(_tagged, dask.delayed(tagging, traverse=False), meta=_tagged(head.iloc[:0], tagging))
 
 
+@sending_large_values()
 def discover(
     frame: Any,
     reference: Any = None,

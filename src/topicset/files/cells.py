@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicset.errors import InputError
 from topicset.topic_sets import collector_paused
 
 MIXED = pa.json_(pa.large_string())  # the type of a column whose values share no Arrow type
@@ -53,8 +54,13 @@ def column_of(values: Sequence[Any], kinds: set[type]) -> pa.Array:
 
 
 def values_of(column: pa.ChunkedArray) -> list[Any]:
-    with collector_paused():
-        values: list[Any] = column.to_pylist()
+    try:
+        with collector_paused():
+            values: list[Any] = column.to_pylist()
+    except (ValueError, OverflowError) as error:  # Python's times have no nanoseconds, and end in the year 9999
+        if not pa.types.is_temporal(column.type):
+            raise InputError(f"A column has a value that only .parquet can hold ({error}).") from None
+        values = column.cast(TEXT).to_pylist()
     if isinstance(column.type, pa.JsonType):
         return [None if value is None else json.loads(value) for value in values]
     return values

@@ -51,9 +51,12 @@ def output_format(path: Path) -> str:
     raise InputError(f"Cannot tell a format from the name {path}. End it with {', '.join(_FORMATS | _BINARY_FORMATS)}.")
 
 
-def write_file(path: Path, tables: Iterable[pa.Table], delimiter: str = ",") -> None:
-    """The extension picks the format. A file already there is replaced only once the new one is whole."""
-    format = output_format(path)
+def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] = {}) -> None:
+    """The extension picks the format. A file already there is replaced only once the new one is whole.
+
+    `found` describes the input. A spreadsheet that saves with semicolons also opens only those.
+    """
+    format, delimiter = output_format(path), ";" if found.get("delimiter") == "semicolon" else ","
     with replacing(path) as stream:
         if format == "parquet":
             _write_parquet(stream, iter(tables))

@@ -72,10 +72,8 @@ def cross_fit(
         raise InputError("There are too few different documents to train on several workers.")
     final = -1 if n_rows < _AMPLE else held[0]
     jobs = list(dict.fromkeys([final, *held]))
-    generators, done = (
-        dict(zip(jobs[1:] + jobs[:1], run.random.spawn(len(jobs)), strict=True)),
-        dict.fromkeys(jobs, 0.0),
-    )
+    generators = dict(zip(jobs[1:] + jobs[:1], run.random.spawn(len(jobs)), strict=True))
+    done = dict.fromkeys(jobs, 0.0)
 
     def job(fold: int) -> tuple[Model | None, list[tuple[Integers, TopicSets, Scores]]]:
         def report(share: float) -> None:

@@ -50,8 +50,7 @@ class PartedTable:
 
     def sets(self) -> Shards[tuple[TopicSets, Integers]]:
         """Each part's sets, numbered by their place in `names`; and the rows that are tagged."""
-        numbers = {name: number for number, name in enumerate(self.names)}
-        return self.shards.map(_sets, self.shards.each([(self.meanings, numbers)]), self.empty_is_no_topic)
+        return self.shards.map(_sets, self.shards.each([self.meanings]), self.empty_is_no_topic)
 
 
 def read_parts(
@@ -100,7 +99,7 @@ def _read(origin: Origin, options: Options, first: Dataset) -> Part:
     return Part(source.name, dataset.text_column if dataset.features is None else data_of(dataset), len(dataset), cells)
 
 
-def _sets(part: Part, known: tuple[Meanings, dict[str, int]], empty_is_no_topic: bool) -> tuple[TopicSets, Integers]:
-    named = ReadTopics(part.cells, known[0], empty_is_no_topic).shared_sets() if part.cells else []
+def _sets(part: Part, meanings: Meanings, empty_is_no_topic: bool) -> tuple[TopicSets, Integers]:
+    named = ReadTopics(part.cells, meanings, empty_is_no_topic).shared_sets() if part.cells else []
     tagged = np.flatnonzero([topics is not None for topics in named])
-    return TopicSets.from_names([topics or () for topics in named], known[1]), tagged
+    return TopicSets.from_names([topics or () for topics in named], meanings.names), tagged

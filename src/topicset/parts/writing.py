@@ -55,10 +55,8 @@ def check_folders(source: Path, target: Path, parts: Iterable[Path]) -> None:
 def write_parts(parts: Shards[Path], copying: Copying, extend: Sharded[Extend], progress: Progress) -> Counter[str]:
     """The parts' counts, added up; and how many were `kept` from an earlier run."""
     (copying.target / ".topicset").mkdir(parents=True, exist_ok=True)
-    report, shares = (
-        parts.within(Run.of(0, 1, progress)).progress,
-        Shards[float]([at / len(parts) for at in range(len(parts))]),
-    )
+    report = parts.within(Run.of(0, 1, progress)).progress
+    shares = Shards[float]([at / len(parts) for at in range(len(parts))])
 
     def write(part: Path, extend: Extend, share: float) -> Counter[str]:
         report("Writing parts", share)
@@ -92,8 +90,8 @@ def _extend_file(part: Path, output: Path, copying: Copying, extend: Extend) -> 
             return counts
     with opened(part, copying.options, copying.layout) as source:
         tables = extended(read_batches(source), extend, counts)
-        first = next(tables)
-        write_file(output, chain([first], tables), ";" if source.found.get("delimiter") == "semicolon" else ",")
+        first = next(tables)  # which settles what is found
+        write_file(output, chain([first], tables), source.found)
     return counts
 
 

@@ -71,12 +71,11 @@ def confusions(truth: Sets, predicted: Sets) -> list[Confusion]:
 
 
 def calibration(tagger: Tagger, texts: Any, truth: Sets) -> list[Bin]:
-    numbers = {topic: number for number, topic in enumerate(tagger.topics_)}
-    totals = np.zeros((3, _BINS))
+    learnt, totals = set(tagger.topics_), np.zeros((3, _BINS))
     for first in range(0, len(truth), _BATCH):
         chances = tagger.predict_proba(texts[first : first + _BATCH])
-        known = [[topic for topic in own if topic in numbers] for own in truth[first : first + _BATCH]]
-        true = TopicSets.from_names(known, numbers)
+        known = [[topic for topic in own if topic in learnt] for own in truth[first : first + _BATCH]]
+        true = TopicSets.from_names(known, tagger.topics_)
         totals[1] += np.bincount(_bins(chances[true.documents, true.topics]), minlength=_BINS)
         notable = chances[chances > 0.5 / _BINS]  # the rest, nearly all with many topics, need only a sum
         totals[::2] += [np.bincount(_bins(notable), weights, _BINS) for weights in (notable, None)]

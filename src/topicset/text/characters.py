@@ -6,6 +6,7 @@ so a table can do it, and every folded character still knows where it came from.
 
 import functools
 import unicodedata
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ _KIND_OF_CATEGORY = {
 }
 _KIND_OF_CHARACTER = {"+": SIGN, "#": SIGN, "\ufffd": GAP}
 _STAND_INS = {"\u200b": " ", "‘": "'", "’": "'", "“": '"', "”": '"'}  # for the zero-width space and curly quotes
-_VARIATION_SELECTORS = [chr(code) for code in range(0xFE00, 0xFE10)]
+_VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 
 
 class Folds(NamedTuple):
@@ -53,11 +54,9 @@ class Folds(NamedTuple):
 def folds() -> Folds:
     characters = list(np.arange(TABLE_SIZE, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass"))
     categories = list(map(unicodedata.category, characters))
-    folded = list(map(_fold, characters, categories))
-    for selector in _VARIATION_SELECTORS:
-        folded[ord(selector)] = ""
+    folded = _folded(characters, categories)
 
-    kinds = np.array([_KIND_OF_CATEGORY.get(category, GAP) for category in categories], np.uint32)
+    kinds = np.fromiter(map(_KIND_OF_CATEGORY.get, categories, repeat(GAP)), np.uint32)
     for first, last in _UNSPACED_SCRIPTS:
         script = kinds[first : last + 1]
         script[script == LETTER] = UNSPACED
@@ -70,11 +69,16 @@ def folds() -> Folds:
     return Folds(starts_of(np.fromiter(map(len, folded), np.int64)).astype(np.uint32), glyphs)
 
 
-def _fold(character: str, category: str) -> str:
-    if category in ("Cf", "Pi", "Pf"):  # soft hyphens, joiners and direction marks are invisible
-        return _STAND_INS.get(character, "" if category == "Cf" else character)
-    decomposed = unicodedata.normalize("NFKD", character)
-    if decomposed == character == character.casefold():
-        return character
-    folded = unicodedata.normalize("NFKD", decomposed.casefold())
-    return f" {folded} " if category == "So" else folded  # "™" must not join the word before it
+def _folded(characters: list[str], categories: list[str]) -> list[str]:
+    """All are folded in one string, which is quicker. A null keeps them apart."""
+    decomposed = unicodedata.normalize("NFKD", "\0".join(characters[1:]))
+    folded = ["\0", *unicodedata.normalize("NFKD", decomposed.casefold()).split("\0")]
+    for code in compress(range(TABLE_SIZE), map({"Cf", "Pi", "Pf", "So"}.__contains__, categories)):
+        character, category = characters[code], categories[code]
+        if category != "So":  # soft hyphens, joiners and direction marks are invisible
+            folded[code] = _STAND_INS.get(character, "" if category == "Cf" else character)
+        elif folded[code] != character:  # "™" must not join the word before it
+            folded[code] = f" {folded[code]} "
+    for selector in _VARIATION_SELECTORS:
+        folded[selector] = ""
+    return folded

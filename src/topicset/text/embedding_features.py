@@ -19,8 +19,8 @@ class EmbeddingFeatures(NamedTuple):
 
     @classmethod
     def fit(cls, encoder: Encoder, texts: Shards[Any], run: Run) -> tuple["EmbeddingFeatures", Shards[Floats]]:
-        vectors = texts.map(_embedded, texts.each([encoder]), texts.within(run))
-        total = vectors.waited(partial(run.progress, "Embedding")).total(partial(np.sum, axis=0, dtype=np.float64))
+        vectors = embedded(texts, encoder, run)
+        total = vectors.total(partial(np.sum, axis=0, dtype=np.float64))
         return cls(encoder, (total / vectors.total(len)).astype(np.float32)), vectors
 
     def append(self, words: Rows, vectors: Floats, n_words: int) -> Rows:
@@ -46,6 +46,10 @@ class EmbeddingFeatures(NamedTuple):
         same = encoder.checksum == contents.value("encoder_sha256", str)
         require(same, f"it was trained with the encoder {name}, and the files of {encoder.name} are different")
         return cls(encoder, contents.array("encoder_center", np.float32, encoder.width))
+
+
+def embedded(texts: Shards[Any], encoder: Encoder, run: Run) -> Shards[Floats]:
+    return texts.map(_embedded, texts.each([encoder]), texts.within(run)).waited(partial(run.progress, "Embedding"))
 
 
 def _embedded(texts: Any, encoder: Encoder, run: Run) -> Floats:

@@ -60,10 +60,10 @@ def fit_scorers(
     by_relevance = View.of(rows, _balanced(relevance, squares, n_words, _EMBEDDING[BY_RELEVANCE]))
 
     def trained(view: View, settings: Settings, before: float) -> Solution:
-        examples, report = (
-            Examples(rows, sets, chosen.map(np.asarray, np.float64)),
-            lambda done: progress(before + done / 2),
-        )
+        def report(done: float) -> None:
+            progress(before + done / 2)
+
+        examples = Examples(rows, sets, chosen.map(np.asarray, np.float64))
         return train(examples, (n_features, n_topics), settings, random, report, view=view, sparsity=sparsity)
 
     embedded = n_words < n_features  # its features converge slowly, and the encoder takes far longer than any pass

@@ -34,8 +34,7 @@ def table_file(review: Review, source: Source, suffix: str) -> bytes:
     table = corrected_table(review, source)
     if source is review.documents.new:
         table = tagged_table(review.round.tagger, replace(source.dataset, table=table))
-    delimiter = ";" if source.dataset.found.get("delimiter") == "semicolon" else ","
-    return _written(suffix, lambda path: write_file(path, [table], delimiter))
+    return _written(suffix, lambda path: write_file(path, [table], source.dataset.found))
 
 
 def model_file(review: Review) -> bytes:

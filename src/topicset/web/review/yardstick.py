@@ -57,9 +57,9 @@ def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[
     if len(stored) < 2 * len(stored & present) <= len(present):
         return stored
     sets = [document.topics or [] for document in tagged]
-    numbers = {name: number for number, name in enumerate(sorted({topic for own in sets for topic in own}))}
+    names = sorted({topic for own in sets for topic in own})
     rows = Featurizer.fit([document.text for document in tagged], "tf")[1]
-    folds = assign_folds(rows, TopicSets.from_names(sets, numbers), _FOLDS, np.random.default_rng(seed))
+    folds = assign_folds(rows, TopicSets.from_names(sets, names), _FOLDS, np.random.default_rng(seed))
     keys = {tagged[position].key for position in np.flatnonzero(folds == 0).tolist()}
     store.hold_out(keys)
     return keys
