@@ -1,4 +1,4 @@
-"""One vector instruction for kernels.
+"""Two instructions for kernels that Numba has no words for.
 
 LLVM vectorises `target[:] += scale * source[:]` only behind checks of length and overlap, which cost several times the
 arithmetic when a row has a few dozen numbers.
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -45,3 +46,17 @@ def add_scaled(typing: Any, target: Any, target_at: Any, source: Any, source_at:
         builder.store(builder.fadd(builder.load(address(0), align=4), product, flags=["contract"]), address(0), align=4)
 
     return types.void(target, types.intp, source, types.intp, types.float32), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to bring array.flat[at] into the cache. A place outside the array does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # for reading, to keep, and data
+
+    return types.void(array, types.intp), generate

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from topicset.compiled import inlined
 from topicset.files.model_file import Contents, require
 from topicset.rows import Flags, Floats, Indices, Integers, Rows, starts_of
-from topicset.vectors import LANES, add_scaled, aligned_zeros
+from topicset.vectors import LANES, add_scaled, aligned_zeros, prefetch
+
+_CACHED = 200_000  # sparse weights; more are worth asking for before they are needed
 
 
 class Weights(NamedTuple):
@@ -68,7 +70,13 @@ def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> Non
     width = len(product)
     for output in range(width):
         product[output] = 0
-    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+    entries = range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
+    if len(weights.values) > _CACHED:
+        for entry in entries:
+            prefetch(weights.outputs, weights.starts[rows.columns[entry]])
+            prefetch(weights.values, weights.starts[rows.columns[entry]])
+            prefetch(weights.places, rows.columns[entry])
+    for entry in entries:
         feature, value = rows.columns[entry], rows.values[entry]
         place = weights.places[feature]
         if place >= 0:

@@ -10,10 +10,12 @@ from topicset.compiled import inlined, kernel
 from topicset.rows import Floats, Indices, Integers, Rows, starts_of
 from topicset.text.characters import Folds, folds
 from topicset.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, tokenize
+from topicset.vectors import prefetch
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
 
 _CHARACTERS_PER_BATCH = 1 << 17
+_AHEAD = 24  # hashes
 
 
 class Occurrences(NamedTuple):
@@ -85,9 +87,10 @@ def count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
 
 
 @inlined
-def _slot(slots: Slots, value: np.uint64) -> np.uint64:
-    """The slot that holds `value`, or the free one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
+def _slot(slots: Slots, hashes: Hashes, at: int) -> np.uint64:
+    """The slot that holds `hashes[at]`, or the free one where it belongs."""
+    mask, value = np.uint64(len(slots) - 1), hashes[at]
+    prefetch(slots, 2 * np.int64(hashes[min(at + _AHEAD, len(hashes) - 1)] & mask))
     slot = value & mask
     while slots[slot, 0] != value and slots[slot, 1]:
         slot = (slot + np.uint64(1)) & mask
@@ -108,7 +111,7 @@ def index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
     slots = np.zeros((_capacity(len(hashes)), 2), np.uint64)
     numbers, firsts, distinct = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64), 0
     for at in range(len(hashes)):
-        slot = _slot(slots, hashes[at])
+        slot = _slot(slots, hashes, at)
         if not slots[slot, 1]:
             firsts[distinct] = at
             distinct += 1
@@ -121,7 +124,7 @@ def index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
 def _numbers(hashes: Hashes, slots: Slots) -> Integers:
     numbers = np.empty(len(hashes), np.int64)
     for at in range(len(hashes)):
-        numbers[at] = np.int64(slots[_slot(slots, hashes[at]), 1]) - 1
+        numbers[at] = np.int64(slots[_slot(slots, hashes, at), 1]) - 1
     return numbers
 
 

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from topicset.compiled import in_place, inlined, kernel
 from topicset.labeling.blend.scorers import BY_RARITY, BY_RELEVANCE, CENTROID, MARGIN, MML, Scorers
-from topicset.labeling.mml.decoding import rank_best
 from topicset.labeling.weights import multiply_row
-from topicset.rows import Floats, Rows
+from topicset.rows import Floats, Indices, Rows
 
 # A candidate's clues. Each scorer gives two: its score, and the best score of any other candidate.
 SCORES, RIVALS = 0, 3
 NAME, NAME_PARTS, PRIOR, RANK, CROWD, LENGTH = range(6, 12)
 N_CLUES = 12
+_TOP_MERIT, _KEYS_AT_ONCE = np.float32(15), 32
 _LOG_RANKS = np.log(np.arange(1, 65)).astype(np.float32)
 
 Candidates = NDArray[np.uint32]  # documents x places, the likeliest topic first
@@ -36,7 +36,8 @@ def describe(rows: Rows, scorers: Scorers, topics: Topics, n_places: int, merits
     n_rows, n_topics = len(rows.starts) - 1, len(topics.log_priors)
     candidates, clues = np.empty((n_rows, n_places), np.uint32), np.empty((n_rows, N_CLUES, n_places), np.float32)
     scores, named = np.empty(scorers.weights.dense.shape[1], np.float32), np.empty(2 * n_topics, np.float32)
-    _describe(rows, scorers, topics, candidates, clues, merits, scores, named, np.empty(n_topics, np.float32))
+    keys = np.zeros(-(-n_topics // _KEYS_AT_ONCE) * _KEYS_AT_ONCE, np.uint32)
+    _describe(rows, scorers, topics, candidates, clues, merits, scores, named, keys)
     return candidates, clues
 
 
@@ -50,19 +51,21 @@ def _describe(
     merits: Floats,
     scores: Floats,
     named: Floats,
-    merit: Floats,
+    keys: Indices,
 ) -> None:
-    n_topics, n_places = len(merit), candidates.shape[1]
+    n_topics, n_places = len(topics.log_priors), candidates.shape[1]
+    spare = (1 << int(np.log2(n_topics) + 1)) - 1  # the low bits of a key
     for row in range(len(candidates)):
         multiply_row(rows, row, scorers.weights, scores)
         by_relevance, by_rarity, n_known = _measure(rows, row, scorers.scales, topics.names, named)
         for topic in range(n_topics):
             centroid = scores[np.uint64(CENTROID * n_topics + topic)] * by_rarity
             scores[topic] = scores[topic] * by_relevance + scorers.biases[topic]
-            merit[topic] = scores[topic] + np.float32(0.5) * centroid + np.float32(0.3) * named[topic] * named[topic]
-        rank_best(merit, n_places, candidates[row])
-        for topic in range(n_topics if len(merits) else 0):
-            merits[row, topic] = merit[topic]
+            merit = scores[topic] + np.float32(0.5) * centroid + np.float32(0.3) * named[topic] * named[topic]
+            keys[topic] = _key(merit, topic, spare)
+            if len(merits):
+                merits[row, topic] = merit
+        _pick(keys, spare, candidates[row])
 
         crowd = np.float32(0.05)  # roughly, how many topics the margins speak for
         for place in range(n_places):
@@ -86,6 +89,26 @@ def _describe(
             clues[row, SCORES + CENTROID, place] /= nearest
         for plane in range(3):
             _note_rivals(clues, row, plane)
+
+
+@inlined
+def _key(merit: np.float32, topic: int, spare: int) -> np.uint32:
+    """The merit in fixed point, with the topic in the spare bits. No two keys are equal, and none is 0."""
+    bounded = min(merit, _TOP_MERIT) if merit > -_TOP_MERIT else -_TOP_MERIT  # NaN too
+    level = np.int32(bounded * np.float32(2**26)) + np.int32(2**30)
+    return np.uint32((level | spare) - topic)
+
+
+@inlined
+def _pick(keys: Indices, spare: int, leaders: Indices) -> None:
+    """The topics of the highest keys. A pass for each vectorises, which sorting by comparisons would not."""
+    last = np.uint32(2**31)
+    for place in range(len(leaders)):
+        step = np.uint32(2**32 - 1)
+        for at in range(len(keys)):
+            step = min(step, np.uint32(last - keys[at] - 1))  # it wraps round for those already picked
+        last = np.uint32(last - step - 1)
+        leaders[place] = ~last & spare
 
 
 @inlined

@@ -16,7 +16,7 @@ from topicset.labeling.mml.embedding import ADD, REMOVE, Neighbours
 from topicset.labeling.weights import Weights, add_outer_product, multiply_row
 from topicset.rows import Doubles, Floats, Indices, Integers, Rows
 from topicset.topic_sets import TopicSets
-from topicset.vectors import aligned_zeros
+from topicset.vectors import LANES, aligned_zeros, prefetch
 
 Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
 
@@ -77,7 +77,8 @@ def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: 
     add_margins, add_steps, unpacked = scratch[0], scratch[1], scratch[2]
     remove_margins, remove_steps, remove_costs = scratch[3], scratch[4], scratch[5]
     shortlisted = state.shortlists.shape[1] > 0
-    for document in order:
+    for visit, document in enumerate(order):
+        _look_ahead(problem, state, order[min(visit + 1, len(order) - 1)], order[min(visit + 2, len(order) - 1)])
         first, last = problem.sets.starts[document], problem.sets.starts[document + 1]
         truth, removals = problem.sets.topics[first:last], state.removals[first:last]
         additions = _unpack(state, document, unpacked) if shortlisted else state.additions[document]
@@ -124,6 +125,23 @@ def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: 
             state.biases[at] += Float(problem.bias_gain) * point[at]
             point[at] *= shrink
         add_outer_product(problem.write, document, problem.gains, point, state.weights)
+
+
+@inlined
+def _look_ahead(problem: Problem, state: State, next_document: int, later: int) -> None:
+    """Documents come in random order, so nothing of theirs is in the cache unless it is asked for in time."""
+    for starts in problem.read.starts, problem.sets.starts:
+        prefetch(starts, later)
+    for numbers in problem.costs, problem.self_similarity, state.duals, state.gaps:
+        prefetch(numbers, later)
+    prefetch(problem.shrinks, later)
+    prefetch(problem.sets.topics, problem.sets.starts[next_document])
+    prefetch(state.removals, problem.sets.starts[next_document])
+    for entry in range(problem.read.starts[next_document], problem.read.starts[next_document + 1], LANES):
+        prefetch(problem.read.columns, entry)
+        prefetch(problem.read.values, entry)
+    for place in range(0, state.additions.shape[1], LANES):
+        prefetch(state.additions, next_document * state.additions.shape[1] + place)
 
 
 @inlined
