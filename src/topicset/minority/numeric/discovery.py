@@ -46,7 +46,6 @@ FEWEST_ROWS = MIN_MEMBERS / MAX_SHARE
 _OUTLINE = 50_000  # rows that the space is fitted on
 _FINALISTS = 10  # from each search
 _AMPLE = 150  # members, beyond which size no longer raises a group's rank
-_MISFIT = 1.0  # nats by which a fitted background may understate the density at a member
 
 
 class _Survey(NamedTuple):
@@ -140,7 +139,7 @@ def _judge(survey: _Survey, rows: Spread[Doubles], group: Component) -> Verdict 
     if len(inside.rows) < MIN_MEMBERS or inside.size > largest * rows.n_rows:
         return None
     members, n_sampled = rows.at(getitem, in_turns(rows, inside.rows)), rows.n_rows // inside.stride
-    saved = evidence(members, log_mixture(members, null) + _MISFIT, n_sampled, shape)
+    saved = evidence(members, null, n_sampled, shape)
     if known:
         n_inside, known_inside = (sum(table.ask(_count_inside, group, rest)) for table in (rows, known))
         p_value = max(p_value_of(saved), novelty(n_inside, rows.n_rows, known_inside, known.n_rows))

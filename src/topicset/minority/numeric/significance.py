@@ -10,25 +10,30 @@ from topicset.minority.numeric.populations import fit_mixture, log_mixture, memb
 from topicset.minority.numeric.student import GROUP_TAIL, Component, fit_component, log_density
 from topicset.rows import Doubles
 
-_MODELS = (GROUP_TAIL, 1.0), (30.0, 30.0)  # a group with a shape of its own, and one shaped like the table
+_OWN_SHAPE, _GIVEN_SHAPE = (GROUP_TAIL, 1.0), (30.0, 30.0)  # a group's tail and stiffness
+_MISFIT = 1.0  # nats by which a fitted background may understate the density at a member
 _DRIFT = 4  # a known population may grow this much without being new
 
 
-def evidence(members: Doubles, background: Doubles, count: int, shape: Doubles) -> float:
+def evidence(members: Doubles, mixture: list[Component], count: int, shape: Doubles) -> float:
     """Nats saved by naming the members among `count` rows, then predicting each from the earlier ones alone.
 
     This is one term of a likelihood ratio averaged over every subset of rows, whose mean under the background is 1.
     That is exact for a known background, and approximate for a fitted one.
     """
-    saved, seen = np.zeros(len(_MODELS)), 2
+    models = [(shape, *_OWN_SHAPE), (shape, *_GIVEN_SHAPE)]
+    if len(mixture) > 1:  # or it may be shaped like the population that it lies beside
+        whitener = mixture[memberships(members, mixture).sum(axis=1).argmax()].whitener
+        models.append((np.linalg.inv(whitener @ whitener.T), *_GIVEN_SHAPE))
+    background, saved, seen = log_mixture(members, mixture) + _MISFIT, np.zeros(len(models)), 2
     while seen < len(members):
         ahead = seen + seen // 4 + 1
-        for at, (tail, stiffness) in enumerate(_MODELS):
-            group = fit_component(members[:seen], np.ones(seen), shape, (tail,), stiffness)
+        for at, (like, tail, stiffness) in enumerate(models):
+            group = fit_component(members[:seen], np.ones(seen), like, (tail,), stiffness)
             group = group._replace(whitener=group.whitener / math.sqrt(1 + 2 / (seen - 1)))  # a fit to few is unsure
             saved[at] += (log_density(members[seen:ahead], group) - background[seen:ahead]).sum()
         seen = ahead
-    return float(saved.max() - math.log(len(_MODELS)) - naming_cost(len(members), count))
+    return float(saved.max() - math.log(len(models)) - naming_cost(len(members), count))
 
 
 def relief(others: Doubles, mixture: list[Component], shape: Doubles) -> float:

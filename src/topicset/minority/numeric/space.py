@@ -10,6 +10,8 @@ from topicset.rows import Doubles, Integers
 
 _MAX_WIDTH = 16  # wider tables are searched in their leading principal components
 _NOISE, _SLIGHT = 6.0, 0.002  # the misfit of a normal column: by chance (times the rows), and from a small group
+_LEFT_BY_MODES = 0.05  # of a column's misfit; if no curve leaves less, it has several modes
+_LONG_TAIL = 2.4  # the outer step between a tail's quantiles, in inner ones; a normal tail has 1.8
 _BLUR = 0.05  # noise added to each normalised column, so that no direction is singular
 
 
@@ -45,8 +47,11 @@ class Space(NamedTuple):
         return rows @ self.axes if self.axes.shape[1] < len(self.warps) else rows
 
 
-def _normalising_warp(column: int, x: Doubles) -> Warp:
-    """Pick the Johnson curve that makes the column's body most normal. Unlike ranks, it keeps gaps."""
+def _normalising_warp(column: int, x: Doubles, among_normals: bool) -> Warp:
+    """Pick the Johnson curve that makes the column's body most normal. Unlike ranks, it keeps gaps.
+
+    In a table of normal populations, a column with several modes stays straight, or its ends would become false groups.
+    """
     levels = np.linspace(0.02, 0.98, 49)
     body, low, high = np.quantile(x, levels), x.min(), x.max()
     margins = (body[36] - body[12]) * 2.0 ** np.arange(-12, 3)[:, None]
@@ -60,11 +65,18 @@ def _normalising_warp(column: int, x: Doubles) -> Warp:
 
     # A group at one end would bend the curve until it was hidden, so only the middle decides whether to bend at all.
     middle = misfits(slice(2, -2))
-    best = misfits(slice(None)).argmin() if middle[0] - middle.min() > _NOISE / len(x) + _SLIGHT else 0
+    helps = middle[0] - middle.min() > _NOISE / len(x) + _SLIGHT
+    has_modes = among_normals and middle.min() > _LEFT_BY_MODES * middle[0] and _has_normal_tails(x)
+    best = misfits(slice(None)).argmin() if helps and not has_modes else 0
     knots = np.unique(np.quantile(x, np.r_[0, expit(np.linspace(-12, 12, 97)), 1]))
     values = curves(knots)[best]
     warped = np.interp(body, knots, values)
     return Warp(column, knots, (values - warped.mean()) / warped.std())
+
+
+def _has_normal_tails(x: Doubles) -> bool:
+    steps = np.diff(np.quantile(x, [0.003, 0.05, 0.15, 0.85, 0.95, 0.997]))
+    return all(inner < outer < _LONG_TAIL * inner for outer, inner in (steps[:2], steps[:2:-1]))
 
 
 def _unit_warp(column: int, x: Doubles) -> Warp:
@@ -85,12 +97,13 @@ def _informative_columns(table: Doubles) -> Integers:
 def fit_space(table: Doubles, random: np.random.Generator, *, uniform: bool = False) -> Space:
     """Fit to the table as `blurred` would blur it with `random`, which is left as it is."""
     columns, draws = _informative_columns(table), copy.deepcopy(random)
+    among_normals = sum(_has_normal_tails(table[:, column]) for column in columns) >= 0.75 * len(columns)
     warps, blurs = [], []
     for column in columns:
         values, counts = np.unique(table[:, column], return_counts=True)
         blurs.append(max(np.median(np.diff(values)), (counts.max() - 1) / len(table) * table[:, column].std()) / 2)
         x = table[:, column] + blurs[-1] * draws.standard_normal(len(table))
-        warps.append((_unit_warp if uniform else _normalising_warp)(int(column), x))
+        warps.append(_unit_warp(int(column), x) if uniform else _normalising_warp(int(column), x, among_normals))
     space = Space(warps, np.eye(len(columns)), tuple(blurs), 0.0 if uniform else _BLUR)
     if uniform or len(columns) <= _MAX_WIDTH:
         return space
