@@ -14,6 +14,7 @@ from benchmarks.timing import ONE_THREAD, ROOT
 from topicset.metrics import MEASURES, evaluate
 
 HOME = Path(os.environ.get("TOPICSET_PEERS", ROOT / "benchmarks" / ".peers"))
+RESULTS = HOME / "results.json"
 
 _INSTALLS = {
     "current": [["scikit-learn", "libmultilabel", "omikuji", "napkinxc", "fasttext"]],

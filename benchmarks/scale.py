@@ -6,7 +6,6 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -131,41 +130,36 @@ def agreement(data: Path, folder: Path) -> None:
     print_table("Training on two workers", headers, rows)
 
 
-def discovery(data: Path, folder: Path) -> None:
+def _planted(folder: Path, n_topics: int) -> tuple[Path, np.ndarray]:
     """100 parts of 2,000 documents, each with one of a new topic, in which every fourth word is one of 30 new ones."""
-    random, batch, rows = np.random.default_rng(0), folder / "batch", []
+    random, batch = np.random.default_rng(0), folder / f"batch-{n_topics}"
     batch.mkdir()
-    texts = corpus(TENTH._replace(n_documents=200_000, seed=2))[0]
+    texts = corpus(TENTH._replace(n_documents=200_000, n_topics=n_topics, seed=2))[0]
     planted = np.arange(7, len(texts), 2000)
     for row in planted:
-        texts[row] = " ".join(
-            word if at % 4 else f"new{random.integers(30)}" for at, word in enumerate(texts[row].split())
-        )
+        words = enumerate(texts[row].split())
+        texts[row] = " ".join(word if at % 4 else f"new{random.integers(30)}" for at, word in words)
     for part in range(100):
         write_file(batch / f"part-{part:04}.parquet", [pa.table({"text": texts[2000 * part : 2000 * (part + 1)]})])
+    return batch, planted
+
+
+def discovery(data: Path, folder: Path) -> None:
+    """Without a reference the other documents have one topic, since each rare one of 100 would be a minority too."""
+    rows = []
     with workers(2) as client:
-        for reference, on_cluster in product(([], ["--reference", written(folder, TENTH)]), (False, True)):
-            with tempfile.TemporaryFile() as answer:
-                options = ["--cluster", client.scheduler.address] * on_cluster
-                seconds, peak = whole_process(
-                    [*TOPICSET, "discover", batch, "--json", *reference, *options], stdout=answer
-                )
-                answer.seek(0)
-                found = [group["members"] for group in json.load(answer)["groups"]] or [[]]
-            f1 = 2 * len(np.intersect1d(found[0], planted)) / (len(found[0]) + len(planted))
-            place = "two workers" if on_cluster else "one process"
-            rows.append(
-                (
-                    "100,000" if reference else "none",
-                    place,
-                    f"{seconds:.0f}",
-                    f"{peak:,.0f}",
-                    f1,
-                )
-            )
-    print_table(
-        "topicset discover", ("Reference", "On", "Seconds", "The command's peak, MB", "F1 of the first group"), rows
-    )
+        for n_topics, reference in (1, []), (100, ["--reference", written(folder, TENTH)]):
+            batch, planted = _planted(folder, n_topics)
+            for place, options in ("one process", []), ("two workers", ["--cluster", client.scheduler.address]):
+                with tempfile.TemporaryFile() as answer:
+                    command = [*TOPICSET, "discover", batch, "--json", *reference, *options]
+                    seconds, peak = whole_process(command, stdout=answer)
+                    answer.seek(0)
+                    found = [group["members"] for group in json.load(answer)["groups"]] or [[]]
+                f1 = 2 * len(np.intersect1d(found[0], planted)) / (len(found[0]) + len(planted))
+                rows.append((n_topics, "100,000" if reference else "none", place, f"{seconds:.0f}", f"{peak:,.0f}", f1))
+    headers = "Other topics", "Reference", "On", "Seconds", "The command's peak, MB", "F1 of the first group"
+    print_table("topicset discover", headers, rows)
 
 
 PARTS = {part.__name__: part for part in (agreement, growth, tagging, discovery)}

@@ -1,6 +1,7 @@
 """topicset beside the peers on raw text: python -m benchmarks.tagging DATA [--corpora ...] [--reuse]"""
 
 import argparse
+import json
 import statistics
 import tempfile
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from benchmarks.corpora import TEXT, Split, train_and_test
 from benchmarks.peers import PEERS
-from benchmarks.rivals import peer_quality, run_peer
+from benchmarks.rivals import RESULTS, peer_quality, run_peer
 from benchmarks.timing import best_of_three, geometric_mean, print_table, tagging_speed
 from topicset import Tagger, evaluate
 from topicset.metrics import MEASURES
@@ -71,6 +72,14 @@ def show_speed(method: str, results: dict[str, Any]) -> None:
     print_table(f"Speed: {method} (and how many times faster than the fastest peer)", headers, rows)
 
 
+def _figures(results: dict[str, dict[str, Any]]) -> dict[str, dict[str, float]]:
+    """What `benchmarks.plot` draws."""
+    return {
+        name: {"f1": own["example_f1"], "tag": float(own["per_second"]), "fit": float(own.get("tuned_fit", own["fit"]))}
+        for name, own in results.items()
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -87,6 +96,8 @@ def main() -> None:
             tuned = {"tuned_fit": result["fit"] + result["tune"]} if "tune" in result else {}
             peers[name] = result | peer_quality(result, train, test) | tuned
         results[corpus] = {method: run_topicset(method, train, test) for method in arguments.methods}, peers
+    if not arguments.reuse:
+        RESULTS.write_text(json.dumps({corpus: list(map(_figures, both)) for corpus, both in results.items()}))
     for method in arguments.methods:
         show_accuracy(method, results)
         show_speed(method, results)

@@ -94,6 +94,23 @@ def test_a_shifted_group_is_found_and_described(table):
     assert group.differences[0].shift == pytest.approx(7, abs=0.6)
 
 
+def blobs(seed, width):
+    """Four well-separated normal populations of 1,000 rows, and then 70 rows at the edge of the last."""
+    random, parts = np.random.default_rng(seed), []
+    for _ in range(4):
+        axes = np.diag(random.uniform(0.3, 1.5, width)) @ np.linalg.qr(random.normal(size=(width, width)))[0]
+        mean = random.normal(0, 3, width)
+        parts.append(random.normal(size=(1000, width)) @ axes + mean)
+    return np.vstack([*parts, (5 / width**0.5 + 0.7 * random.normal(size=(70, width))) @ axes + mean])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_among_normal_populations_only_the_minority_is_reported(seed):
+    [group] = discover(rows := blobs(seed, 14))
+    assert f1(group, range(4000, 4070)) > 0.85
+    assert discover(rows[:4000]) == []
+
+
 def test_a_mixed_majority_is_not_reported(table):
     mixed = table + np.outer(np.arange(1500) % 3 * (np.arange(1500) >= 40), [8, 0, 0, 0])
     [group] = discover(mixed)

@@ -15,8 +15,10 @@ from topicset.shards import Item, Result, Shards
 from topicset.threads import thread_count
 
 with missing_extra("dask"):
+    import dask
     from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 
+_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
 _PATIENCE = 30  # seconds, for a scheduler to answer and to have a worker
 
 
@@ -101,8 +103,13 @@ def sending_large_values() -> Iterator[None]:
 
 @contextmanager
 def local_cluster(n_workers: int | None = None, memory_limit: int = 0) -> Iterator[LocalCluster]:
-    """Dask's status pages listen on every interface unless they are given an address, even when they are off."""
+    """Dask's status pages listen on every interface unless they are given an address, even when they are off.
+
+    Its setting for malloc makes every large array fresh pages, which costs a fifth of the time.
+    """
+    environment = {name: value for name, value in dask.config.get(_ENVIRONMENT).items() if "MALLOC" not in name}
     with (
+        dask.config.set({_ENVIRONMENT: environment}),
         tempfile.TemporaryDirectory() as private,
         LocalCluster(
             n_workers=thread_count(n_workers),

@@ -12,7 +12,7 @@ from topicset.minority.groups import MAX_SHARE
 from topicset.minority.numeric.populations import MIN_MEMBERS, log_mixture, log_odds
 from topicset.minority.numeric.samples import shell_size, thin
 from topicset.minority.numeric.seeds import NEIGHBOURS, choose_seeds
-from topicset.minority.numeric.student import GAUSSIAN, Component, Sample, log_density_at, refit
+from topicset.minority.numeric.student import GAUSSIAN, Component, Sample, log_density_at, refit, scatter_of
 from topicset.minority.spread import Spread
 from topicset.minority.subsets import Likely, Quota, Subset, quotas
 from topicset.rows import Doubles, Integers
@@ -61,6 +61,8 @@ class _Candidate(NamedTuple):
 
 def search(rows: Spread[Doubles], mixture: list[Component], shape: Doubles, beta: float, run: Run) -> list[Component]:
     """Grow a group from each seed's neighbourhood, at three sizes. Return the distinct ones, best first."""
+    if len(mixture) > 1:  # the table's own shape is then mostly that of the gaps between its populations
+        shape = np.sum([population.share * scatter_of(population) for population in mixture], axis=0)
     background = rows.map(log_mixture, mixture)
     table = rows.map(_Shard, background.shards)
     scales = [scale for scale in (1, 4, 16) if scale == 1 or scale * NEIGHBOURS < MAX_SHARE * rows.n_rows]

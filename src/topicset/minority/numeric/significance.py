@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from topicset.minority.groups import naming_cost
 from topicset.minority.numeric.populations import fit_mixture, log_mixture, memberships
-from topicset.minority.numeric.student import GROUP_TAIL, Component, fit_component, log_density
+from topicset.minority.numeric.student import GROUP_TAIL, Component, fit_component, log_density, scatter_of
 from topicset.rows import Doubles
 
 _OWN_SHAPE, _GIVEN_SHAPE = (GROUP_TAIL, 1.0), (30.0, 30.0)  # a group's tail and stiffness
@@ -23,8 +23,7 @@ def evidence(members: Doubles, mixture: list[Component], count: int, shape: Doub
     """
     models = [(shape, *_OWN_SHAPE), (shape, *_GIVEN_SHAPE)]
     if len(mixture) > 1:  # or it may be shaped like the population that it lies beside
-        whitener = mixture[memberships(members, mixture).sum(axis=1).argmax()].whitener
-        models.append((np.linalg.inv(whitener @ whitener.T), *_GIVEN_SHAPE))
+        models.append((scatter_of(mixture[memberships(members, mixture).sum(axis=1).argmax()]), *_GIVEN_SHAPE))
     background, saved, seen = log_mixture(members, mixture) + _MISFIT, np.zeros(len(models)), 2
     while seen < len(members):
         ahead = seen + seen // 4 + 1

@@ -18,6 +18,10 @@ class Component(NamedTuple):
     tail: float  # degrees of freedom
 
 
+def scatter_of(component: Component) -> Doubles:
+    return np.linalg.inv(component.whitener @ component.whitener.T)
+
+
 @kernel
 def mahalanobis(rows: Doubles, component: Component) -> Doubles:
     """Squared distances, a block at a time so that the whitened rows stay in cache."""
