@@ -24,7 +24,7 @@ def kernel(function: Function, **options: Any) -> Function:
     try:
         compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # both the package and the home folder are read-only
-        compiled = numba.njit(**_OPTIONS, **options)(function)
+        compiled, _Announcer.kept = numba.njit(**_OPTIONS, **options)(function), False
     compiled.__reduce_ex__ = lambda protocol: function.__name__  # pickled by name, or a worker would compile it again
     return cast(Function, compiled)
 
@@ -40,22 +40,25 @@ def inlined(function: Function) -> Function:
 
 
 @contextmanager
-def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
-    """Call `announce` when this process first has to compile a kernel instead of loading it."""
+def announcing_compilation(announce: Callable[[bool], None]) -> Iterator[None]:
+    """Call `announce` when this process first has to compile a kernel instead of loading it.
+
+    It is told whether the machine code can be kept.
+    """
     with event.install_listener("numba:compile", _Announcer(announce)):
         yield
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    announced = False
+    announced, kept = False, True
 
-    def __init__(self, announce: Callable[[], None]) -> None:
+    def __init__(self, announce: Callable[[bool], None]) -> None:
         self.announce = announce
 
     def on_start(self, compilation: event.Event) -> None:
         if not _Announcer.announced:
             _Announcer.announced = True
-            self.announce()
+            self.announce(_Announcer.kept)
 
     def on_end(self, compilation: event.Event) -> None:
         pass

@@ -55,7 +55,8 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
             spellings.setdefault(word.casefold(), Counter())[word] += 1
             weights[word.casefold()] += round(1000 * weight)
     repeated = [key for key, _ in weights.most_common() if spellings[key].total() > 1] or list(weights)
-    return [spellings[key].most_common(1)[0][0] for key in repeated[:KEYWORDS]]
+    words = [key for key in repeated if len(key) > 1 or not key.isascii()] or repeated  # not the s of "Rubik's"
+    return [spellings[key].most_common(1)[0][0] for key in words[:KEYWORDS]]
 
 
 def _whole(text: str, start: int, end: int) -> str:

@@ -151,6 +151,21 @@ def imported_by(code):
     )
 
 
+def test_with_nowhere_to_keep_kernels_it_still_compiles_and_says_so():
+    script = """
+from numba.core import caching
+caching.CacheImpl._locator_classes = []
+import numpy
+from topicset.cli.console import working
+from topicset.text.vocabulary import index
+with working():
+    print(index(numpy.array([7, 9, 7], numpy.uint64))[1])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout == "[0 1 0]\n"
+    assert done.stderr.count("Compiling") == done.stderr.count("NUMBA_CACHE_DIR") == 1
+
+
 def test_help_imports_nothing_heavy():
     assert not {"numpy", "numba", "pyarrow"} & imported_by("from topicset.cli.app import app; app(['--help'])")
 

@@ -73,11 +73,16 @@ def working() -> Iterator[Progress]:
             bar.start()
 
     try:
-        with announcing_compilation(lambda: notice("Compiling for this machine. Later runs start at once.", "dim")):
+        with announcing_compilation(_announce_compilation):
             yield report
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+def _announce_compilation(kept: bool) -> None:
+    later = "Later runs start at once." if kept else "To do so only once, set NUMBA_CACHE_DIR to a writable folder."
+    notice(f"Compiling for this machine. {later}", "dim")
 
 
 def _cell(value: str | float) -> Text:

@@ -19,7 +19,7 @@ class Component(NamedTuple):
 
 
 def scatter_of(component: Component) -> Doubles:
-    return np.linalg.inv(component.whitener @ component.whitener.T)
+    return np.asarray(np.linalg.inv(component.whitener @ component.whitener.T), np.float64)
 
 
 @kernel
