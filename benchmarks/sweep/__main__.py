@@ -4,6 +4,7 @@ Times are CPU seconds on one thread; for HTTP, wall seconds. Each case changes o
 """
 
 import argparse
+import gc
 import re
 import sys
 import tempfile
@@ -67,6 +68,7 @@ def main() -> None:
     pa.set_cpu_count(1)
     start, rows = time.perf_counter(), []
     warm_up(features)
+    gc.freeze()  # or a search of all libraries' objects falls into some timings
     for case in cases:
         for row in measured([feature for feature in features if case in feature.cases], case):
             print(f"{time.perf_counter() - start:4.0f} s", *row.cells()[:5], sep=" | ", file=sys.stderr)

@@ -29,7 +29,7 @@ CASES = {
 SMALL, LARGE, LONG, WIDE = "100 documents", "100,000 documents", "long texts", "4,000 topics"
 FEW = 50  # texts for a call that takes one at a time
 
-_BRIEF = 0.05  # seconds; longer work is timed once
+_BRIEF = 0.2  # seconds; longer work is timed once
 
 
 class Feature(NamedTuple):

@@ -135,7 +135,9 @@ def _look_up(tokens: Tokens, slots: Slots) -> Integers:
     for text in range(len(tokens.starts) - 1):
         own, has_word = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])), False
         for at in own:
-            has_word |= (numbers[at] >= 0) & (tokens.hashes[at] & WORDLESS == 0)
+            has_word = numbers[at] >= 0 and tokens.hashes[at] & WORDLESS == 0
+            if has_word:
+                break
         if not has_word:
             for at in own:
                 numbers[at] = -1

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from topicset.files.cells import TEXT
-from topicset.files.parts import visible_files
+from topicset.files.parts import is_text_file, visible_files
 from topicset.files.source import BLOCK, Batch, Source
 
 
 def read_folder(source: Source) -> Iterator[Batch]:
-    files = [path.relative_to(source.path) for path in visible_files(source.path) if path.suffix.lower() == ".txt"]
+    files = list(filter(is_text_file, visible_files(source.path)))
     if not files:
         raise source.error("this folder has no .txt files, and no CSV, JSONL or Parquet parts.")
-    nested = any(len(file.parts) > 1 for file in files)
+    nested = any(len(file) > 1 for file in files)
     schema = pa.schema({"file": TEXT, "text": TEXT} | ({"topics": pa.list_(TEXT)} if nested else {}))
     rows, size = [], 0
     for done, file in enumerate(files, 1):
-        text = Source(source.path / file, str(source.path / file), source.options, source.layout).whole_text()
-        name = file.as_posix().encode(errors="backslashreplace").decode()
+        path = source.path.joinpath(*file)
+        text = Source(path, str(path), source.options, source.layout).whole_text()
+        name = "/".join(file).encode(errors="backslashreplace").decode()
         rows.append({"file": name, "text": text, "topics": name.split("/")[:-1][:1] or None})
         size, source.done = size + len(text), done / len(files)
         if size > BLOCK or done == len(files):
