@@ -19,7 +19,7 @@ LIBRARIES = {
     "napkinxc": ("napkinXC", "#8a6a4a", "P"),
     "omikuji": ("Omikuji", "#70758a", "X"),
 }
-PANELS = {"tag": "Documents tagged a second, on one core", "fit": "Seconds to train and tune, on one core"}
+PANELS = {"tag": "Documents tagged a second, on one core", "fit": "Seconds to train, with any tuning"}
 OURS = "#4353d8"
 
 
