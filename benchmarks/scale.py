@@ -71,10 +71,11 @@ def growth(data: Path, folder: Path) -> None:
     for recipe, (seconds, peak, f1) in (TENTH, tenth), (MILLION, million):
         ratio = f"{(seconds - start_up) / (tenth[0] - start_up):.1f}x"
         rows.append((f"{recipe.n_documents:,}", "one process", f"{seconds:.0f}", ratio, f"{peak:,.0f}", f1))
-    with workers(2) as client:
-        seconds, peak, f1 = train(MILLION, "--cluster", client.scheduler.address)
-        peaks = f"{worker_peak(client):,.0f} in a worker, {peak:,.0f} in the command"
-        rows.append((f"{MILLION.n_documents:,}", "two workers", f"{seconds:.0f}", "", peaks, f1))
+    for count in 2, 4:
+        with workers(count) as client:
+            seconds, peak, f1 = train(MILLION, "--cluster", client.scheduler.address)
+            peaks = f"{worker_peak(client):,.0f} in a worker, {peak:,.0f} in the command"
+        rows.append((f"{MILLION.n_documents:,}", f"{count} workers", f"{seconds:.0f}", "", peaks, f1))
     headers = "Documents", "On", "Seconds", "Against a tenth, without start-up", "Peak MB", "Example F1"
     print_table("topicset train", headers, rows)
 

@@ -8,6 +8,7 @@ from planted import f1, summary, texts_of
 from scipy.sparse import csr_array
 from tiny_encoder import write_encoder
 
+from benchmarks.generated import Recipe, corpus
 from topicset import InputError, discover, read
 
 
@@ -46,6 +47,14 @@ def test_alpha_1_gives_candidates_that_are_not_significant(known):
 @pytest.mark.parametrize("majority", [[900], [300, 300, 300]], ids=["plain", "mixed"])
 def test_a_minority_of_texts_comes_first(majority):
     assert f1(discover(texts_of([*majority, 40], 0))[0], range(900, 940)) > 0.9
+
+
+def test_a_minority_keeps_its_size_among_many_texts_with_rare_words():
+    texts, random = corpus(Recipe(25_000, n_topics=1, length=60, n_words=200_000))[0], np.random.default_rng(0)
+    for row in range(100):
+        words = enumerate(texts[row].split())
+        texts[row] = " ".join(word if at % 4 else f"new{random.integers(30)}" for at, word in words)
+    assert [f1(group, range(100)) > 0.95 for group in discover(texts)] == [True]
 
 
 def test_word_counts_work_like_texts():
