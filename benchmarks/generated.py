@@ -4,7 +4,7 @@ Words follow Zipf's law and the rarer ones are longer. Each topic has words of i
 Every document is drawn afresh, so none is a copy.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -52,6 +52,14 @@ def chunks(recipe: Recipe) -> Iterator[pa.Table]:
 def corpus(recipe: Recipe) -> tuple[list[str], list[list[str]]]:
     table = pa.concat_tables(chunks(recipe))
     return table["text"].to_pylist(), table["topics"].to_pylist()
+
+
+def plant_topic(texts: list[str], rows: Iterable[int]) -> None:
+    """In these rows, replace every fourth word with one of 30 new ones."""
+    random = np.random.default_rng(0)
+    for row in rows:
+        words = enumerate(texts[row].split())
+        texts[row] = " ".join(word if at % 4 else f"new{random.integers(30)}" for at, word in words)
 
 
 def _chunk(recipe: Recipe, size: int, random: np.random.Generator) -> pa.Table:

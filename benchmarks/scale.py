@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from distributed import Client
 
 from benchmarks.corpora import TEXT, train_and_test
-from benchmarks.generated import Recipe, chunks, corpus
+from benchmarks.generated import Recipe, chunks, corpus, plant_topic
 from benchmarks.timing import TOPICSET, print_table, whole_process
 from topicset import Tagger, evaluate
 from topicset.distributed.cluster import ClusterShards, local_cluster, sending_large_values
@@ -132,14 +132,12 @@ def agreement(data: Path, folder: Path) -> None:
 
 
 def _planted(folder: Path, n_topics: int) -> tuple[Path, np.ndarray]:
-    """100 parts of 2,000 documents, each with one of a new topic, in which every fourth word is one of 30 new ones."""
-    random, batch = np.random.default_rng(0), folder / f"batch-{n_topics}"
+    """100 parts of 2,000 documents, each with one of a new topic."""
+    batch = folder / f"batch-{n_topics}"
     batch.mkdir()
     texts = corpus(TENTH._replace(n_documents=200_000, n_topics=n_topics, seed=2))[0]
     planted = np.arange(7, len(texts), 2000)
-    for row in planted:
-        words = enumerate(texts[row].split())
-        texts[row] = " ".join(word if at % 4 else f"new{random.integers(30)}" for at, word in words)
+    plant_topic(texts, planted)
     for part in range(100):
         write_file(batch / f"part-{part:04}.parquet", [pa.table({"text": texts[2000 * part : 2000 * (part + 1)]})])
     return batch, planted

@@ -8,7 +8,7 @@ from planted import f1, summary, texts_of
 from scipy.sparse import csr_array
 from tiny_encoder import write_encoder
 
-from benchmarks.generated import Recipe, corpus
+from benchmarks.generated import Recipe, corpus, plant_topic
 from topicset import InputError, discover, read
 
 
@@ -50,10 +50,8 @@ def test_a_minority_of_texts_comes_first(majority):
 
 
 def test_a_minority_keeps_its_size_among_many_texts_with_rare_words():
-    texts, random = corpus(Recipe(25_000, n_topics=1, length=60, n_words=200_000))[0], np.random.default_rng(0)
-    for row in range(100):
-        words = enumerate(texts[row].split())
-        texts[row] = " ".join(word if at % 4 else f"new{random.integers(30)}" for at, word in words)
+    texts = corpus(Recipe(25_000, n_topics=1, length=60, n_words=200_000))[0]
+    plant_topic(texts, range(100))
     assert [f1(group, range(100)) > 0.95 for group in discover(texts)] == [True]
 
 

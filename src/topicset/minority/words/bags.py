@@ -17,7 +17,7 @@ from topicset.shards import Shards
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets
 
-_SMOOTHING = 60.0  # documents' worth of corpus words added to each known topic, at the least
+_LEAST_SMOOTHING = 60.0
 _MOST_MIXED = 3  # known topics in one document
 _RESEMBLED = 8  # known topics in a document's profile
 _ROWS_PER_JOB = 2048
@@ -92,12 +92,12 @@ def against(matrix: csr_array, background: Doubles) -> Bags:
 def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, smoothing: float = 0) -> Shards[Explained]:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
-    A document that helped to fit the topics is explained without its own part in them.
+    A document that helped to fit the topics is explained without its own part in them. `smoothing` is the documents'
+    worth of corpus words added to each topic.
     """
     n_topics, largest_set = np.max(sets.gather(_extent), axis=0).tolist()
-    priors = (
-        word_shares(present) * max(smoothing, _SMOOTHING) * present.total(attrgetter("nnz")) / present.total(height)
-    )
+    smoothing = max(smoothing, _LEAST_SMOOTHING)
+    priors = word_shares(present) * smoothing * present.total(attrgetter("nnz")) / present.total(height)
     rows = present.map(rows_from_matrix)
     credits = rows.map(_credits, sets, (len(priors), n_topics)).merged(partial(reduce, add))
     known = credits.map(_known, priors, min(_MOST_MIXED, largest_set))
