@@ -55,6 +55,19 @@ def test_a_minority_keeps_its_size_among_many_texts_with_rare_words():
     assert [f1(group, range(100)) > 0.95 for group in discover(texts)] == [True]
 
 
+def test_large_known_topics_with_rare_words_leave_only_the_new_one():
+    recipe = Recipe(20_000, n_topics=4, length=60, n_words=1_000_000)
+    texts = corpus(recipe._replace(seed=2))[0]
+    plant_topic(texts, range(100))
+    assert [f1(group, range(100)) > 0.95 for group in discover(texts, *corpus(recipe))] == [True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_words_do_not_betray_which_documents_are_the_reference(seed):
+    recipe = Recipe(1500, n_topics=4, length=60, n_words=1_000_000, seed=seed)
+    assert discover(corpus(recipe._replace(seed=20 + seed))[0], *corpus(recipe)) == []
+
+
 def test_word_counts_work_like_texts():
     counts = np.zeros((640, 1100))
     for row, text in enumerate(texts_of([600, 40], 0)):

@@ -17,7 +17,10 @@ from topicset.shards import Shards
 from topicset.threads import thread_map
 from topicset.topic_sets import TopicSets
 
-_LEAST_SMOOTHING = 60.0
+_SMOOTHING = 60.0  # documents' worth of corpus words added to each known topic, at the least
+# Large topics get this share of their mean size instead. With less, they explain rare words worse than the corpus as a
+# whole does, and any group grows until it is a majority.
+_SMOOTHING_SHARE = 0.2
 _MOST_MIXED = 3  # known topics in one document
 _RESEMBLED = 8  # known topics in a document's profile
 _ROWS_PER_JOB = 2048
@@ -89,14 +92,13 @@ def against(matrix: csr_array, background: Doubles) -> Bags:
     return Bags(*rows, (1 / background[rows.columns]).astype(np.float32))
 
 
-def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, smoothing: float = 0) -> Shards[Explained]:
+def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run) -> Shards[Explained]:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
-    A document that helped to fit the topics is explained without its own part in them. `smoothing` is the documents'
-    worth of corpus words added to each topic.
+    A document that helped to fit the topics is explained without its own part in them.
     """
     n_topics, largest_set = np.max(sets.gather(_extent), axis=0).tolist()
-    smoothing = max(smoothing, _LEAST_SMOOTHING)
+    smoothing = max(_SMOOTHING, _SMOOTHING_SHARE * sets.total(lambda own: np.count_nonzero(own.sizes)) / n_topics)
     priors = word_shares(present) * smoothing * present.total(attrgetter("nnz")) / present.total(height)
     rows = present.map(rows_from_matrix)
     credits = rows.map(_credits, sets, (len(priors), n_topics)).merged(partial(reduce, add))

@@ -3,14 +3,20 @@
 From a seed, the group grows by picking the documents that fit it best *before* seeing whether they are from the batch
 or the reference, and betting on the batch. If nothing is new the game is fair, so large winnings are evidence that no
 search can fake (Ville's inequality).
+
+It is not quite fair while the controls also fit the known topics: a rare word that those do not explain has its other
+documents in the batch. Winnings made that way follow a chain of rare words, which `is_chain` recognises.
 """
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
 from topicset.minority.groups import best_first
 from topicset.minority.spread import Spread, ranking
+from topicset.minority.words.bags import Tally, frequencies
 from topicset.minority.words.pool import Documents, Group, Pool, fetch, group_of
 from topicset.minority.words.seeds import Seed
 from topicset.rows import Doubles, Integers
@@ -23,10 +29,11 @@ _STEADY = 40.0  # controls' worth of belief that a known topic's share has not c
 _PATIENCE, _CERTAINTY = 5.0, 60.0  # nats: the game stops this far below its peak, or at this height
 _SHORTLIST = 100
 _WORD_BONUS = 15.0  # nats, for having the seed word
+_TELLING = 1.0  # nats for each member, that a real topic's most telling word brings
 
 
 class Census(NamedTuple):
-    by_topic: Integers  # known topics x (controls, batch documents) that are nearest to each
+    by_topic: Integers  # known topics x (controls, batch documents) that are free and nearest to each
     odds: float  # batch documents for each control
     n_free: int
 
@@ -34,7 +41,7 @@ class Census(NamedTuple):
     def of(cls, pool: Spread[Pool]) -> "Census":
         by_topic = pool.shards.total(_by_topic)
         n_controls, n_batch = by_topic.sum(axis=0).tolist()
-        return cls(by_topic, n_batch / n_controls, pool.n_rows)
+        return cls(by_topic, n_batch / n_controls, n_batch + n_controls)
 
 
 class Trail(NamedTuple):
@@ -55,6 +62,14 @@ def play(pool: Spread[Pool], seed: Seed, census: Census) -> Trail:
         if totals[-1] < peak - _PATIENCE:
             break
     return Trail(seen.rows[:at_peak][seen.in_batch[:at_peak]], float(peak + np.log(seed.stake)))
+
+
+def is_chain(pool: Spread[Pool], trail: Trail) -> bool:
+    """Whether no word is much commoner among its members than chance would make it."""
+    present, size = pool.map(attrgetter("present")), len(trail.members)
+    words, counts = Tally.united(present.ask(Tally.of, present.split(trail.members)))
+    chances = bdtrc(counts - 1, size, present.shards.total(frequencies)[words] / pool.n_rows)
+    return bool(chances.min() > np.exp(-_TELLING * size))
 
 
 def _pick(pool: Spread[Pool], seen: Documents, seed: Seed, n_left: int) -> Integers:
@@ -92,4 +107,4 @@ def _winnings(picked: Documents, unseen: Integers, odds: float) -> Doubles:
 def _by_topic(pool: Pool) -> Integers:
     documents = pool.documents
     n_topics = documents.n_features - documents.n_words
-    return np.bincount(2 * documents.nearest + documents.in_batch, minlength=2 * n_topics).reshape(-1, 2)
+    return np.bincount((2 * documents.nearest + documents.in_batch)[pool.free], minlength=2 * n_topics).reshape(-1, 2)

@@ -1,6 +1,7 @@
 """From word counts to groups: set copies aside, choose the background, search, and put the copies back."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 
@@ -14,7 +15,7 @@ from topicset.minority.words.corpus import Corpus, with_copies, without_copies
 from topicset.minority.words.known_topics import known_topics
 from topicset.minority.words.minorities import minorities
 from topicset.minority.words.new_topics import new_topics
-from topicset.minority.words.pool import pooled
+from topicset.minority.words.pool import pooled, pooled_apart
 from topicset.minority.words.search import MIN_MEMBERS
 from topicset.rows import Doubles, Floats
 from topicset.run import Run
@@ -37,7 +38,8 @@ def find_groups(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) ->
     found: Iterable[Found]
     if n_controls:
         sets = known_topics(present.shards, in_batch, kept.shards.map(attrgetter("sets")), run.random)
-        found = islice(new_topics(pooled(present, in_batch, sets, vectors, run), run), MAX_GROUPS)
+        given = present, in_batch, sets, vectors, run
+        found = islice(new_topics(pooled(*given), run, partial(pooled_apart, *given)), MAX_GROUPS)
     else:
         found = minorities(counts, vectors if mean.size else None, run)
     groups: list[Found] = []

@@ -25,9 +25,6 @@ from topicset.topic_sets import TopicSets
 
 _MOST_CLUSTERS, _ROWS_PER_CLUSTER = 32, 12
 _FINALISTS = 12
-# Corpus words added to a cluster, as a share of the mean cluster. With fewer, large clusters explain rare words worse
-# than the corpus as a whole does, and any group grows until it is a majority.
-_SMOOTHING = 0.3
 _TAINTED = 0.25  # a cluster with this share of a group's members is no background for it
 
 
@@ -46,8 +43,8 @@ def minorities(counts: Spread[csr_array], vectors: Shards[Floats] | None, run: R
         if not usable.any():
             return None
         others = labels.shards.map(_others, labels.split(members), usable)
-        explained = explain(present.shards, others, run._replace(n_jobs=1), _SMOOTHING * sizes.mean())
-        path = settle(again := present.map(Texts, explained.map(attrgetter("bags"))), first.members, 1.0)
+        bags = explain(present.shards, others, run._replace(n_jobs=1)).map(attrgetter("bags"))
+        path = settle(again := present.map(Texts, bags), first.members, 1.0)
         if not path or path[-1].members.size > most:
             return None
         members = all_members(again, path[-1], 1.0)

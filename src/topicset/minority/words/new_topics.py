@@ -1,6 +1,6 @@
 """Groups in a batch that a reference does not have."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 from topicset.minority.groups import Found, best_cut, best_first, p_value_of
 from topicset.minority.spread import Spread
 from topicset.minority.subsets import MOST_ROWS
-from topicset.minority.words.betting import RIDGE, SUPPORT, Census, Trail, play
+from topicset.minority.words.betting import RIDGE, SUPPORT, Census, Trail, is_chain, play
 from topicset.minority.words.pool import Documents, Group, Pool, fetch, group_of
 from topicset.minority.words.seeds import Seed, Stakes, choose_seeds
 from topicset.rows import Doubles, Flags, Integers
@@ -21,6 +21,7 @@ _FIT_WEIGHT = 0.1
 _BIAS = 0.1  # added to every likeness, which gives the ridge an intercept
 _ROUNDS = 5
 _SMALLEST_SIDE = 8
+_AMPLE = 100  # documents
 _KINDRED = 0.15  # the share of its own gain that one side of a topic brings to the other, at least
 
 
@@ -32,8 +33,11 @@ class _Near(NamedTuple):
     fits: Doubles
 
 
-def new_topics(pool: Spread[Pool], run: Run) -> Iterator[Found]:
-    """Disjoint candidates, each the best among the documents that earlier ones left free."""
+def new_topics(pool: Spread[Pool], run: Run, fair: Callable[[], Spread[Pool]] | None = None) -> Iterator[Found]:
+    """Disjoint candidates, each the best among the documents that earlier ones left free.
+
+    Once a chain wins, the rest of the search is on the `fair` pool, which has less power.
+    """
     census, stakes, played = Census.of(pool), Stakes.of(pool), dict[Seed, Trail]()
     while chosen := choose_seeds(pool, stakes):
         seeds = [seed for seed in chosen if seed not in played]
@@ -47,6 +51,9 @@ def new_topics(pool: Spread[Pool], run: Run) -> Iterator[Found]:
         leader = max(trails, key=lambda trail: trail.evidence)
         trails = [trail for trail in trails if np.isin(trail.members, leader.members).mean() > 0.2]
         evidence = float(logsumexp([trail.evidence for trail in trails]))
+        if fair and evidence > 0 and _is_ample(census) and is_chain(pool, leader):
+            yield from new_topics(fair().map(Pool.without, pool.shards.map(_taken)), run)
+            return
         near = _settle(pool, trails, census)
         members = near.rows[best_cut(near.posteriors, near.fits)] if near.posteriors.any() else leader.members
         yield Found(members, evidence, p_value_of(evidence))
@@ -114,6 +121,15 @@ def _spectral_cut(documents: Documents) -> Flags:
     likeness = (words @ words[sample].T).toarray() + (vectors @ vectors[sample].T).clip(0) + 1e-3
     normalised = likeness / np.sqrt(np.outer(likeness.sum(axis=1), likeness.sum(axis=0)))
     return np.linalg.svd(normalised, full_matrices=False)[0][:, 1] > 0
+
+
+def _is_ample(census: Census) -> bool:
+    """Whether controls can be spared, and a known topic is large enough for a chain to be told from a new topic."""
+    return bool(min(census.by_topic[:, 0].sum(), census.by_topic.sum(axis=1).max()) >= _AMPLE)
+
+
+def _taken(pool: Pool) -> Integers:
+    return np.flatnonzero(~pool.free)
 
 
 def _free_ratios(pool: Pool, group: Group) -> Doubles:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from topicset.compiled import kernel
-from topicset.minority.spread import Spread
+from topicset.minority.spread import Spread, map_randomly
 from topicset.minority.words.bags import Bags, Explained, explain, rows_having, tfidf, unit_rows, word_shares
 from topicset.minority.words.family import fit, log_ratios
 from topicset.rows import Doubles, Flags, Floats, Indices, Integers, Rows, rows_from_matrix, select_runs, starts_of
@@ -21,6 +21,7 @@ _SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
 _GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
 _EMBEDDING_WEIGHT = 0.5  # in the likeness of two documents; their words and their known topics halve the rest
 _EMBEDDING_FIT = 1.0
+_SET_APART = 0.3  # of the controls
 
 Runs = TypeVar("Runs", Bags, Rows)
 
@@ -143,6 +144,14 @@ def pooled(
     return present.map(_pool, firsts, documents, prior, share)
 
 
+def pooled_apart(
+    present: Spread[csr_array], in_batch: Shards[Flags], sets: Shards[TopicSets], vectors: Shards[Floats], run: Run
+) -> Spread[Pool]:
+    """Only some controls fit the known topics, and those are not free. So no fit tells of another document's side."""
+    apart = map_randomly(in_batch, _set_apart, run)
+    return pooled(present, in_batch, sets.map(_kept, apart), vectors, run).map(Pool.without, apart.map(np.flatnonzero))
+
+
 def fetch(pool: Spread[Pool], rows: Integers) -> Documents:
     return pool.at(Pool.take, rows, join=Documents.joined)
 
@@ -155,6 +164,14 @@ def group_of(pool: Spread[Pool], documents: Documents, members: Integers | None 
     means, squares = sum(pool.ask(_moments, group), np.zeros((2, 2))) / pool.n_rows
     of_ratios, of_nearness = np.sqrt(np.maximum(squares - means**2, 0))
     return group._replace(weight=_EMBEDDING_FIT * of_ratios / (of_nearness + 1e-9))
+
+
+def _set_apart(in_batch: Flags, run: Run) -> Flags:
+    return ~in_batch & (run.random.random(len(in_batch)) < _SET_APART)
+
+
+def _kept(sets: TopicSets, rows: Flags) -> TopicSets:
+    return TopicSets(starts_of(sets.sizes * rows), sets.topics[rows[sets.documents]])
 
 
 def _documents(explained: Explained, words: csr_array, first: int, in_batch: Flags, vectors: Floats) -> Documents:
