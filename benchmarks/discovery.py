@@ -18,6 +18,7 @@ from sklearn.ensemble import IsolationForest
 
 from benchmarks import discovery_trials as draw
 from benchmarks.corpora import Split, pooled
+from benchmarks.generated import Recipe
 from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.rivals import python_of
 from benchmarks.timing import ONE_THREAD, ROOT, print_table
@@ -141,6 +142,9 @@ def false_alarms(data: Path, n_runs: int, n_shards: int) -> None:
         corpus = pooled(data, name)
         for label, drift in ("nothing added", 1), ("shares changed up to threefold", 3):
             rows.append((f"{name}, {label}", alarms(draw.nothing_new(corpus, seed, drift) for seed in seeds)))
+    for label, tagged in ("8 topics", True), ("no tags", False):
+        trials = (draw.rare_words(Recipe(1000, 8, length=60, seed=seed), 3000, tagged) for seed in seeds)
+        rows.append((f"3,000 generated texts with rare words, against 1,000 with {label}", alarms(trials)))
     for kind in "Gaussian", "uniform", "log-normal", "multinomial table", "multinomial texts":
         drawn = (draw.one_distribution(kind, seed) for seed in seeds)
         rows.append((f"one {kind}", alarms(draw.Trial(one, np.zeros(len(one), bool)) for one in drawn)))

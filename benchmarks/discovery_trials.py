@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.corpora import Split
+from benchmarks.generated import Recipe
+from benchmarks.generated import corpus as generated_corpus
 
 ADBENCH = "satimage-2", "pendigits", "musk", "cardio", "shuttle", "optdigits"
 
@@ -87,6 +89,13 @@ def nothing_new(corpus: Split, seed: int, drift: float) -> Trial:
     )
     batch = random.choice(rest, 2000, replace=False, p=weights[rest] / weights[rest].sum())
     return Trial(corpus.take(batch).documents, np.zeros(2000, bool), corpus.take(reference))
+
+
+def rare_words(recipe: Recipe, n_batch: int, tagged: bool = True) -> Trial:
+    """A generated reference with a long-tailed vocabulary, and a batch that is drawn like it."""
+    texts, topics = generated_corpus(recipe._replace(n_documents=recipe.n_documents + n_batch, n_words=1_000_000))
+    reference = Split(texts[n_batch:], topics[n_batch:] if tagged else [[]] * recipe.n_documents)
+    return Trial(texts[:n_batch], np.zeros(n_batch, bool), reference)
 
 
 def one_distribution(kind: str, seed: int) -> Any:

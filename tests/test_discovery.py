@@ -8,6 +8,7 @@ from planted import f1, summary, texts_of
 from scipy.sparse import csr_array
 from tiny_encoder import write_encoder
 
+from benchmarks.discovery_trials import rare_words
 from benchmarks.generated import Recipe, corpus, plant_topic
 from topicset import InputError, discover, read
 
@@ -62,10 +63,16 @@ def test_large_known_topics_with_rare_words_leave_only_the_new_one():
     assert [f1(group, range(100)) > 0.95 for group in discover(texts, *corpus(recipe))] == [True]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_rare_words_do_not_betray_which_documents_are_the_reference(seed):
-    recipe = Recipe(1500, n_topics=4, length=60, n_words=1_000_000, seed=seed)
-    assert discover(corpus(recipe._replace(seed=20 + seed))[0], *corpus(recipe)) == []
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("n_batch", "n_known", "n_topics"), [(1500, 1500, 4), (3000, 1000, 8), (1000, 1000, 1)])
+def test_rare_words_do_not_betray_which_documents_are_the_reference(n_batch, n_known, n_topics, seed):
+    trial = rare_words(Recipe(n_known, n_topics, length=60, seed=seed), n_batch)
+    assert discover(trial.data, *trial.reference) == []
+
+
+def test_a_varied_new_topic_stays_in_one_group(demo_folder, inbox):
+    tagged, new = read(demo_folder / "tagged.csv"), [row for row, own in enumerate(inbox.topics) if "assembly" in own]
+    assert [f1(group, new) > 0.75 for group in discover(inbox.texts, tagged.texts, tagged.topics)] == [True]
 
 
 def test_word_counts_work_like_texts():

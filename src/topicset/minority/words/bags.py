@@ -22,7 +22,6 @@ _SMOOTHING = 60.0  # documents' worth of corpus words added to each known topic,
 # whole does, and any group grows until it is a majority.
 _SMOOTHING_SHARE = 0.2
 _MOST_MIXED = 3  # known topics in one document
-_RESEMBLED = 8  # known topics in a document's profile
 _ROWS_PER_JOB = 2048
 
 
@@ -35,8 +34,7 @@ class Bags(NamedTuple):
 
 class Explained(NamedTuple):
     bags: Bags
-    profiles: csr_array  # documents x known topics: how much each resembles its likeliest few
-    nearest: Integers  # the single likeliest
+    nearest: Integers  # each document's likeliest known topic
 
 
 class _Known(NamedTuple):
@@ -92,14 +90,14 @@ def against(matrix: csr_array, background: Doubles) -> Bags:
     return Bags(*rows, (1 / background[rows.columns]).astype(np.float32))
 
 
-def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run) -> Shards[Explained]:
+def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, blur: float = 1.0) -> Shards[Explained]:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
-    A document that helped to fit the topics is explained without its own part in them.
+    A document that helped to fit the topics is explained without its own part in them. `blur` multiplies the smoothing.
     """
     n_topics, largest_set = np.max(sets.gather(_extent), axis=0).tolist()
     smoothing = max(_SMOOTHING, _SMOOTHING_SHARE * sets.total(lambda own: np.count_nonzero(own.sizes)) / n_topics)
-    priors = word_shares(present) * smoothing * present.total(attrgetter("nnz")) / present.total(height)
+    priors = word_shares(present) * blur * smoothing * present.total(attrgetter("nnz")) / present.total(height)
     rows = present.map(rows_from_matrix)
     credits = rows.map(_credits, sets, (len(priors), n_topics)).merged(partial(reduce, add))
     known = credits.map(_known, priors, min(_MOST_MIXED, largest_set))
@@ -119,17 +117,12 @@ def _known(credits: Floats, priors: Doubles, most_mixed: int) -> _Known:
 
 
 def _explained(rows: Rows, sets: TopicSets, known: _Known, n_jobs: int) -> Explained:
-    n_topics, firsts = len(known.totals), range(0, max(rows.n_rows, 1), _ROWS_PER_JOB)
-    rarities, width = np.empty_like(rows.values), min(_RESEMBLED, n_topics)
+    firsts, rarities = range(0, max(rows.n_rows, 1), _ROWS_PER_JOB), np.empty_like(rows.values)
 
-    def job(first: int) -> tuple[Integers, Floats]:
-        return _explain(rows, sets, known, first, min(first + _ROWS_PER_JOB, rows.n_rows), width, rarities)
+    def job(first: int) -> Integers:
+        return _explain(rows, sets, known, first, min(first + _ROWS_PER_JOB, rows.n_rows), rarities)
 
-    nearest, likeness = map(np.concatenate, zip(*thread_map(job, firsts, n_jobs), strict=True))
-    profiles = csr_array(
-        (likeness.ravel(), nearest.ravel(), np.arange(rows.n_rows + 1) * width), (rows.n_rows, n_topics)
-    )
-    return Explained(Bags(*rows, rarities), profiles, nearest[:, 0].copy())  # SciPy sorts `nearest` in place
+    return Explained(Bags(*rows, rarities), np.concatenate(list(thread_map(job, firsts, n_jobs))))
 
 
 def presence(matrix: csr_array) -> csr_array:
@@ -151,11 +144,8 @@ def _weighted(present: csr_array, weights: Floats) -> csr_array:
 
 
 @kernel
-def _explain(
-    rows: Rows, sets: TopicSets, known: _Known, first: int, last: int, width: int, rarities: Floats
-) -> tuple[Integers, Floats]:
-    n_topics = len(known.totals)
-    nearest, likeness = np.zeros((last - first, width), np.int64), np.zeros((last - first, width), np.float32)
+def _explain(rows: Rows, sets: TopicSets, known: _Known, first: int, last: int, rarities: Floats) -> Integers:
+    n_topics, nearest = len(known.totals), np.zeros(last - first, np.int64)
     own, scales, smoothing = np.empty(n_topics), np.empty(n_topics), known.priors.sum()
     for row in range(first, last):
         begin, end = rows.starts[row], rows.starts[row + 1]
@@ -174,8 +164,5 @@ def _explain(
         _, mixed, alone = best_set(chances, counts, NO_BIASES, known.most_mixed)
         for at in range(end - begin):
             rarities[begin + at] = 1 / mixed[at]
-        best, spread = alone.max(), alone.std() + 1e-9
-        for place in range(width):
-            topic = nearest[row - first, place] = int(np.argmax(alone))
-            likeness[row - first, place], alone[topic] = np.exp((alone[topic] - best) / spread), -np.inf
-    return nearest, likeness
+        nearest[row - first] = np.argmax(alone)
+    return nearest

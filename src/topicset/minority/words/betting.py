@@ -4,20 +4,17 @@ From a seed, the group grows by picking the documents that fit it best *before* 
 or the reference, and betting on the batch. If nothing is new the game is fair, so large winnings are evidence that no
 search can fake (Ville's inequality).
 
-It is not quite fair while the controls also fit the known topics: a rare word that those do not explain has its other
-documents in the batch. Winnings made that way follow a chain of rare words, which `is_chain` recognises.
+For that, no pick may depend on the side of a document that has not been seen, which `pooled` takes care of.
 """
 
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc
 
 from topicset.minority.groups import best_first
 from topicset.minority.spread import Spread, ranking
-from topicset.minority.words.bags import Tally, frequencies
-from topicset.minority.words.pool import Documents, Group, Pool, fetch, group_of
+from topicset.minority.words.documents import Documents
+from topicset.minority.words.pool import Group, Pool, fetch
 from topicset.minority.words.seeds import Seed
 from topicset.rows import Doubles, Integers
 
@@ -28,8 +25,7 @@ _MAX_DRIFT = 3.0  # growth in a known topic's share that is not news
 _STEADY = 40.0  # controls' worth of belief that a known topic's share has not changed
 _PATIENCE, _CERTAINTY = 5.0, 60.0  # nats: the game stops this far below its peak, or at this height
 _SHORTLIST = 100
-_WORD_BONUS = 15.0  # nats, for having the seed word
-_TELLING = 1.0  # nats for each member, that a real topic's most telling word brings
+_WORD_BONUS = 40.0  # nats, for having the seed word
 
 
 class Census(NamedTuple):
@@ -64,17 +60,9 @@ def play(pool: Spread[Pool], seed: Seed, census: Census) -> Trail:
     return Trail(seen.rows[:at_peak][seen.in_batch[:at_peak]], float(peak + np.log(seed.stake)))
 
 
-def is_chain(pool: Spread[Pool], trail: Trail) -> bool:
-    """Whether no word is much commoner among its members than chance would make it."""
-    present, size = pool.map(attrgetter("present")), len(trail.members)
-    words, counts = Tally.united(present.ask(Tally.of, present.split(trail.members)))
-    chances = bdtrc(counts - 1, size, present.shards.total(frequencies)[words] / pool.n_rows)
-    return bool(chances.min() > np.exp(-_TELLING * size))
-
-
 def _pick(pool: Spread[Pool], seen: Documents, seed: Seed, n_left: int) -> Integers:
     """The next few documents: among those that fit best, the ones more like the batch ones seen than the controls."""
-    count, group = 3 + len(seen) // 5, group_of(pool, seen, np.flatnonzero(seen.in_batch))
+    count, group = 3 + len(seen) // 5, Group(seen, np.flatnonzero(seen.in_batch))
     length = min(_SHORTLIST + count, n_left)
     rows, fits, promises = zip(*pool.ask(_shortlist, group, seed.number if seed.is_word else None, length), strict=True)
     shortlist = best_first(np.concatenate(fits), length)
@@ -105,6 +93,5 @@ def _winnings(picked: Documents, unseen: Integers, odds: float) -> Doubles:
 
 
 def _by_topic(pool: Pool) -> Integers:
-    documents = pool.documents
-    n_topics = documents.n_features - documents.n_words
+    documents, n_topics = pool.documents, pool.shared.n_topics
     return np.bincount((2 * documents.nearest + documents.in_batch)[pool.free], minlength=2 * n_topics).reshape(-1, 2)

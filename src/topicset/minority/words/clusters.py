@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from topicset.minority.spread import Spread
-from topicset.rows import Integers
+from topicset.rows import Floats, Integers
 from topicset.shards import Shards
 
 _ITERATIONS = 8
@@ -22,20 +22,25 @@ def cluster(features: Spread[csr_array], count: int, random: np.random.Generator
         labels = rows.map(_nearest, rows.each([sums]))
         sizes = labels.total(np.bincount, None, count)
         if steps_left:
-            sums = rows.total(_sums, labels, count)[np.flatnonzero(sizes)]
+            sums = rows.total(sums_by_label, labels, count)[np.flatnonzero(sizes)]
     return labels.map(_renumbered, np.cumsum(sizes > 0) - 1), sizes[sizes > 0]
 
 
-def _nearest(features: csr_array, sums: csr_array) -> Integers:
+def centres_of(sums: csr_array) -> Floats:
+    """Words x clusters, each of unit length."""
     centres = sums.T.toarray(order="C")
     centres /= np.maximum(np.linalg.norm(centres, axis=0), 1e-9)
-    return (features @ centres).argmax(axis=1)
+    return centres
 
 
-def _sums(features: csr_array, labels: Integers, count: int) -> csr_array:
+def sums_by_label(features: csr_array, labels: Integers, count: int) -> csr_array:
     """Clusters x words."""
     indicator = csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)), (len(labels), count))
     return csr_array(indicator.T) @ features
+
+
+def _nearest(features: csr_array, sums: csr_array) -> Integers:
+    return (features @ centres_of(sums)).argmax(axis=1)
 
 
 def _renumbered(labels: Integers, numbers: Integers) -> Integers:

@@ -1,7 +1,6 @@
 """From word counts to groups: set copies aside, choose the background, search, and put the copies back."""
 
 from collections.abc import Iterable
-from functools import partial
 from itertools import islice
 from operator import attrgetter
 
@@ -15,9 +14,9 @@ from topicset.minority.words.corpus import Corpus, with_copies, without_copies
 from topicset.minority.words.known_topics import known_topics
 from topicset.minority.words.minorities import minorities
 from topicset.minority.words.new_topics import new_topics
-from topicset.minority.words.pool import pooled, pooled_apart
+from topicset.minority.words.pool import pooled
 from topicset.minority.words.search import MIN_MEMBERS
-from topicset.rows import Doubles, Floats
+from topicset.minority.words.vectors import centred
 from topicset.run import Run
 from topicset.shards import Shards
 
@@ -32,16 +31,14 @@ def find_groups(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) ->
         raise InputError("The reference shares no words with the documents, or has only copies of them.")
     if kept.n_rows - n_controls < 2 * MIN_MEMBERS:
         return []
-    mean = kept.shards.total(_vector_sum) / kept.n_rows
-    vectors, present = kept.shards.map(_centred, mean), counts.map(presence)
+    vectors, present = centred(kept.shards.map(attrgetter("vectors"))), counts.map(presence)
 
     found: Iterable[Found]
     if n_controls:
         sets = known_topics(present.shards, in_batch, kept.shards.map(attrgetter("sets")), run.random)
-        given = present, in_batch, sets, vectors, run
-        found = islice(new_topics(pooled(*given), run, partial(pooled_apart, *given)), MAX_GROUPS)
+        found = islice(new_topics(pooled(present, in_batch, sets, vectors, run), run), MAX_GROUPS)
     else:
-        found = minorities(counts, vectors if mean.size else None, run)
+        found = minorities(counts, vectors if vectors.total(np.size) else None, run)
     groups: list[Found] = []
     for candidate in found:
         if candidate.p_value <= alpha and not is_template(present, candidate.members):
@@ -51,13 +48,3 @@ def find_groups(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) ->
     groups.sort(key=lambda group: -group.score)
     members = (with_copies(places.at(np.take, group.members), copies) for group in groups)
     return [group._replace(members=own[own < n_batch]) for group, own in zip(groups, members, strict=True)]
-
-
-def _vector_sum(corpus: Corpus) -> Doubles:
-    return corpus.vectors.sum(axis=0, dtype=np.float64)
-
-
-def _centred(corpus: Corpus, mean: Doubles) -> Floats:
-    vectors = corpus.vectors - mean.astype(np.float32)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return vectors

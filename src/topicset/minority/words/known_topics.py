@@ -17,7 +17,7 @@ def known_topics(
     present: Shards[csr_array], in_batch: Shards[Flags], given: Shards[TopicSets], random: np.random.Generator
 ) -> Shards[TopicSets]:
     """The controls' topics, for every row of the pool. Those with none, or only very rare ones, are clustered."""
-    uses = given.total(_uses, max(given.gather(_count_topics)))
+    uses = given.total(_uses, max(given.gather(count_topics)))
     common = np.argsort(-uses, kind="stable")[: min(_MOST_TOPICS, np.count_nonzero(uses))]
     sets = given.map(_only, common, len(uses))
     bare = sets.map(_bare, in_batch)
@@ -28,7 +28,7 @@ def known_topics(
     return sets.map(_with_clusters, bare, labels, len(common))
 
 
-def _count_topics(sets: TopicSets) -> int:
+def count_topics(sets: TopicSets) -> int:
     return int(sets.topics.max(initial=0)) + 1
 
 

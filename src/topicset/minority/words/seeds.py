@@ -42,6 +42,10 @@ class Stakes(NamedTuple):
         words = np.minimum(frequencies / 15, 1) ** 3 * (summed_ranks / np.maximum(frequencies, 1)) ** 4 + 1e-9
         return cls(ranks, pool.shards.total(_batch_weight, ranks.shards), words / words.sum() / 2)
 
+    def on_rows(self, rows: Integers) -> list[Seed]:
+        stakes = self.ranks.at(_weights, rows) / self.of_rows / 2
+        return [Seed(False, row, stake) for row, stake in zip(rows.tolist(), stakes.tolist(), strict=True)]
+
 
 def choose_seeds(pool: Spread[Pool], stakes: Stakes) -> list[Seed]:
     """The words most in excess among ill-explained batch documents, and the documents with the most such words.
@@ -55,9 +59,7 @@ def choose_seeds(pool: Spread[Pool], stakes: Stakes) -> list[Seed]:
     promise = np.maximum(excess, 0) / np.sqrt(frequencies + 3)
     words = best_first(promise, _WORD_SEEDS)
     rows, _ = pool.best(_promise_of_rows, min(_ROW_SEEDS, n_batch), pool.shards.each([promise]))
-    row_stakes = stakes.ranks.at(_weights, rows) / stakes.of_rows / 2
-    seeds = [Seed(True, int(word), float(stakes.of_words[word])) for word in words]
-    return seeds + [Seed(False, int(row), float(stake)) for row, stake in zip(rows, row_stakes, strict=True)]
+    return [Seed(True, int(word), float(stakes.of_words[word])) for word in words] + stakes.on_rows(rows)
 
 
 def _novelty(pool: Pool) -> Doubles:
