@@ -24,6 +24,7 @@ _FIT_WEIGHT = 0.1
 _REPLAYS = 40  # members of the leading trail that are played as seeds too, since their stakes add to the evidence
 _KINDRED = 0.2  # a trail with more than this share of its members in the leader's is on the same group
 _VOTE_NATS = 3.0  # of evidence, that give a trail e times the say in where the group starts
+_LEAST_FIT = 0.15  # of a typical member's ratio; the ridge alone would let in runs of batch documents that are alike
 _BIAS = 0.1  # added to every likeness, which gives the ridge an intercept
 _ROUNDS = 3
 
@@ -86,6 +87,7 @@ def _settle(pool: Spread[Pool], trails: list[Trail], census: Census) -> _Near:
         surplus = np.cumsum(np.where(in_batch[ranked], 1, -2 * census.odds))  # it peaks where half are new
         posteriors = np.zeros(len(rows))
         posteriors[ranked] = np.cumsum(softmax(surplus / 2)[::-1])[::-1]
+        posteriors[ratios < _LEAST_FIT * np.median(ratios[: len(members) + 1])] = 0
         near = _Near(rows[order], (posteriors * in_batch)[order], fits[order])
     return near
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.minority.spread import Spread
-from topicset.minority.words.bags import Bags, Explained, explain, frequencies, rows_having, tfidf, word_shares
+from topicset.minority.words.bags import Bags, explain, rows_having, tfidf, word_shares
 from topicset.minority.words.documents import Documents
 from topicset.minority.words.family import fit, log_ratios
 from topicset.minority.words.known_topics import count_topics
@@ -21,7 +21,6 @@ from topicset.topic_sets import TopicSets
 _SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
 _GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
 _BLUR = 4.0  # times the usual smoothing, so that topics fitted to the batch too do not explain a new one
-_COMMON = 10  # documents; the reference may well lack a word that fewer have
 
 
 class Group(NamedTuple):
@@ -54,7 +53,7 @@ class Pool(NamedTuple):
     first: int  # the number of its first row
     documents: Documents
     present: csr_array  # documents x words
-    sharp: Floats  # the rarities, with those of common words under topics fitted to the reference alone
+    sharp: Floats  # the words' rarities under topics that were fitted to the reference alone
     free: Flags  # not in a group yet
     having: dict[int, Integers]  # the documents with each seed word
     shared: _Shared
@@ -127,8 +126,7 @@ def pooled(
     vectors, layout = weighted_vectors(features, nearest, n_topics, embeddings)
     documents = bags.map(_documents, features, layout, firsts, in_batch, nearest, vectors)
     shared = words.each([_Shared(n_topics, _SMOOTHING * share * word_shares(words), share, layout.pulls)])
-    is_common = words.each([words.total(frequencies) >= _COMMON])
-    return present.map(_pool, firsts, documents, sharp.map(_rarities, bags, is_common), shared)
+    return present.map(_pool, firsts, documents, sharp.map(attrgetter("bags.rarities")), shared)
 
 
 def fetch(pool: Spread[Pool], rows: Integers) -> Documents:
@@ -146,10 +144,6 @@ def _documents(
     return Documents(
         *own, bags, rows_from_matrix(words * layout.word_weight**0.5), words.shape[1], layout.n_resemblances
     )
-
-
-def _rarities(sharp: Explained, fair: Bags, is_common: Flags) -> Floats:
-    return np.where(is_common[fair.words], sharp.bags.rarities, fair.rarities)
 
 
 def _pool(present: csr_array, first: int, documents: Documents, sharp: Floats, shared: _Shared) -> Pool:
