@@ -138,6 +138,16 @@ def test_among_normal_populations_only_the_minority_is_reported(seed):
     assert discover(rows[:4000]) == []
 
 
+def test_two_small_neighbours_are_mostly_two_groups():
+    parted = 0
+    for random in map(np.random.default_rng, range(8)):
+        centres = 3 * random.normal(size=(6, 12))
+        centres[1] = centres[0] + 2.2 * random.choice([-1, 1], 12)
+        groups = discover(np.repeat(centres, [100, 120, 700, 700, 700, 700], axis=0) + random.normal(size=(3020, 12)))
+        parted += all(any(f1(group, truth) > 0.9 for group in groups) for truth in (range(100), range(100, 220)))
+    assert parted > 4
+
+
 def test_a_mixed_majority_is_not_reported(table):
     mixed = table + np.outer(np.arange(1500) % 3 * (np.arange(1500) >= 40), [8, 0, 0, 0])
     [group] = discover(mixed)

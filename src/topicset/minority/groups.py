@@ -1,6 +1,7 @@
 """What the searches of numbers and of words have in common."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,12 +55,19 @@ def p_value_of(evidence: float) -> float:
     return math.exp(min(0.0, -evidence))
 
 
-def admit(groups: list[Found], new: Found, least: int) -> list[Found]:
-    """Append a group unless it mostly repeats better ones. One nested in a group four times its size takes its rows."""
+def admit(
+    groups: list[Found], new: Found, least: int, are_apart: Callable[[Integers, Integers], bool] | None = None
+) -> list[Found]:
+    """Append a group unless it mostly repeats better ones.
+
+    It takes its rows from a group four times its size, and from one whose other rows are apart from its own.
+    """
     members = new.members
     for group in groups:
-        if len(group.members) < 4 * len(new.members):
-            members = members[~np.isin(members, group.members)]
+        shared, rest = np.isin(members, group.members), np.setdiff1d(group.members, new.members)
+        is_nested = shared.sum() > len(new.members) / 2 and len(rest) >= least
+        if len(group.members) < 4 * len(new.members) and not (is_nested and are_apart and are_apart(new.members, rest)):
+            members = members[~shared]
     if len(members) < max(least, len(new.members) / 2) or len(groups) == MAX_GROUPS:
         return groups
     others = [group._replace(members=group.members[~np.isin(group.members, members)]) for group in groups]

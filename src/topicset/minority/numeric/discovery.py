@@ -16,6 +16,7 @@ from topicset.minority.numeric.populations import (
     MIN_MEMBERS,
     add_populations,
     fit_mixture,
+    has_gap,
     log_mixture,
     log_odds,
     memberships,
@@ -72,7 +73,7 @@ def find_groups(table: Spread[Doubles], reference: Spread[Doubles] | None, alpha
         if p_value <= alpha:
             members = Likely.united(rows.ask(_likely, group, background, quotas(rows, whole=True))).cut()[0].rows
             members = members[np.argsort(rows.at(_distances, members, group), kind="stable")]
-            groups = admit(groups, Found(members, score, p_value), MIN_MEMBERS)
+            groups = admit(groups, Found(members, score, p_value), MIN_MEMBERS, partial(_are_apart, rows))
     return groups
 
 
@@ -95,6 +96,11 @@ def candidates(
     finalists = [group for found in sizeable for group in found[:_FINALISTS]]
     verdicts = filter(None, rows.side_by_side(partial(_judge, survey), finalists, run))
     return space, sorted(verdicts, key=lambda verdict: -verdict.score)
+
+
+def _are_apart(rows: Spread[Doubles], *sides: Integers) -> bool:
+    stride = 1 + sum(map(len, sides)) // SAMPLE
+    return has_gap(*(rows.at(getitem, side[::stride]) for side in sides))
 
 
 def _common_space(tables: list[Spread[Doubles]], run: Run) -> tuple[Space, Doubles]:

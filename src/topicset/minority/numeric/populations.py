@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.special import expit, logit, softmax
 
+from topicset.minority.numeric.space import covariance
 from topicset.minority.numeric.student import (
     BACKGROUND_TAILS,
     GROUP_TAIL,
@@ -21,6 +22,7 @@ MIN_MEMBERS = 8
 
 _POPULATION_SHARE = 0.04  # a group at least this large also becomes part of the background
 _OVERLAP = 0.06  # components that share more of their rows than this are one population
+_GAP = 2.5  # standard deviations of each cluster; the halves of one Gaussian are 1.3 apart
 
 
 def log_odds(rows: Doubles, group: Component, background: Doubles, beta: float = 1.0) -> Doubles:
@@ -83,6 +85,15 @@ def reweigh(rows: Doubles, mixture: list[Component]) -> list[Component]:
             for component, own in zip(mixture, memberships(rows, mixture), strict=True)
         ]
     return mixture
+
+
+def has_gap(left: Doubles, right: Doubles) -> bool:
+    """Whether they are two clusters, along the direction that parts them best."""
+    if min(len(left), len(right)) < 2 * left.shape[1]:  # so few can always be parted
+        return False
+    direction = np.linalg.solve(covariance(left) + covariance(right), right.mean(axis=0) - left.mean(axis=0))
+    low, high = left @ direction, right @ direction
+    return bool(high.mean() - low.mean() > _GAP * (low.std() + high.std()))
 
 
 def _merge_overlapping(posteriors: Doubles) -> Doubles:
