@@ -11,6 +11,8 @@ from tiny_encoder import write_encoder
 from benchmarks.discovery_trials import rare_words
 from benchmarks.generated import Recipe, corpus, plant_topic
 from topicset import InputError, discover, read
+from topicset.minority.groups import Found, admit
+from topicset.minority.numeric.populations import has_gap
 
 
 @pytest.fixture(scope="module")
@@ -138,14 +140,13 @@ def test_among_normal_populations_only_the_minority_is_reported(seed):
     assert discover(rows[:4000]) == []
 
 
-def test_two_small_neighbours_are_mostly_two_groups():
-    parted = 0
-    for random in map(np.random.default_rng, range(8)):
-        centres = 3 * random.normal(size=(6, 12))
-        centres[1] = centres[0] + 2.2 * random.choice([-1, 1], 12)
-        groups = discover(np.repeat(centres, [100, 120, 700, 700, 700, 700], axis=0) + random.normal(size=(3020, 12)))
-        parted += all(any(f1(group, truth) > 0.9 for group in groups) for truth in (range(100), range(100, 220)))
-    assert parted > 4
+@pytest.mark.parametrize(("shift", "sizes"), [(8, [120, 100]), (0, [220])], ids=["a cluster", "half of one"])
+def test_a_nested_group_takes_its_rows_only_across_a_gap(shift, sizes):
+    rows = np.random.default_rng(0).normal(size=(220, 6))
+    rows = rows[rows[:, 0].argsort()] if not shift else rows + shift * np.outer(np.arange(220) < 100, np.eye(6)[0])
+    outer, nested = Found(np.arange(220), 2.0, 0.0), Found(np.arange(100), 1.0, 0.0)
+    groups = admit([outer], nested, 8, lambda left, right: has_gap(rows[left], rows[right]))
+    assert [len(group.members) for group in groups] == sizes
 
 
 def test_a_mixed_majority_is_not_reported(table):

@@ -32,15 +32,19 @@ class Stakes(NamedTuple):
     ranks: Spread[Doubles]  # the share of all documents that are better explained than each
     of_rows: float  # the sum of the batch documents' weights, which share half
     of_words: Doubles
+    sharp_ranks: Spread[Doubles]  # under the reference alone; they may choose seeds, but not weigh them
 
     @classmethod
     def of(cls, pool: Spread[Pool]) -> "Stakes":
-        novelty = pool.map(_novelty)
-        outlines = pool.shards.each([novelty.ask(_outline)])
-        ranks = novelty.map(_ranks, Shards(range(len(pool.shards))), outlines)
+        ranks = _novelty_ranks(pool)
         frequencies, summed_ranks = pool.shards.total(_ranks_by_word, ranks.shards)
         words = np.minimum(frequencies / 15, 1) ** 3 * (summed_ranks / np.maximum(frequencies, 1)) ** 4 + 1e-9
-        return cls(ranks, pool.shards.total(_batch_weight, ranks.shards), words / words.sum() / 2)
+        return cls(
+            ranks,
+            pool.shards.total(_batch_weight, ranks.shards),
+            words / words.sum() / 2,
+            _novelty_ranks(pool.map(Pool.sharpened)),
+        )
 
     def on_rows(self, rows: Integers) -> list[Seed]:
         stakes = self.ranks.at(_weights, rows) / self.of_rows / 2
@@ -55,11 +59,16 @@ def choose_seeds(pool: Spread[Pool], stakes: Stakes) -> list[Seed]:
     n_batch, n_free = pool.shards.total(_count_free).tolist()
     if not n_batch:
         return []
-    excess, frequencies = pool.shards.total(_excess, stakes.ranks.shards, n_batch / n_free)
+    excess, frequencies = pool.shards.total(_excess, stakes.sharp_ranks.shards, n_batch / n_free)
     promise = np.maximum(excess, 0) / np.sqrt(frequencies + 3)
     words = best_first(promise, _WORD_SEEDS)
     rows, _ = pool.best(_promise_of_rows, min(_ROW_SEEDS, n_batch), pool.shards.each([promise]))
     return [Seed(True, int(word), float(stakes.of_words[word])) for word in words] + stakes.on_rows(rows)
+
+
+def _novelty_ranks(pool: Spread[Pool]) -> Spread[Doubles]:
+    novelty = pool.map(_novelty)
+    return novelty.map(_ranks, Shards(range(len(pool.shards))), pool.shards.each([novelty.ask(_outline)]))
 
 
 def _novelty(pool: Pool) -> Doubles:
