@@ -52,9 +52,12 @@ class Shards(Generic[Item]):
             shards = shards._joined(join, [*range(0, len(shards), 2), len(shards)])
         return shards
 
+    def summed(self) -> "Shards[Item]":
+        return self.merged(partial(reduce, operator.add))
+
     def total(self, function: Callable[..., Result], *given: Any) -> Result:
         """The sum of the function's results."""
-        return self.map(function, *given).merged(partial(reduce, operator.add)).values()[0]
+        return self.map(function, *given).summed().values()[0]
 
     def regrouped(self, join: Callable[[list[Item]], Item]) -> "Shards[Item]":
         """One shard for each worker, each joined from a run of these."""

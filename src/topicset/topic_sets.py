@@ -28,6 +28,10 @@ class TopicSets(NamedTuple):
         return cls(starts_of(np.bincount(documents, minlength=matrix.shape[0])), topics.astype(np.uint32))
 
     @classmethod
+    def one_each(cls, topics: Integers) -> "TopicSets":
+        return cls(np.arange(len(topics) + 1), topics.astype(np.uint32))
+
+    @classmethod
     def ranked(cls, scores: Floats, chosen: Flags) -> "TopicSets":
         """The chosen topics of each document, highest score first."""
         documents, topics = np.nonzero(chosen)

@@ -64,7 +64,7 @@ class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
-        return X, TopicSets(np.arange(len(y) + 1), classes.astype(np.uint32))
+        return X, TopicSets.one_each(classes)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

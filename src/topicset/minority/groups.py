@@ -64,10 +64,14 @@ def admit(
     """
     members = new.members
     for group in groups:
-        shared, rest = np.isin(members, group.members), np.setdiff1d(group.members, new.members)
-        is_nested = shared.sum() > len(new.members) / 2 and len(rest) >= least
-        if len(group.members) < 4 * len(new.members) and not (is_nested and are_apart and are_apart(new.members, rest)):
-            members = members[~shared]
+        if len(group.members) >= 4 * len(new.members):
+            continue
+        shared = np.isin(members, group.members)
+        if are_apart and shared.sum() > len(new.members) / 2:
+            rest = np.setdiff1d(group.members, new.members)
+            if len(rest) >= least and are_apart(new.members, rest):
+                continue
+        members = members[~shared]
     if len(members) < max(least, len(new.members) / 2) or len(groups) == MAX_GROUPS:
         return groups
     others = [group._replace(members=group.members[~np.isin(group.members, members)]) for group in groups]

@@ -22,7 +22,7 @@ MIN_MEMBERS = 8
 
 _POPULATION_SHARE = 0.04  # a group at least this large also becomes part of the background
 _OVERLAP = 0.06  # components that share more of their rows than this are one population
-_GAP = 2.5  # standard deviations of each cluster; the halves of one Gaussian are 1.3 apart
+_GAP = 2.5  # standard deviations from each mean to the cut; the halves of one Gaussian have 1.3
 
 
 def log_odds(rows: Doubles, group: Component, background: Doubles, beta: float = 1.0) -> Doubles:

@@ -1,8 +1,7 @@
 """Documents as bags of words, each word with its probability under what is already known."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
-from operator import add, attrgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -99,13 +98,17 @@ def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, blur:
     smoothing = max(_SMOOTHING, _SMOOTHING_SHARE * sets.total(lambda own: np.count_nonzero(own.sizes)) / n_topics)
     priors = word_shares(present) * blur * smoothing * present.total(attrgetter("nnz")) / present.total(height)
     rows = present.map(rows_from_matrix)
-    credits = rows.map(_credits, sets, (len(priors), n_topics)).merged(partial(reduce, add))
+    credits = rows.map(_credits, sets, (len(priors), n_topics)).summed()
     known = credits.map(_known, priors, min(_MOST_MIXED, largest_set))
     return rows.map(_explained, sets, known, rows.within(run).n_jobs)
 
 
+def count_topics(sets: TopicSets) -> int:
+    return int(sets.topics.max(initial=0)) + 1
+
+
 def _extent(sets: TopicSets) -> tuple[int, int]:
-    return int(sets.topics.max(initial=0)) + 1, int(sets.sizes.max(initial=0))
+    return count_topics(sets), int(sets.sizes.max(initial=0))
 
 
 def _credits(rows: Rows, sets: TopicSets, shape: tuple[int, int]) -> Floats:

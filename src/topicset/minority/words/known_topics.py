@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.minority.spread import Spread
-from topicset.minority.words.bags import tfidf
+from topicset.minority.words.bags import count_topics, tfidf
 from topicset.minority.words.clusters import cluster
 from topicset.rows import Flags, Integers, starts_of
 from topicset.shards import Shards
@@ -26,10 +26,6 @@ def known_topics(
     features = Spread.of(tfidf(present).map(csr_array.__getitem__, bare))
     labels, _ = cluster(features, min(int(n_bare**0.5), _MOST_CLUSTERS), random)
     return sets.map(_with_clusters, bare, labels, len(common))
-
-
-def count_topics(sets: TopicSets) -> int:
-    return int(sets.topics.max(initial=0)) + 1
 
 
 def _uses(sets: TopicSets, n_topics: int) -> Integers:

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.minority.spread import Spread
-from topicset.minority.words.bags import Bags, explain, rows_having, tfidf, word_shares
+from topicset.minority.words.bags import Bags, count_topics, explain, rows_having, tfidf, word_shares
 from topicset.minority.words.documents import Documents
 from topicset.minority.words.family import fit, log_ratios
-from topicset.minority.words.known_topics import count_topics
 from topicset.minority.words.vectors import Layout, weighted_vectors
 from topicset.rows import Doubles, Flags, Floats, Integers, rows_from_matrix
 from topicset.run import Run
@@ -122,7 +121,7 @@ def pooled(
     share = min(0.95, _GROUP_WORDS * present.n_rows / n_entries, n_controls / sets.total(attrgetter("topics.size")))
     sharp, features, firsts = explain(words, sets, run), tfidf(words), Shards[int](present.firsts[:-1].tolist())
     nearest = sharp.map(attrgetter("nearest"))
-    bags = explain(words, nearest.map(_singletons), run, _BLUR).map(attrgetter("bags"))
+    bags = explain(words, nearest.map(TopicSets.one_each), run, _BLUR).map(attrgetter("bags"))
     vectors, layout = weighted_vectors(features, nearest, n_topics, embeddings)
     documents = bags.map(_documents, features, layout, firsts, in_batch, nearest, vectors)
     shared = words.each([_Shared(n_topics, _SMOOTHING * share * word_shares(words), share, layout.pulls)])
@@ -131,10 +130,6 @@ def pooled(
 
 def fetch(pool: Spread[Pool], rows: Integers) -> Documents:
     return pool.at(Pool.take, rows, join=Documents.joined)
-
-
-def _singletons(topics: Integers) -> TopicSets:
-    return TopicSets(np.arange(len(topics) + 1), topics.astype(np.uint32))
 
 
 def _documents(

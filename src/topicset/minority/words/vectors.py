@@ -1,7 +1,6 @@
 """Dense vectors, which show that two documents are about the same thing when they share few words."""
 
-from functools import partial, reduce
-from operator import add
+from operator import matmul
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +31,9 @@ def weighted_vectors(
     widths = min(n_topics, _MOST_AXES), embeddings.gather(np.shape)[0][1]
     trust = np.array([widths[0] / _MOST_AXES, 1])  # a few topics say little about a document
     weights = trust * (_WEIGHTS_WITH_EMBEDDINGS if widths[1] else _WEIGHTS)
-    sums = features.map(sums_by_label, nearest, n_topics).merged(partial(reduce, add))
+    projection = features.map(sums_by_label, nearest, n_topics).summed().map(_projection)
     columns = np.repeat(weights, widths).astype(np.float32)
-    vectors = centred(features.map(_resemblances, sums)).map(_joined, embeddings, columns)
+    vectors = centred(features.map(matmul, projection)).map(_joined, embeddings, columns)
     return vectors, Layout(
         widths[0], np.repeat(trust * _PULLS, widths).astype(np.float32) / columns, float(1 - weights.sum())
     )
@@ -45,11 +44,11 @@ def centred(vectors: Shards[Floats]) -> Shards[Floats]:
     return vectors.map(_directions, vectors.total(_sum) / max(vectors.total(len), 1))
 
 
-def _resemblances(features: csr_array, sums: csr_array) -> Floats:
-    """Along the axes in which the centres differ most."""
+def _projection(sums: csr_array) -> Floats:
+    """From words to the axes in which the centres differ most."""
     centres = centres_of(sums)
     variances, axes = np.linalg.eigh(centres.T @ centres)
-    return features @ (centres @ (axes / np.maximum(variances, _LEAST_VARIANCE) ** _WHITENING)[:, -_MOST_AXES:])
+    return centres @ (axes / np.maximum(variances, _LEAST_VARIANCE) ** _WHITENING)[:, -_MOST_AXES:]
 
 
 def _joined(left: Floats, right: Floats, weights: Floats) -> Floats:
