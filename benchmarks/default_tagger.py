@@ -15,11 +15,12 @@ import numpy as np
 from benchmarks.corpora import TEXT, fit_and_validation, train_and_test
 from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
-from topicset import Tagger, evaluate, methods
-from topicset.labeling.blend import model, scorers
-from topicset.labeling.blend.candidates import NAME, NAME_PARTS, RIVALS, SCORES
-from topicset.labeling.blend.scorers import CENTROID, MARGIN, MML
-from topicset.text import tokenizer
+from topicset import Tagger, evaluate
+from topicset.features.text import tokenizer
+from topicset.tagging import training as methods
+from topicset.tagging.blend import model, scorers
+from topicset.tagging.blend.candidates import NAME, NAME_PARTS, RIVALS, SCORES
+from topicset.tagging.blend.scorers import CENTROID, MARGIN, MML
 
 
 def trust(data: Path) -> None:

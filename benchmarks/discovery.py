@@ -23,11 +23,11 @@ from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.rivals import python_of
 from benchmarks.timing import ONE_THREAD, ROOT, print_table
 from topicset import discover
-from topicset.discovery import discover_shards
-from topicset.run import Run
-from topicset.shards import Shards
-from topicset.text.encoder import Encoder
-from topicset.topic_sets import TopicSets
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.discovery.discover import discover_shards
+from topicset.features.encoder import Encoder
 
 CORPORA = "banking77", "reuters"
 

@@ -23,9 +23,9 @@ from benchmarks.corpora import Split, paper_draw
 from benchmarks.timing import best_of_three, print_table
 from topicset import read
 from topicset.comparison import Part, Result, Trial, run_trials
+from topicset.core.run import Run
 from topicset.estimators import BoosTexter, MaxMarginLabeler, OneVsRestSVM, ParametricMixture
-from topicset.run import Run
-from topicset.text.documents import as_documents
+from topicset.features.documents import as_documents
 
 METHODS = "mml", "pmm1", "pmm2", "boostexter", "svm", "knn", "auto"
 

@@ -15,11 +15,11 @@ from benchmarks.corpora import pooled
 from benchmarks.discovery_trials import Trial, reuters_pairs, satellite_pairs, simulation
 from benchmarks.timing import print_table
 from topicset import discover
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.discovery.paper.families import word_information
 from topicset.estimators import MinorityDetector
-from topicset.minority.families import word_information
-from topicset.run import Run
-from topicset.shards import Shards
-from topicset.text.counting import count_words
+from topicset.features.text.counting import count_words
 
 HEADERS = "Method", "Precision", "Sensitivity", "Specificity", "F1"
 PAPER_SIMULATION = {2: (0.30, 0.69, 0.96), 3: (0.34, 0.60, 0.98), 5: (0.40, 0.65, 0.99), 8: (0.43, 0.70, 0.99)}

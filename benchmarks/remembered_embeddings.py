@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.rivals import HOME
-from topicset.text.encoder import Encoder
+from topicset.features.encoder import Encoder
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 

@@ -19,13 +19,13 @@ from benchmarks.corpora import TEXT, train_and_test
 from benchmarks.generated import Recipe, chunks, corpus, plant_topic
 from benchmarks.timing import TOPICSET, print_table, whole_process
 from topicset import Tagger, evaluate
+from topicset.core.progress import silent
 from topicset.distributed.cluster import ClusterShards, local_cluster, sending_large_values
+from topicset.distributed.parts.reading import read_parts
+from topicset.distributed.parts.training import train_on_parts
 from topicset.files.options import Options
 from topicset.files.writing import write_file
-from topicset.labeling.mml import training
-from topicset.parts.reading import read_parts
-from topicset.parts.training import train_on_parts
-from topicset.progress import silent
+from topicset.tagging.methods.mml import training
 
 MILLION = Recipe(1_000_000, n_topics=100, length=60, n_words=1_000_000)
 TENTH = MILLION._replace(n_documents=100_000)

@@ -1,5 +1,7 @@
+import csv
 import io
 import sys
+from contextlib import ExitStack, closing
 from importlib import resources
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,7 +9,13 @@ from types import SimpleNamespace
 import pytest
 
 import topicset
+from topicset import Tagger
 from topicset.cli.app import main
+from topicset.distributed.cluster import connected
+from topicset.files.options import Options
+from topicset.review.documents import read_documents
+from topicset.review.session import Review
+from topicset.review.store import Store
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -36,7 +44,7 @@ def inbox(demo_folder):
 
 @pytest.fixture(scope="session")
 def tagger(shop):
-    return topicset.Tagger().fit(shop.texts, shop.topics)
+    return Tagger().fit(shop.texts, shop.topics)
 
 
 @pytest.fixture(scope="session")
@@ -76,3 +84,51 @@ def cli(monkeypatch, capsys, tmp_path):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def write_rows(tmp_path):
+    def write_rows(name, rows):
+        with (tmp_path / name).open("w", newline="", encoding="utf-8") as stream:
+            writer = csv.DictWriter(stream, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+        return tmp_path / name
+
+    return write_rows
+
+
+@pytest.fixture
+def files(demo_folder, write_rows):
+    """The demo corpus, with an inbox that is not tagged. Its planted topic is assembly."""
+    tagged, inbox = (
+        list(csv.DictReader((demo_folder / name).read_text("utf-8").splitlines()))
+        for name in ("tagged.csv", "inbox.csv")
+    )
+    untagged = [{"id": row["id"], "text": row["text"]} for row in inbox]
+    return SimpleNamespace(
+        reference=write_rows("tagged.csv", tagged),
+        new=write_rows("inbox.csv", untagged),
+        reference_rows=tagged,
+        new_rows=untagged,
+        planted={row["text"] for row in inbox if "assembly" in row["topics"]},
+    )
+
+
+@pytest.fixture
+def open_review(files, tmp_path):
+    """Each call is a restart: it reads the files and the decisions anew."""
+    with ExitStack() as stack:
+
+        def open_review(**options):
+            documents = read_documents(str(files.new), str(files.reference), Options(**options))
+            return Review(documents, stack.enter_context(closing(Store(tmp_path / "decisions.sqlite"))), Tagger())
+
+        yield open_review
+
+
+@pytest.fixture(scope="session")
+def client():
+    """A real scheduler with two worker processes, on loopback."""
+    with connected("local", 2) as client:
+        yield client

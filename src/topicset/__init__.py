@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from topicset.errors import InputError, ModelFileError
 
 if TYPE_CHECKING:
-    from topicset.discovery import discover
+    from topicset.discovery.discover import discover
     from topicset.files.dataset import read
     from topicset.metrics import evaluate
-    from topicset.tagger import Tagger
+    from topicset.tagging.tagger import Tagger
 
 __all__ = ["InputError", "ModelFileError", "Tagger", "discover", "evaluate", "read"]
 
 # Loaded on first use, so that importing the package costs nothing.
-_HOMES = {"Tagger": "tagger", "discover": "discovery", "evaluate": "metrics", "read": "files.dataset"}
+_HOMES = {"Tagger": "tagging.tagger", "discover": "discovery.discover", "evaluate": "metrics", "read": "files.dataset"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topicset.core.progress import Progress, silent
+from topicset.core.rows import Integers
+from topicset.core.run import Run
+from topicset.core.threads import thread_map
+from topicset.core.topic_sets import TopicSets, checked_sets
 from topicset.errors import InputError
-from topicset.labeling.folds import assign_folds
-from topicset.methods import METHODS, PAPER_METHODS, Fit, Settings
+from topicset.features.documents import Documents, as_documents, tagged_documents, take
+from topicset.features.featurizer import Featurizer
 from topicset.metrics import Quality, evaluate
-from topicset.progress import Progress, silent
-from topicset.rows import Integers
-from topicset.run import Run
-from topicset.tagger import Tagger
-from topicset.text.documents import Documents, as_documents, tagged_documents, take
-from topicset.text.featurizer import Featurizer
-from topicset.threads import thread_map
-from topicset.topic_sets import TopicSets, checked_sets
+from topicset.tagging.folds import assign_folds
+from topicset.tagging.tagger import Tagger
+from topicset.tagging.training import METHODS, PAPER_METHODS, Fit, Settings
 
 Predictor = Callable[[Documents], list[list[str]]]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from topicset.core.rows import Doubles, Integers
+from topicset.core.topic_sets import TopicSets, checked_sets
 from topicset.errors import InputError
-from topicset.rows import Doubles, Integers
-from topicset.topic_sets import TopicSets, checked_sets
 
 MEASURES = {"example_f1": "Example F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1", "exact_match": "Exact match"}
 

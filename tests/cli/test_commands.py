@@ -157,7 +157,7 @@ from numba.core import caching
 caching.CacheImpl._locator_classes = []
 import numpy
 from topicset.cli.console import working
-from topicset.text.vocabulary import index
+from topicset.features.text.vocabulary import index
 with working():
     print(index(numpy.array([7, 9, 7], numpy.uint64))[1])
 """
@@ -173,7 +173,7 @@ def test_help_imports_nothing_heavy():
 def test_tagging_imports_neither_scikit_learn_nor_pandas(model, demo_folder):
     arguments = ["tag", str(model), str(demo_folder / "inbox.csv")]
     imported = imported_by(f"from topicset.__main__ import run; sys.argv[1:] = {arguments!r}; run()")
-    assert "topicset.tagger" in imported
+    assert "topicset.tagging.tagger" in imported
     assert not {"sklearn", "pandas"} & imported
 
 

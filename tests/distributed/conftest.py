@@ -2,15 +2,7 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.generated import Recipe, chunks
-from topicset.distributed.cluster import connected
 from topicset.files.writing import write_file
-
-
-@pytest.fixture(scope="session")
-def client():
-    """A real scheduler with two worker processes, on loopback."""
-    with connected("local", 2) as client:
-        yield client
 
 
 @pytest.fixture(scope="session")

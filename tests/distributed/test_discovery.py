@@ -11,16 +11,16 @@ from scipy.sparse import csr_array
 from tiny_encoder import write_encoder
 
 from topicset import InputError, discover
-from topicset.discovery import discover_shards
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.discovery.discover import discover_shards
+from topicset.discovery.search import subsets
+from topicset.discovery.search.spread import Spread
+from topicset.discovery.tables import discovery as numeric
+from topicset.discovery.tables import seeds
 from topicset.distributed.cluster import ClusterShards
-from topicset.minority import subsets
-from topicset.minority.numeric import discovery as numeric
-from topicset.minority.numeric import seeds
-from topicset.minority.spread import Spread
-from topicset.run import Run
-from topicset.shards import Shards
-from topicset.table import completed
-from topicset.topic_sets import TopicSets
+from topicset.features.columns.table import completed
 
 
 def here(n_workers):

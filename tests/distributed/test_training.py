@@ -8,17 +8,17 @@ import pytest
 import topicset
 from benchmarks.generated import Recipe, corpus
 from topicset import Tagger, evaluate
+from topicset.core.rows import rows_from_matrix
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
 from topicset.distributed.cluster import ClusterShards
+from topicset.distributed.parts.reading import read_parts
+from topicset.distributed.parts.training import train_on_parts
+from topicset.features.featurizer import Featurizer
 from topicset.files.options import Options
 from topicset.files.parts import tables_in
-from topicset.labeling.mml import training as mml
-from topicset.labeling.mml.rounds import Stop
-from topicset.parts.reading import read_parts
-from topicset.parts.training import train_on_parts
-from topicset.rows import rows_from_matrix
-from topicset.shards import Shards
-from topicset.text.featurizer import Featurizer
-from topicset.topic_sets import TopicSets
+from topicset.tagging.methods.mml import training as mml
+from topicset.tagging.methods.mml.rounds import Stop
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from topicset import limits
+from topicset.core import limits
 from topicset.estimators import MaxMarginLabeler
 
 

@@ -5,10 +5,10 @@ from scipy.stats import multivariate_normal
 from sklearn.metrics import f1_score, mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from topicset.core.rows import rows_from_matrix
+from topicset.discovery.paper.families import word_information
+from topicset.discovery.paper.removal import remove_gaussian, remove_multinomial
 from topicset.estimators import MinorityDetector
-from topicset.minority.families import word_information
-from topicset.minority.removal import remove_gaussian, remove_multinomial
-from topicset.rows import rows_from_matrix
 
 
 @parametrize_with_checks([MinorityDetector(), MinorityDetector(search="remove", n_starts=3)])

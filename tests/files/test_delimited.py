@@ -6,7 +6,8 @@ import io
 import numpy as np
 import pytest
 
-from topicset import InputError, limits, read
+from topicset import InputError, read
+from topicset.core import limits
 from topicset.files import source
 
 ROWS = [

@@ -5,7 +5,7 @@ import pytest
 
 from topicset import ModelFileError, Tagger
 from topicset.files.model_file import Contents, reading_model, write_model
-from topicset.methods import METHODS
+from topicset.tagging.training import METHODS
 
 
 def contents_of(path):

@@ -9,10 +9,10 @@ import pytest
 
 from topicset import Tagger, read
 from topicset.files.options import Options
-from topicset.web.review.documents import read_documents
-from topicset.web.review.export import table_file
-from topicset.web.review.session import Review
-from topicset.web.review.store import Store
+from topicset.review.documents import read_documents
+from topicset.review.export import table_file
+from topicset.review.session import Review
+from topicset.review.store import Store
 
 FOLDER = Path(__file__).parent / "format_1"
 TAGS = json.loads((FOLDER / "tags.json").read_text(encoding="utf-8"))

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from topicset.explanation import Explanation, Span
 from topicset.reports.charts import Axis
 from topicset.reports.evaluation import calibration, confusions
 from topicset.reports.highlighting import evidence_pieces, keyword_pieces
+from topicset.tagging.explanation import Explanation, Span
 
 MARKUP = "<script>alert(1)</script>"
 

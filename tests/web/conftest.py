@@ -1,22 +1,16 @@
-import csv
 import os
 import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
 
-from topicset import Tagger
-from topicset.files.options import Options
 from topicset.web.app import serving_app
 from topicset.web.monitoring import Metrics
-from topicset.web.review.documents import read_documents
-from topicset.web.review.session import Review
-from topicset.web.review.store import Store
 from topicset.web.service import Service
 
 # Without these, Chromium calls home at every start.
@@ -40,47 +34,6 @@ def serving(tagger, client_of):
         return client_of(serving_app(Service(lambda: own, Metrics(), min_precision), "shop.topicset", token))
 
     return serving
-
-
-@pytest.fixture
-def write_rows(tmp_path):
-    def write_rows(name, rows):
-        with (tmp_path / name).open("w", newline="", encoding="utf-8") as stream:
-            writer = csv.DictWriter(stream, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
-        return tmp_path / name
-
-    return write_rows
-
-
-@pytest.fixture
-def files(demo_folder, write_rows):
-    """The demo corpus, with an inbox that is not tagged. Its planted topic is assembly."""
-    tagged, inbox = (
-        list(csv.DictReader((demo_folder / name).read_text("utf-8").splitlines()))
-        for name in ("tagged.csv", "inbox.csv")
-    )
-    untagged = [{"id": row["id"], "text": row["text"]} for row in inbox]
-    return SimpleNamespace(
-        reference=write_rows("tagged.csv", tagged),
-        new=write_rows("inbox.csv", untagged),
-        reference_rows=tagged,
-        new_rows=untagged,
-        planted={row["text"] for row in inbox if "assembly" in row["topics"]},
-    )
-
-
-@pytest.fixture
-def open_review(files, tmp_path):
-    """Each call is a restart: it reads the files and the decisions anew."""
-    with ExitStack() as stack:
-
-        def open_review(**options):
-            documents = read_documents(str(files.new), str(files.reference), Options(**options))
-            return Review(documents, stack.enter_context(closing(Store(tmp_path / "decisions.sqlite"))), Tagger())
-
-        yield open_review
 
 
 @pytest.fixture

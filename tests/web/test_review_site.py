@@ -8,9 +8,9 @@ import pytest
 
 import topicset
 from topicset.errors import InputError
-from topicset.web.review.documents import document_key
-from topicset.web.review.routes import review_app
-from topicset.web.review.store import Store
+from topicset.review.documents import document_key
+from topicset.review.store import Store
+from topicset.web.review_site import review_app
 
 PAGES = "/", "/unsure", "/unsure?at=9999", "/suspects", "/topics", "/model", "/try", "/history", "/history?at=9999"
 

@@ -80,7 +80,7 @@ def train(
 ) -> None:
     """Learn from tagged texts, and show how good the tagger is."""
     from topicset.cli.train import run_train
-    from topicset.tagger import Tagger
+    from topicset.tagging.tagger import Tagger
 
     run_train(Tagger(method, goal or "example_f1", embeddings, jobs, seed), files, output, options, suspects, cluster)
 
@@ -151,7 +151,7 @@ def compare(
 ) -> None:
     """Cross-validate the methods side by side on tagged texts."""
     from topicset.cli.compare import run_compare
-    from topicset.methods import METHODS
+    from topicset.tagging.training import METHODS
 
     how = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
     run_compare(file, options, as_json=as_json, report=report, curves=curves, breakdown=breakdown, **how)
@@ -216,7 +216,7 @@ def review(
 ) -> None:
     """Name new topics, correct tags and retrain, in the browser."""
     from topicset.cli.review import run_review
-    from topicset.tagger import Tagger
+    from topicset.tagging.tagger import Tagger
 
     untrained = Tagger(method, goal or "example_f1", embeddings, jobs, seed)
     run_review(untrained, file, reference, options, decisions=decisions, alpha=alpha, address=(host, port))

@@ -9,11 +9,11 @@ from typing import Any
 from topicset.cli.console import notice, results, say, show_table, working
 from topicset.cli.inputs import read_tagged
 from topicset.comparison import Result, compare
+from topicset.core.wording import counted
 from topicset.files.options import Options
 from topicset.files.writing import check_output
 from topicset.metrics import MEASURES, Quality
 from topicset.reports.comparison import write_comparison
-from topicset.wording import counted
 
 
 def run_compare(

@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from topicset.compiled import announcing_compilation
-from topicset.progress import Progress
+from topicset.core.compiling import announcing_compilation
+from topicset.core.progress import Progress
 
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

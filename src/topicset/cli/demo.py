@@ -13,7 +13,7 @@ from topicset.cli.tag import show_tags
 from topicset.cli.train import run_train
 from topicset.files.dataset import read
 from topicset.files.options import Options
-from topicset.tagger import Tagger
+from topicset.tagging.tagger import Tagger
 
 
 def run_demo() -> None:

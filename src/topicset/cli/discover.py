@@ -11,21 +11,21 @@ from topicset.cli.console import notice, results, say, shortened, working
 from topicset.cli.inputs import show_found
 from topicset.cli.output import check_table_output, send
 from topicset.cli.parts import files_of, spreading
-from topicset.discovery import Group, discover
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.wording import counted
+from topicset.discovery.discover import Group, discover
+from topicset.discovery.findings import Findings, with_groups
+from topicset.distributed.parts.discovery import discover_in_parts
+from topicset.distributed.parts.reading import read_parts, same_columns
+from topicset.distributed.parts.writing import Copying, Extend, check_folders, write_parts
 from topicset.errors import InputError
+from topicset.features.columns.table import data_of
 from topicset.files.dataset import read_whole
 from topicset.files.options import Options
 from topicset.files.parts import parts_of
 from topicset.files.writing import check_output
-from topicset.findings import Findings, with_groups
-from topicset.parts.discovery import discover_in_parts
-from topicset.parts.reading import read_parts, same_columns
-from topicset.parts.writing import Copying, Extend, check_folders, write_parts
 from topicset.reports.groups import write_groups
-from topicset.run import Run
-from topicset.shards import Shards
-from topicset.table import data_of
-from topicset.wording import counted
 
 
 class Search(NamedTuple):

@@ -9,11 +9,11 @@ from topicset.cli.console import notice, results, some, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_measures, show_topics
 from topicset.cli.request import Request
+from topicset.core.wording import counted
 from topicset.files.options import Layout, Options
 from topicset.files.writing import check_output
 from topicset.metrics import evaluate
 from topicset.reports.evaluation import Evaluation, write_evaluation
-from topicset.wording import counted
 
 _MOST_TOPICS_SHOWN = 100
 

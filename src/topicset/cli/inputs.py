@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from topicset.cli.console import notice, some
+from topicset.core.progress import Progress
+from topicset.core.wording import counted
 from topicset.errors import InputError
 from topicset.files.corrections import Corpus, join
 from topicset.files.dataset import Dataset, read_whole
 from topicset.files.options import Layout, Options
-from topicset.progress import Progress
-from topicset.wording import counted
 
 
 def show_found(dataset: Dataset) -> None:

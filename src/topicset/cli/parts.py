@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from topicset.core.shards import Shards
 from topicset.errors import InputError
 from topicset.files.options import Options
 from topicset.files.parts import parts_of
-from topicset.shards import Shards
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from topicset.tagger import Tagger
+from topicset.tagging.tagger import Tagger
 
 
 class Request(NamedTuple):

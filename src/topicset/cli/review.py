@@ -5,17 +5,17 @@ from pathlib import Path
 
 from topicset.cli.console import notice, working
 from topicset.cli.inputs import show_found
+from topicset.core.wording import counted
 from topicset.errors import InputError, missing_extra
 from topicset.files.options import Options
 from topicset.files.writing import check_output
-from topicset.tagger import Tagger
-from topicset.wording import counted
+from topicset.tagging.tagger import Tagger
 
 with missing_extra("web"):
-    from topicset.web.review.documents import read_documents
-    from topicset.web.review.routes import review_app
-    from topicset.web.review.session import Review
-    from topicset.web.review.store import Store
+    from topicset.review.documents import read_documents
+    from topicset.review.session import Review
+    from topicset.review.store import Store
+    from topicset.web.review_site import review_app
     from topicset.web.server import listening
 
 

@@ -4,8 +4,8 @@ import logging
 
 from topicset.cli.console import notice, working
 from topicset.cli.request import Request
+from topicset.core.wording import counted
 from topicset.errors import missing_extra
-from topicset.wording import counted
 
 with missing_extra("web"):
     from topicset.web.app import serving_app

@@ -16,6 +16,10 @@ from topicset.cli.inputs import show_found
 from topicset.cli.output import check_table_output, send
 from topicset.cli.parts import spreading
 from topicset.cli.request import Request
+from topicset.core.progress import Progress
+from topicset.core.wording import counted
+from topicset.distributed.parts.reading import same_columns
+from topicset.distributed.parts.writing import Copying, check_folders, extended, write_parts
 from topicset.errors import InputError
 from topicset.files.dataset import Dataset, read_batches
 from topicset.files.names import NEEDS_REVIEW, free_name
@@ -23,12 +27,8 @@ from topicset.files.options import Layout, Options
 from topicset.files.parts import parts_of
 from topicset.files.reading import opened
 from topicset.files.source import Source
-from topicset.parts.reading import same_columns
-from topicset.parts.writing import Copying, check_folders, extended, write_parts
-from topicset.progress import Progress
-from topicset.tagged_table import tagged_table
-from topicset.tagger import Tagger
-from topicset.wording import counted
+from topicset.tagging.tagged_table import tagged_table
+from topicset.tagging.tagger import Tagger
 
 _ROWS_ON_A_TERMINAL = 200
 

@@ -12,19 +12,19 @@ from topicset.cli.inputs import read_tagged, show_found, show_untagged
 from topicset.cli.output import check_table_output
 from topicset.cli.parts import files_of, spreading
 from topicset.cli.quality import show_measures, show_topics
+from topicset.core.progress import Progress
+from topicset.core.wording import counted
+from topicset.distributed.parts.reading import read_parts
+from topicset.distributed.parts.training import Learnt, train_on_parts
 from topicset.errors import InputError
 from topicset.files.cells import TEXT
 from topicset.files.corrections import Row
 from topicset.files.options import Options
 from topicset.files.parts import parts_of
 from topicset.files.writing import check_output, write_file
-from topicset.labeling.review import Suspect
 from topicset.metrics import Quality
-from topicset.parts.reading import read_parts
-from topicset.parts.training import Learnt, train_on_parts
-from topicset.progress import Progress
-from topicset.tagger import Tagger
-from topicset.wording import counted
+from topicset.tagging.suspects import Suspect
+from topicset.tagging.tagger import Tagger
 
 _RARE_BELOW = 5  # documents
 _WEAKEST = 5

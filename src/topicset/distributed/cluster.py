@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any, Generic
 
+from topicset.core.progress import silent
+from topicset.core.run import Run
+from topicset.core.shards import Item, Result, Shards
+from topicset.core.threads import thread_count
 from topicset.errors import InputError, missing_extra
-from topicset.progress import silent
-from topicset.run import Run
-from topicset.shards import Item, Result, Shards
-from topicset.threads import thread_count
 
 with missing_extra("dask"):
     import dask

@@ -6,19 +6,19 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicset.discovery import Group
+from topicset.core.progress import Progress, silent
+from topicset.core.run import Run
+from topicset.discovery.discover import Group
 from topicset.distributed.cluster import ClusterShards, sending_large_values
+from topicset.distributed.parts.discovery import discover_in_parts
+from topicset.distributed.parts.reading import PartedTable, opened_part, read_parts, same_columns
+from topicset.distributed.parts.training import train_on_parts
 from topicset.errors import InputError, missing_extra
 from topicset.files.dataset import dataset_of
 from topicset.files.options import Layout, Options
 from topicset.files.topic_cells import flattened
-from topicset.parts.discovery import discover_in_parts
-from topicset.parts.reading import PartedTable, opened_part, read_parts, same_columns
-from topicset.parts.training import train_on_parts
-from topicset.progress import Progress, silent
-from topicset.run import Run
-from topicset.tagged_table import tagged_table
-from topicset.tagger import Tagger
+from topicset.tagging.tagged_table import tagged_table
+from topicset.tagging.tagger import Tagger
 
 with missing_extra("dask"):
     import dask

@@ -13,10 +13,10 @@ from sklearn.utils import check_random_state, check_scalar, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from topicset.labeling.mml.rounds import Convergence, Stop
-from topicset.labeling.mml.training import Settings
-from topicset.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
-from topicset.topic_sets import TopicSets, stack_sets
+from topicset.core.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
+from topicset.core.topic_sets import TopicSets, stack_sets
+from topicset.tagging.methods.mml.rounds import Convergence, Stop
+from topicset.tagging.methods.mml.training import Settings
 
 RandomState = int | np.random.RandomState | None
 

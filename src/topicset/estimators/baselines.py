@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_non_negative
 
+from topicset.core.rows import Rows, rows_from_matrix
 from topicset.estimators.base import (
     Labeler,
     RandomState,
@@ -18,10 +19,9 @@ from topicset.estimators.base import (
     solver_settings,
     warn_if_unconverged,
 )
-from topicset.labeling import boostexter, pmm, svm
-from topicset.labeling.mml.training import Examples
-from topicset.labeling.neighbours import Neighbours
-from topicset.rows import Rows, rows_from_matrix
+from topicset.tagging.methods import boostexter, pmm, svm
+from topicset.tagging.methods.knn import Neighbours
+from topicset.tagging.methods.mml.training import Examples
 
 
 class ParametricMixture(Labeler):

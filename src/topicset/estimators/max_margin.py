@@ -5,7 +5,8 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from topicset import limits
+from topicset.core import limits
+from topicset.core.rows import Doubles, Rows, rows_from_matrix, squared_lengths, stack_rows
 from topicset.estimators.base import (
     Labeler,
     RandomState,
@@ -17,9 +18,8 @@ from topicset.estimators.base import (
     solver_settings,
     warn_if_unconverged,
 )
-from topicset.labeling.mml.embedding import Similarity
-from topicset.labeling.mml.training import Examples, Loss, Settings, train
-from topicset.rows import Doubles, Rows, rows_from_matrix, squared_lengths, stack_rows
+from topicset.tagging.methods.mml.embedding import Similarity
+from topicset.tagging.methods.mml.training import Examples, Loss, Settings, train
 
 Kernel = Literal["linear", "rbf", "poly", "precomputed"]
 

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from topicset.estimators.base import RandomState, check_choice, seed_of
-from topicset.minority.families import (
+from topicset.core.rows import Doubles, Integers, rows_from_matrix
+from topicset.core.run import Run
+from topicset.discovery.paper.families import (
     Background,
     GaussianGroup,
     MultinomialGroup,
@@ -19,8 +20,7 @@ from topicset.minority.families import (
     fit_gaussian,
     fit_multinomial,
 )
-from topicset.rows import Doubles, Integers, rows_from_matrix
-from topicset.run import Run
+from topicset.estimators.base import RandomState, check_choice, seed_of
 
 Family = Literal["gaussian", "multinomial"]
 

@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicset.core.topic_sets import collector_paused
 from topicset.errors import InputError
-from topicset.topic_sets import collector_paused
 
 MIXED = pa.json_(pa.large_string())  # the type of a column whose values share no Arrow type
 TEXT = pa.large_string()

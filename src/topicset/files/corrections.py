@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from topicset.core.rows import Integers, fingerprints, rows_from_matrix
 from topicset.errors import InputError
 from topicset.files.cells import TEXT, tidied
 from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
-from topicset.rows import Integers, fingerprints, rows_from_matrix
 
 
 class Row(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicset import limits
+from topicset.core import limits
+from topicset.core.progress import Progress, silent
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import TEXT, strings_of
@@ -18,7 +19,6 @@ from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
 from topicset.files.topic_cells import Meanings, ReadTopics, read_topics
-from topicset.progress import Progress, silent
 
 
 @dataclass

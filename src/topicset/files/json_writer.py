@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicset.core.rows import starts_of
 from topicset.files.cells import TEXT, concatenated, is_text, to_json, values_of
-from topicset.rows import starts_of
 
 _FLOATS = pa.float32(), pa.float64()
 

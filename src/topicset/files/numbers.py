@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicset.core.rows import Doubles
 from topicset.errors import InputError
 from topicset.files.cells import strings_of
-from topicset.rows import Doubles
 
 _DECORATION = r"[\s'’$€£¥%]"
 _NEGATIVE = r"^(?:−(.+)|\(([\d.,]+)\)|([\d.,]+)-)$"  # with a true minus sign, or as accountants write it

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
 from topicset.files.names import is_familiar
 from topicset.files.options import Layout, Options
 from topicset.files.parts import parts_of
 from topicset.files.source import Batch, Source
-from topicset.progress import Progress, silent
 
 # Readers are imported on use, so that a CSV does not wait for the libraries of other formats.
 _READERS = {

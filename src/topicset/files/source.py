@@ -16,7 +16,7 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
-from topicset import limits
+from topicset.core import limits
 from topicset.errors import InputError
 from topicset.files.options import Layout, Options
 

@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicset import limits
+from topicset.core import limits
+from topicset.core.rows import Integers
+from topicset.core.topic_sets import collector_paused
 from topicset.errors import InputError
 from topicset.files.cells import TEXT, is_text, strings_of, tidied, to_json, to_string, values_of
-from topicset.rows import Integers
-from topicset.topic_sets import collector_paused
 
 Filled = str | tuple[str, ...]  # a string is not split yet
 Cell = Filled | None  # None is not tagged yet

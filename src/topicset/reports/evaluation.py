@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topicset.core.rows import Floats, Integers
+from topicset.core.topic_sets import TopicSets
 from topicset.metrics import Quality
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
-from topicset.rows import Floats, Integers
-from topicset.tagger import Tagger
-from topicset.topic_sets import TopicSets
+from topicset.tagging.tagger import Tagger
 
 Sets = Sequence[Collection[str]]
 

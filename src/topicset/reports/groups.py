@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from topicset.discovery import Group
-from topicset.findings import Findings
+from topicset.core.rows import Integers
+from topicset.discovery.discover import Group
+from topicset.discovery.findings import Findings
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
-from topicset.rows import Integers
 
 _EXAMPLES = 6
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from topicset.explanation import Explanation
+from topicset.tagging.explanation import Explanation
 
 
 class Piece(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from topicset.core.wording import counted
 from topicset.files.atomic import replacing
 from topicset.metrics import MEASURES
 from topicset.reports.highlighting import keyword_pieces
-from topicset.wording import counted
 
 _MEANINGS = {
     "example_f1": "Every document counts alike",

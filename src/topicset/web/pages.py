@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from topicset import limits
+from topicset.core import limits
 from topicset.reports.highlighting import evidence_pieces
 from topicset.reports.rendering import environment, stylesheet
 from topicset.web.schemas import Body

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from topicset.tagger import Tagger
+from topicset.tagging.tagger import Tagger
 from topicset.web.monitoring import Metrics
 
 _INTERVAL = 0.5  # seconds between looks at the file

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from topicset.labeling.blend.goals import GOALS
+from topicset.tagging.blend.goals import GOALS
 
 BATCH_TEXTS = 100_000
 

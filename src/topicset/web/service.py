@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from topicset.explanation import Explained
-from topicset.tagger import Tagger
-from topicset.threads import thread_count
-from topicset.topic_sets import collector_paused
+from topicset.core.threads import thread_count
+from topicset.core.topic_sets import collector_paused
+from topicset.tagging.explanation import Explained
+from topicset.tagging.tagger import Tagger
 from topicset.web.monitoring import Metrics
 from topicset.web.schemas import TagRequest
 

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
+from topicset.core.rows import starts_of
 from topicset.files.cells import TEXT
 from topicset.files.source import Batch, Source
-from topicset.rows import starts_of
 
 Attribute = tuple[str, str | list[str]]  # a name, and a type or the list of its values
 

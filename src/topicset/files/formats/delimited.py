@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from topicset import limits
+from topicset.core import limits
 from topicset.files.cells import TEXT, unescape_formulas
 from topicset.files.formats.records import BAD_QUOTE, FINE, OPEN_QUOTE, scan_records
 from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data, is_familiar

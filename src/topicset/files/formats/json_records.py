@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from topicset import limits
+from topicset.core import limits
+from topicset.core.topic_sets import collector_paused
 from topicset.files.cells import column_of, kinds_of, type_of, values_of
 from topicset.files.source import Batch, Source
-from topicset.topic_sets import collector_paused
 
 Kinds = dict[str, set[type]]  # the types seen under each key
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from topicset import limits
+from topicset.core import limits
 from topicset.files.cells import TEXT
 from topicset.files.source import Batch, Source
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet
 
-from topicset import limits
+from topicset.core import limits
 from topicset.files.names import column_names
 from topicset.files.source import BLOCK, Batch, Source
 

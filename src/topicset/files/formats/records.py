@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset.compiled import in_place, inlined
+from topicset.core.compiling import in_place, inlined
 
 Bytes = NDArray[np.uint8]
 

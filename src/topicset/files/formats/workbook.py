@@ -10,7 +10,7 @@ from typing import IO, Any
 import pyarrow as pa
 import python_calamine as calamine
 
-from topicset import limits
+from topicset.core import limits
 from topicset.files.cells import column_of, kinds_of, to_string
 from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data, is_familiar
 from topicset.files.source import BLOCK, Batch, Source

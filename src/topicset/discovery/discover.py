@@ -1,0 +1,136 @@
+"""Find the small coherent groups, in texts or numeric tables, that nobody has named yet."""
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from operator import getitem
+from typing import Any
+
+import numpy as np
+
+from topicset.core.progress import Progress, silent
+from topicset.core.rows import Doubles, Integers
+from topicset.core.run import Run
+from topicset.core.shards import Shards, sharded
+from topicset.core.topic_sets import TopicSets, checked_sets, listed_sets
+from topicset.discovery.descriptions import KEYWORDS, MEMBERS_READ, Difference, differences, keywords, word_gains
+from topicset.discovery.inputs import Side, as_data, corpus_of, distinct_texts, table_of
+from topicset.discovery.search.spread import Spread
+from topicset.discovery.texts.corpus import Corpus
+from topicset.errors import InputError
+from topicset.features.columns.table import Table
+
+_EXAMPLES = 3
+_DESCRIBED = 100_000  # rows, inside a group and outside it, that its differences are measured on
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    members: Integers = field(repr=False)  # row positions, best fit first
+    score: float  # what the groups of one search are ranked by
+    p_value: float  # a bound on the chance of finding so strong a group where there is none
+    description: str
+    keywords: list[str] = field(default_factory=list, repr=False)  # for texts
+    examples: list[str] = field(default_factory=list, repr=False)  # the most typical texts
+    differences: list[Difference] = field(default_factory=list, repr=False)  # for tables
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+
+def discover(
+    data: Any,
+    reference: Any = None,
+    reference_topics: Iterable[Collection[str] | None] | None = None,
+    alpha: float = 0.01,
+    embeddings: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+    *,
+    progress: Progress = silent,
+) -> list[Group]:
+    """Distinct groups with a p-value within `alpha`, best first. There may be none; `alpha=1` gives every candidate.
+
+    Args:
+        data: texts; a numeric array or data frame; or a sparse matrix of word counts.
+        reference: more of the same kind that is already known. Only what it lacks is then reported.
+        reference_topics: the topic set of each reference text, or None for one that is not tagged.
+        embeddings: an ONNX sentence encoder to use beside the words: a Hugging Face name, or a folder.
+    """
+    documents = sharded(as_data(data))
+    known = None if reference is None else sharded(as_data(reference))
+    sets = None if reference_topics is None else sharded(_numbered(reference_topics))
+    run = Run.of(random_state, n_jobs, progress)
+    return discover_shards(documents, known, sets, alpha=alpha, embeddings=embeddings, run=run)
+
+
+def discover_shards(
+    data: Shards[Any],
+    reference: Shards[Any] | None,
+    reference_sets: Shards[TopicSets] | None,
+    *,
+    alpha: float,
+    embeddings: str | os.PathLike[str] | None,
+    run: Run,
+) -> list[Group]:
+    """`discover`, for data in parts. Members are positions among all rows of `data`, in the order of its parts.
+
+    `reference_sets` has a shard for each of the reference's, with topics numbered alike in all.
+    """
+    if not 0 < alpha <= 1:
+        raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
+    if reference is None and reference_sets is not None:
+        raise InputError("reference_topics are the topics of a reference, but there is no reference.")
+    batch, known = Side.of(data), None if reference is None else Side.of(reference, reference_sets)
+    if known and (not known.n_rows or (batch.n_rows and known.form.kind is not batch.form.kind)):
+        raise InputError("The reference must be of the same kind as the data (texts, or numbers), and not empty.")
+    if not batch.n_rows:
+        return []
+    if embeddings is not None and batch.form.kind is not list:
+        raise InputError("Embeddings need texts.")
+    if batch.form.kind is Table:
+        return _in_table(batch, known, alpha, run)
+    return _in_words(batch, known, None if embeddings is None else os.fspath(embeddings), alpha, run)
+
+
+def _numbered(topics: Any) -> TopicSets:
+    listed = [() if own is None else own for own in listed_sets(topics, "reference_topics")]
+    sets, names = checked_sets(listed, "reference_topics")
+    return TopicSets.from_names(sets, names)
+
+
+def _in_table(batch: Side, known: Side | None, alpha: float, run: Run) -> list[Group]:
+    from topicset.discovery.tables.discovery import find_groups
+
+    table, reference = table_of(batch, batch.form), known and table_of(known, batch.form)
+    groups = []
+    for members, score, p_value in find_groups(table, reference, alpha, run):
+        inside = table.at(getitem, members[:: 1 + len(members) // _DESCRIBED])
+        outside = _others(reference, members[:0]) if reference else _others(table, members)
+        found = differences(inside, outside, batch.form.names)
+        groups.append(Group(members, score, p_value, "; ".join(map(str, found)), differences=found))
+    return groups
+
+
+def _others(table: Spread[Doubles], members: Integers) -> Doubles:
+    """Evenly spaced rows that are not members."""
+    count = table.n_rows - len(members)
+    ranks = np.arange(0, count, 1 + count // _DESCRIBED)
+    return table.at(getitem, ranks + (np.sort(members) - np.arange(len(members))).searchsorted(ranks, "right"))
+
+
+def _in_words(batch: Side, known: Side | None, embeddings: str | None, alpha: float, run: Run) -> list[Group]:
+    from topicset.discovery.texts.discovery import find_groups
+
+    vocabulary, corpus = corpus_of(batch, known, embeddings, run)
+    groups, overall = [], corpus.total(Corpus.frequencies)
+    n_rows = batch.n_rows + (known.n_rows if known else 0)
+    for members, score, p_value in find_groups(corpus, batch.n_rows, alpha, run):
+        gains = word_gains(corpus.total(Corpus.frequencies, members), len(members), overall, n_rows)
+        if vocabulary is None:
+            words, examples = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]], []
+        else:
+            typical = distinct_texts(batch, members, MEMBERS_READ)
+            words, examples = keywords(typical, gains, vocabulary), typical[:_EXAMPLES]
+        groups.append(Group(members, score, p_value, ", ".join(words), words, examples))
+    return groups

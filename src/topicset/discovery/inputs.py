@@ -1,0 +1,154 @@
+"""From a caller's parts, of any number and size, to what a search takes: one shard for each worker."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicset.core.rows import Doubles, Floats, Integers, Rows
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.discovery.search.spread import Spread
+from topicset.discovery.texts.corpus import Corpus
+from topicset.errors import InputError
+from topicset.features.columns.table import Table, as_table, completed, is_table
+from topicset.features.documents import Matrix, as_documents
+from topicset.features.embeddings import embedded
+from topicset.features.encoder import Encoder
+from topicset.features.text.counting import count_words
+from topicset.features.text.vocabulary import Vocabulary
+
+_FETCHED = 1000  # texts at a time
+
+
+class Form(NamedTuple):
+    kind: type  # `list` for texts, `Matrix` or `Table`
+    names: list[str]  # of a table's columns
+    n_features: int = 0  # of a matrix
+
+
+class Side(NamedTuple):
+    """The batch or its reference, in the parts that have rows.
+
+    The largest gives the form, since a few rows may not show which columns are numbers.
+    """
+
+    data: Shards[Any]
+    sets: Sequence[Any]  # for each part, its `TopicSets` as an item of `Shards`, or None
+    sizes: list[int]
+    form: Form
+
+    @classmethod
+    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None) -> "Side":
+        sizes = data.gather(_count)
+        if sets is not None and (n_sets := sets.gather(_count)) != sizes:
+            where = ", or they are in other parts" if len(sizes) > 1 or len(n_sets) > 1 else ""
+            raise InputError(f"The reference has {sum(sizes):,} documents but {sum(n_sets):,} topic sets{where}.")
+        filled = np.flatnonzero(sizes).tolist()
+        form = _picked(data, [int(np.argmax(sizes))]).gather(_form)[0] if filled else Form(list, [])
+        own_sets = [None if sets is None else sets.items[at] for at in filled]
+        return cls(_picked(data, filled), own_sets, [sizes[at] for at in filled], form)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.sizes)
+
+
+def as_data(data: Any) -> Any:
+    if is_table(data):
+        return as_table(data)
+    documents = as_documents(data)
+    if isinstance(documents, Matrix) and (documents.rows.values < 0).any():
+        raise InputError("A sparse matrix is read as word counts, but this has negative values. Pass it as an array.")
+    return documents
+
+
+def table_of(side: Side, form: Form) -> Spread[Doubles]:
+    """With the columns of `form`, and no empty cells."""
+    return Spread.of(completed(side.data.map(_values, form.names).regrouped(np.vstack)))
+
+
+def corpus_of(
+    batch: Side, known: Side | None, embeddings: str | None, run: Run
+) -> tuple[Vocabulary | None, Shards[Corpus]]:
+    """Word counts need no vocabulary."""
+    data, firsts, sets = _interleaved([batch, known] if known else [batch])
+    vocabulary, vectors = None, Shards[Any]([None])
+    if batch.form.kind is Matrix:
+        rows, n_words = data.map(_rows, batch.form.n_features), batch.form.n_features
+    else:
+        vocabulary, rows = count_words(data.map(_checked_texts), run)
+        n_words = max(len(vocabulary), 1)
+    if embeddings is not None:
+        vectors = embedded(data, Encoder(embeddings), run)
+    return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
+
+
+def distinct_texts(side: Side, rows: Integers, count: int) -> list[str]:
+    """The first `count` different texts among these rows."""
+    firsts, texts = np.cumsum([0, *side.sizes]), dict[str, None]()
+    for start in range(0, len(rows), _FETCHED):
+        texts |= dict.fromkeys(Spread(side.data, firsts).at(_texts_at, rows[start : start + _FETCHED]))
+        if len(texts) >= count:
+            break
+    return list(texts)[:count]
+
+
+def _picked(data: Shards[Any], positions: list[int]) -> Shards[Any]:
+    return data.each([data.items[at] for at in positions])
+
+
+def _interleaved(sides: list[Side]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
+    """All parts, their first places and their topics, in an order that gives each worker its share of both sides."""
+    items, sets = [item for side in sides for item in side.data.items], [own for side in sides for own in side.sets]
+    firsts = list(accumulate((size for side in sides for size in side.sizes), initial=0))
+    order = np.argsort([(at + 0.5) / len(side.sizes) for side in sides for at in range(len(side.sizes))], kind="stable")
+    data = sides[0].data.each([items[at] for at in order])
+    return data, Shards([firsts[at] for at in order]), Shards([sets[at] for at in order])
+
+
+def _count(part: Any) -> int:
+    if isinstance(part, Matrix | TopicSets):
+        return len((part.rows if isinstance(part, Matrix) else part).starts) - 1
+    rows = part.values if isinstance(part, Table) else part
+    return int(rows.shape[0]) if hasattr(rows, "shape") else len(rows)
+
+
+def _form(part: Any) -> Form:
+    data = as_data(part)
+    return Form(type(data), getattr(data, "names", []), getattr(data, "n_features", 0))
+
+
+def _values(part: Any, names: list[str]) -> Doubles:
+    _check_kind(is_table(part))
+    return as_table(part, names).values
+
+
+def _rows(part: Any, n_features: int) -> Rows:
+    _check_kind(isinstance(matrix := as_data(part), Matrix))
+    if matrix.n_features != n_features:
+        raise InputError(f"The data has {n_features:,} features, and the reference or a part {matrix.n_features:,}.")
+    return matrix.rows
+
+
+def _checked_texts(part: Any) -> Any:
+    _check_kind(not (is_table(part) or isinstance(part, Matrix) or hasattr(part, "tocsr")))
+    return part
+
+
+def _check_kind(is_alike: bool) -> None:
+    if not is_alike:
+        raise InputError("All parts must be of the same kind: texts, word counts or a table.")
+
+
+def _corpus(rows: Rows, n_words: int, first: int, sets: TopicSets | None, vectors: Floats | None) -> Corpus:
+    sets = sets or TopicSets(np.zeros(rows.n_rows + 1, np.int64), np.empty(0, np.uint32))
+    vectors = np.empty((rows.n_rows, 0), np.float32) if vectors is None else vectors
+    return Corpus(first + np.arange(rows.n_rows), rows.to_scipy(n_words), sets, vectors)
+
+
+def _texts_at(part: Any, rows: Integers) -> Any:
+    texts = as_data(part) if len(rows) else []
+    return np.array([texts[row] for row in rows.tolist()], object)

@@ -1,0 +1,1 @@
+"""What the searches of texts and of tables share."""

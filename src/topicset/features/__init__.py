@@ -1,0 +1,1 @@
+"""From documents to numbers: words, embeddings and a table's columns."""

@@ -1,0 +1,128 @@
+"""Learn the vocabulary of a corpus, reading each text once."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicset.core import limits
+from topicset.core.compiling import in_place
+from topicset.core.rows import Indices, Integers, Rows
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.threads import thread_map
+from topicset.features.documents import as_texts
+from topicset.features.text.characters import folds
+from topicset.features.text.tokenizer import DERIVED, Hashes, encode
+from topicset.features.text.vocabulary import Vocabulary, batches, count_all, index
+
+_TEXTS_AT_ONCE = 50_000  # as Python's strings
+_BATCHES_PER_PIECE = 128
+_CONTENDERS = 4 * limits.WORDS  # tokens that a running tally keeps; far rarer ones cannot reach the vocabulary
+
+
+class _Tally(NamedTuple):
+    hashes: Hashes
+    frequencies: Indices  # the texts that have each
+
+
+class _Piece(NamedTuple):
+    """A run of texts, whose counts' columns are positions in its own tally."""
+
+    rows: slice
+    tally: _Tally
+
+
+_Counted = tuple[Rows, list[_Piece]]
+
+
+def count_words(
+    texts: Shards[Any], run: Run, options: int = 0, extra: Sequence[str] = ()
+) -> tuple[Vocabulary, Shards[Rows]]:
+    """The vocabulary, commonest token first, and how often each text has each token.
+
+    A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`. The `extra` texts
+    add to the vocabulary, but get no rows.
+    """
+    pieces = texts.map(_count, options, texts.within(run)).waited(partial(run.progress, "Reading words"))
+    tallies = pieces.map(_tally_of).merged(_added).values()
+    if extra:
+        tallies.append(_tally_of(_count(list(extra), options, Run.of(0, 1))))
+    hashes, frequencies = _added(tallies)
+    kept = np.flatnonzero((frequencies > 1) | (hashes < DERIVED))
+    vocabulary = Vocabulary(hashes[kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]], options)
+    return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]))
+
+
+def _count(column: Any, options: int, run: Run) -> _Counted:
+    """The counts grow in place, and are later renumbered in place, so that they are never in memory twice."""
+    counts = Rows(np.zeros(len(column) + 1, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
+    counted, pieces, end = _batches_counted(column, options, run), [], 0
+    while some := list(islice(counted, _BATCHES_PER_PIECE)):
+        (tally, numbers), first = _united([own for _, own in some]), end
+        for entries in counts[1:]:
+            entries.resize(len(entries) + sum(len(batch.values) for batch, _ in some), refcheck=False)
+        for batch, own in some:
+            _renumber(batch, numbers, counts, end)
+            numbers, end = numbers[len(own.hashes) :], end + batch.n_rows
+        pieces.append(_Piece(slice(first, end), tally))
+    return counts, pieces
+
+
+def _batches_counted(column: Any, options: int, run: Run) -> Iterator[tuple[Rows, _Tally]]:
+    def count(texts: list[str]) -> tuple[Rows, _Tally]:
+        (starts, columns, values), hashes = count_all(encode(texts), table, options)
+        return Rows(starts, columns.copy(), values.copy()), _Tally(hashes, np.bincount(columns).astype(np.uint32))
+
+    table, done = folds(), 0
+    for first in range(0, max(len(column), 1), _TEXTS_AT_ONCE):
+        texts = as_texts(column[first : first + _TEXTS_AT_ONCE])
+        for counts, tally in thread_map(count, [texts[part] for part in batches(texts)], run.n_jobs):
+            done += counts.n_rows
+            run.progress("Reading words", done / max(len(column), 1))
+            yield counts, tally
+
+
+def _united(tallies: list[_Tally]) -> tuple[_Tally, Integers]:
+    """Their sum, in order of first appearance; and where in it each of their tokens is."""
+    hashes, frequencies = (np.concatenate(parts) for parts in zip(*tallies, strict=True))
+    _, numbers, firsts = index(hashes)
+    return _Tally(hashes[firsts], np.bincount(numbers, frequencies, len(firsts)).astype(np.uint32)), numbers
+
+
+def _added(tallies: list[_Tally]) -> _Tally:
+    return reduce(lambda total, more: _commonest(_united([total, more])[0]), tallies)
+
+
+def _commonest(tally: _Tally) -> _Tally:
+    if len(tally.hashes) <= _CONTENDERS:
+        return tally
+    kept = np.sort(np.argsort(~tally.frequencies, kind="stable")[:_CONTENDERS])
+    return _Tally(tally.hashes[kept], tally.frequencies[kept])
+
+
+def _tally_of(counted: _Counted) -> _Tally:
+    return _added([piece.tally for piece in counted[1]])
+
+
+def _renumbered(counted: _Counted, vocabulary: Vocabulary) -> Rows:
+    counts, pieces = counted
+    target = counts._replace(starts=np.zeros_like(counts.starts))
+    for rows, tally in pieces:
+        _renumber(counts.part(rows), vocabulary.numbers(tally.hashes), target, rows.start)
+    return target.part(slice(0, target.n_rows))
+
+
+@in_place
+def _renumber(counts: Rows, numbers: Integers, target: Rows, first: int) -> None:
+    """Write the counts into `target` from row `first` on, under their new numbers. A word numbered -1 is dropped."""
+    size = target.starts[first]
+    for text in range(len(counts.starts) - 1):
+        for entry in range(counts.starts[text], counts.starts[text + 1]):
+            number = numbers[counts.columns[entry]]
+            if number >= 0:
+                target.columns[size], target.values[size] = number, counts.values[entry]
+                size += 1
+        target.starts[first + text + 1] = size

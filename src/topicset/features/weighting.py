@@ -1,0 +1,66 @@
+"""Turn counts into rows with the labeling paper's weights (section 5.1.2)."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from topicset.core.compiling import in_place
+from topicset.core.rows import Doubles, Floats, Indices, Integers, Rows
+
+Scheme = Literal["binary", "tf", "tfidf", "log-tf", "log-tfidf", "counts", "presence"]
+UNSCALED = "counts", "presence"  # these rows do not get unit length
+
+RAW, PRESENCE, LOGARITHM = range(3)
+_DAMPING = {
+    "counts": RAW,
+    "presence": PRESENCE,
+    "binary": PRESENCE,
+    "tf": RAW,
+    "tfidf": RAW,
+    "log-tf": LOGARITHM,
+    "log-tfidf": LOGARITHM,
+}
+_LOGARITHMS = (1 + np.log(np.arange(1, 257))).astype(np.float32)
+
+
+class Weighting(NamedTuple):
+    """A count is damped, then multiplied by its feature's scale."""
+
+    scheme: Scheme
+    scales: Floats
+
+    @classmethod
+    def fit(cls, scheme: Scheme, frequencies: Doubles, n_rows: int) -> "Weighting":
+        """The scale is log(N / df) for TF-IDF, and otherwise 1. It is 0 for a feature that no document has."""
+        scales = np.log(n_rows / np.maximum(frequencies, 1)) if scheme.endswith("idf") else 1.0
+        return cls(scheme, np.where(frequencies > 0, scales, 0).astype(np.float32))
+
+    @classmethod
+    def by_magnitude(cls, squares: Doubles, n_rows: int) -> "Weighting":
+        """Scale each feature to a root mean square of 1, so that its unit does not matter."""
+        scales = np.sqrt(n_rows / np.maximum(squares, 1e-22 * n_rows))
+        return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
+
+    def apply(self, counts: Rows) -> Rows:
+        """Overwrites the counts."""
+        _weigh(*counts, _DAMPING[self.scheme], self.scales, self.scheme not in UNSCALED)
+        return counts
+
+
+@in_place
+def _weigh(starts: Integers, columns: Indices, values: Floats, damping: int, scales: Floats, unit: bool) -> None:
+    for row in range(len(starts) - 1):
+        entries = range(np.uint64(starts[row]), np.uint64(starts[row + 1]))
+        squared_length = 0.0
+        for entry in entries:
+            count = values[entry]
+            if damping == PRESENCE:
+                count = np.float32(count > 0)
+            elif damping == LOGARITHM and count >= 1:
+                whole = np.uint64(min(count, len(_LOGARITHMS)))
+                count = _LOGARITHMS[whole - np.uint64(1)] if whole == count else np.float32(1 + np.log(count))
+            values[entry] = count * scales[columns[entry]]
+            squared_length += np.float64(values[entry]) ** 2
+        shrink = 1 / np.sqrt(squared_length) if squared_length and unit else 1.0
+        for entry in entries:
+            values[entry] *= shrink

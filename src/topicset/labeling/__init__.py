@@ -1,1 +1,0 @@
-"""Methods that learn topic sets from feature rows, and their calibration."""

@@ -1,1 +1,0 @@
-"""Find small coherent groups, after Ando's rate-distortion minority detection."""

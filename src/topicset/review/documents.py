@@ -1,0 +1,81 @@
+"""The documents of a review, in an order that does not depend on the order of their files' rows."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from topicset.core.progress import Progress, silent
+from topicset.errors import InputError
+from topicset.files import columns
+from topicset.files.cells import tidied
+from topicset.files.corrections import join
+from topicset.files.dataset import Dataset, read_whole
+from topicset.files.names import key_of
+from topicset.files.options import Options
+from topicset.files.topic_cells import read_topics
+
+Topics = list[str] | None  # None is not tagged yet
+
+
+class Source(NamedTuple):
+    dataset: Dataset
+    topic_columns: list[str]
+
+    @property
+    def name(self) -> str:
+        return Path(self.dataset.name).name or self.dataset.name
+
+
+class Document(NamedTuple):
+    key: str
+    text: str
+    topics: Topics  # as in its file
+    is_new: bool  # or else it is from the reference
+    row: int
+
+
+class Documents:
+    def __init__(self, new: Source, reference: Source) -> None:
+        self.new, self.reference = new, reference
+        self.all = sorted(
+            [*_rows(new.dataset, is_new=True), *_rows(reference.dataset, is_new=False)],
+            key=lambda document: (document.key, document.is_new, document.topics or []),
+        )
+        self.copies: dict[str, list[int]] = {}  # each key's positions in `all`
+        for position, document in enumerate(self.all):
+            self.copies.setdefault(document.key, []).append(position)
+
+    def source_of(self, document: Document) -> Source:
+        return self.new if document.is_new else self.reference
+
+
+def document_key(text: str) -> str:
+    return hashlib.sha256(tidied(text).encode()).hexdigest()[:32]
+
+
+def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> Documents:
+    known = read_whole(reference, options, progress=progress)
+    new = read_whole(file, replace(options, topics=()), known.layout, None, progress)
+    for dataset in known, new:
+        if dataset.features is not None:
+            raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
+    topics = {topic for own in join([known]).topics for topic in own}
+    named = columns.named_columns(known.table, options.topics, "--topics")
+    topic_columns = named or columns.topic_columns(known.table, known.layout.text)
+    return Documents(_with_own_tags(new, topic_columns, options.separator, topics), Source(known, topic_columns))
+
+
+def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> Source:
+    """Only the reference's columns count: another that looks like topics may be about something else."""
+    wanted = set(map(key_of, topic_columns))
+    shared = [name for name in new.table.column_names if key_of(name) in wanted]
+    if shared:
+        new.cells, new.found["topics"] = read_topics(new.table, shared, separator, known), ", ".join(shared)
+    return Source(new, shared)
+
+
+def _rows(dataset: Dataset, *, is_new: bool) -> Iterator[Document]:
+    for row, text in enumerate(dataset.texts):
+        yield Document(document_key(text), text, dataset.topics[row] if dataset.topics else None, is_new, row)

@@ -1,0 +1,44 @@
+"""Retrain in the background, so that the site stays usable."""
+
+import logging
+import threading
+from typing import NamedTuple
+
+from topicset.errors import InputError
+from topicset.review.session import Review
+
+_log = logging.getLogger(__name__)
+
+
+class Status(NamedTuple):
+    running: bool = False
+    stage: str = ""
+    done: float = 0.0
+    error: str | None = None
+
+
+class Retraining:
+    def __init__(self, review: Review) -> None:
+        self._review, self._starting = review, threading.Lock()
+        self.status = Status()
+
+    def start(self) -> None:
+        """Does nothing while a round is under way."""
+        with self._starting:
+            if not self.status.running:
+                self._report("Starting", 0)
+                threading.Thread(target=self._run, name="retraining", daemon=True).start()
+
+    def _report(self, stage: str, done: float) -> None:
+        self.status = Status(True, stage, done)
+
+    def _run(self) -> None:
+        try:
+            self._review.retrain(self._report)
+        except InputError as error:
+            self.status = Status(error=str(error))
+        except Exception:  # the page would otherwise wait for ever
+            _log.exception("Retraining failed.")
+            self.status = Status(error="Retraining failed; the terminal has the details.")
+        else:
+            self.status = Status()

@@ -1,0 +1,1 @@
+"""The weights of a linear model, which MML, the SVM, BoosTexter and the blend share."""

@@ -1,0 +1,28 @@
+"""What each feature adds to a linear score."""
+
+import numpy as np
+
+from topicset.core.compiling import in_place
+from topicset.core.rows import Floats, Indices, Rows
+from topicset.tagging.linear.weights import Weights
+
+
+def linear_evidence(rows: Rows, outputs: Indices, weights: Weights) -> Rows:
+    """Each value of row i, times its feature's weight for `outputs[i]`."""
+    terms = np.empty_like(rows.values)
+    _terms(rows, outputs, weights, terms)
+    return rows._replace(values=terms)
+
+
+@in_place
+def _terms(rows: Rows, outputs: Indices, weights: Weights, terms: Floats) -> None:
+    for row in range(len(outputs)):
+        output = outputs[row]
+        for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+            feature, weight = rows.columns[entry], np.float32(0)
+            if weights.places[feature] >= 0:
+                weight = weights.dense[weights.places[feature], output]
+            else:
+                for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                    weight += weights.values[at] if weights.outputs[at] == output else np.float32(0)
+            terms[entry] = rows.values[entry] * weight

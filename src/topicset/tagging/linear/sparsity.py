@@ -1,0 +1,139 @@
+"""Choose which (feature, topic) pairs get a weight, from how they occur together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.core.compiling import in_place, inlined, kernel
+from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers, Rows, column_totals, starts_of
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.tagging.linear.weights import Weights
+
+_MANY_TOPICS = 400
+_FEWEST_DENSE, _WIDEST = 12, 48  # dense features with many topics; topics that a sparse feature has weights for
+_DENSE_PAIRS = 300_000  # of a feature and a topic, at most
+_SCATTER_COST = 10  # of one sparse weight, in dense ones
+
+
+class Sparsity(NamedTuple):
+    """The features that have a weight for every topic, and the (feature, topic) pairs that have one among the rest."""
+
+    is_dense: Flags
+    pairs: Rows  # their values are the topics' centroids, of unit length before any were dropped
+
+    @classmethod
+    def of(cls, totals: Rows, n_topics: int, always_dense: int = 0) -> "Sparsity":
+        """From `topic_totals`, which it overwrites. The last `always_dense` features are."""
+        is_dense = _worth_a_dense_row(totals, n_topics)
+        is_dense[len(is_dense) - always_dense :] = True
+        squares = column_totals(totals, np.ones(totals.n_rows, np.bool_), n_topics)[:, 1]
+        starts, topics, centroids = _strongest(totals, is_dense, np.sqrt(squares) + 1e-9)
+        return cls(is_dense, Rows(starts, topics.copy(), centroids.copy()))
+
+    def zeros(self, n_topics: int, planes: int, width: int) -> Weights:
+        """With a weight for each pair in each run of `n_topics` outputs."""
+        lengths = np.diff(self.pairs.starts)
+        topics = self.pairs.columns[np.repeat(~self.is_dense, lengths)]
+        outputs = (topics[:, None] + n_topics * np.arange(planes, dtype=np.uint32)).ravel()
+        pattern = Rows(planes * starts_of(np.where(self.is_dense, 0, lengths)), outputs, self.pairs.values)
+        return Weights.zeros(self.is_dense, width, pattern)
+
+
+def topic_totals(
+    rows: Shards[Rows], sets: Shards[TopicSets], weights: Shards[Doubles], shape: tuple[int, int]
+) -> tuple[Rows, Floats]:
+    """Each feature's weighted sum in each topic (features x topics), and the count of its terms that have weight."""
+    return rows.map(_own_totals, sets, weights, *shape).merged(lambda parts: _added(parts, shape[1])).values()[0]
+
+
+def _own_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
+    entries = np.flatnonzero((weights > 0)[owners := sets.documents])
+    topics = sets.topics[entries]
+    documents = owners[entries[np.argsort(topics, kind="stable")]]
+    return _totals(rows, starts_of(np.bincount(topics, minlength=n_topics)), documents, weights, n_features)
+
+
+def _added(parts: list[tuple[Rows, Floats]], n_topics: int) -> tuple[Rows, Floats]:
+    """As complex numbers, sums and counts keep one pattern even where a sum comes to zero."""
+    first, *others = (sums._replace(values=sums.values + 1j * counts).to_scipy(n_topics) for sums, counts in parts)
+    both = sum(others, first)
+    return Rows(
+        both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data.real.copy()
+    ), both.data.imag.copy()
+
+
+@kernel
+def _totals(
+    rows: Rows, topic_starts: Integers, documents: Integers, weights: Doubles, n_features: int
+) -> tuple[Rows, Floats]:
+    """`documents` lists each topic's own, one topic after another. A first pass only counts each feature's topics."""
+    own, met = np.zeros((n_features, 2), np.float32), np.empty(n_features + 1, np.uint32)
+    starts, n_topics = np.zeros(n_features + 2, np.int64), len(topic_starts) - 1
+    for topic in range(n_topics):
+        for feature in met[
+            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
+        ]:
+            starts[feature + 2] += 1
+            own[feature, 0] = own[feature, 1] = 0
+    for feature in range(n_features):
+        starts[feature + 2] += starts[feature + 1]
+    size = starts[-1]
+    topics, sums, counts = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32)
+    for topic in range(n_topics):
+        for feature in met[
+            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
+        ]:
+            at = starts[feature + 1]
+            topics[at], sums[at], counts[at], starts[feature + 1] = topic, own[feature, 0], own[feature, 1], at + 1
+            own[feature, 0] = own[feature, 1] = 0
+    return Rows(starts[:-1], topics, sums), counts
+
+
+@in_place
+def _add_up(rows: Rows, documents: Integers, weights: Doubles, totals: Floats, met: Indices) -> int:
+    """Add to each feature's sum and count. Lists in `met` those whose count was zero, and returns how many."""
+    size = np.uint64(0)
+    for document in documents:
+        weight = np.float32(weights[document])
+        for entry in range(np.uint64(rows.starts[document]), np.uint64(rows.starts[document + 1])):
+            met[size] = feature = rows.columns[entry]
+            size += np.uint64(totals[feature, 1] == 0)
+            totals[feature, 0] += weight * rows.values[entry]
+            totals[feature, 1] += 1
+    return int(np.int64(size))
+
+
+def _worth_a_dense_row(pairs: Rows, n_topics: int) -> Flags:
+    """The features that occur with the most topics, while a vectorised row is the quicker and they are few."""
+    lengths = np.diff(pairs.starts)
+    wide = np.flatnonzero(_SCATTER_COST * lengths >= n_topics)
+    most = _FEWEST_DENSE if n_topics >= _MANY_TOPICS else _DENSE_PAIRS // n_topics
+    flags = np.zeros(len(lengths), np.bool_)
+    flags[wide[np.argsort(-lengths[wide], kind="stable")[:most]]] = True
+    return flags
+
+
+@kernel
+def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
+    """Each topic's totals divided by its length; of a sparse feature's, only the largest few. Overwrites `pairs`."""
+    size = begin = 0
+    for feature in range(len(is_dense)):
+        end, least = pairs.starts[feature + 1], np.float32(0)
+        for at in range(begin, end):
+            pairs.values[at] /= lengths[pairs.columns[at]]
+        while not is_dense[feature] and end - begin > _WIDEST and _count_from(pairs.values[begin:end], least) > _WIDEST:
+            least = max(np.float32(1.25) * least, np.float32(0.005))
+        for at in range(begin, end):
+            pairs.columns[size], pairs.values[size] = pairs.columns[at], pairs.values[at]
+            size += abs(pairs.values[at]) >= least
+        begin, pairs.starts[feature + 1] = end, size
+    return Rows(pairs.starts, pairs.columns[:size], pairs.values[:size])
+
+
+@inlined
+def _count_from(values: Floats, least: np.float32) -> int:
+    count = 0
+    for at in range(len(values)):
+        count += abs(values[at]) >= least
+    return count

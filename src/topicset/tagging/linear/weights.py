@@ -1,0 +1,112 @@
+"""A linear map from features to scores that stays small with thousands of topics.
+
+Common features have a weight for every output. A rare one has weights only for the topics that it has occurred with,
+which loses little: elsewhere it could only learn a slight "no" from a document or two.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.core.compiling import inlined
+from topicset.core.rows import Flags, Floats, Indices, Integers, Rows, starts_of
+from topicset.core.simd import LANES, add_scaled, aligned_zeros, prefetch
+from topicset.files.model_file import Contents, require
+
+_CACHED = 200_000  # sparse weights; more are worth asking for before they are needed
+
+
+class Weights(NamedTuple):
+    """Feature f's weights are `dense[places[f]]`; or, if that place is -1, row f of the sparse matrix that follows."""
+
+    places: NDArray[np.int32]
+    dense: Floats
+    starts: Integers
+    outputs: Indices
+    values: Floats
+
+    @classmethod
+    def zeros(cls, is_dense: Flags, width: int, pattern: Rows | None = None) -> "Weights":
+        """`pattern` has an entry for each weight of the other features."""
+        places = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+        starts, outputs = (
+            (np.zeros(len(places) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
+        )
+        return cls(
+            places, aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _aligned, tuple(self)
+
+    def store(self, contents: Contents, name: str, precision: type[np.floating[Any]] = np.float32) -> None:
+        contents.arrays |= {
+            f"{name}.is_dense": self.places >= 0,
+            f"{name}.dense": self.dense.astype(precision),
+            f"{name}.lengths": np.diff(self.starts).astype(_index_type(self.dense.shape[1])),
+            f"{name}.outputs": self.outputs.astype(_index_type(self.dense.shape[1])),
+            f"{name}.values": self.values.astype(precision),
+        }
+
+    @classmethod
+    def restore(
+        cls, contents: Contents, name: str, n_features: int, width: int, precision: type[np.floating[Any]] = np.float32
+    ) -> "Weights":
+        is_dense = contents.array(f"{name}.is_dense", np.bool_, n_features).view(np.uint8) != 0
+        dense = contents.array(f"{name}.dense", precision, int(is_dense.sum()), width)
+        starts = starts_of(contents.array(f"{name}.lengths", _index_type(width), n_features))
+        outputs = contents.array(f"{name}.outputs", _index_type(width), int(starts[-1])).astype(np.uint32)
+        require((outputs < width).all(), f"{name}.outputs is out of range")
+        values = contents.array(f"{name}.values", precision, len(outputs)).astype(np.float32)
+        weights = cls.zeros(is_dense, width, Rows(starts, outputs, values))
+        weights.dense[:], weights.values[:] = dense, values
+        return weights
+
+
+@inlined
+def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> None:
+    """product = rows[row] @ weights."""
+    width = len(product)
+    for output in range(width):
+        product[output] = 0
+    entries = range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
+    if len(weights.values) > _CACHED:
+        for entry in entries:
+            prefetch(weights.outputs, weights.starts[rows.columns[entry]])
+            prefetch(weights.values, weights.starts[rows.columns[entry]])
+            prefetch(weights.places, rows.columns[entry])
+    for entry in entries:
+        feature, value = rows.columns[entry], rows.values[entry]
+        place = weights.places[feature]
+        if place >= 0:
+            for vector in range(width // LANES):
+                add_scaled(product, vector * LANES, weights.dense, place * width + vector * LANES, value)
+        else:
+            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                product[weights.outputs[at]] += value * weights.values[at]
+
+
+@inlined
+def add_outer_product(rows: Rows, row: int, gains: Floats, step: Floats, weights: Weights) -> None:
+    """weights += (gains * rows[row]) ⊗ step, wherever there is a weight."""
+    width = len(step)
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature = rows.columns[entry]
+        place, value = weights.places[feature], rows.values[entry] * gains[feature]
+        if place >= 0:
+            for vector in range(width // LANES):
+                add_scaled(weights.dense, place * width + vector * LANES, step, vector * LANES, value)
+        else:
+            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                weights.values[at] += value * step[weights.outputs[at]]
+
+
+def _aligned(places: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weights:
+    weights = Weights(places, aligned_zeros(*dense.shape), *sparse)
+    weights.dense[:] = dense
+    return weights
+
+
+def _index_type(width: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint16 if width < 2**16 else np.uint32

@@ -1,0 +1,1 @@
+"""The labeling paper's methods, one in each file or folder. `catalogue.py` lists them."""

@@ -1,0 +1,291 @@
+"""Dual coordinate descent for Maximal Margin Labeling (eq. 3 and 7, restricted as in section 4.1.2).
+
+    minimise  ½‖W‖² + Σ_i C_i Σ_j loss(1 − margin_ij),    margin_ij = <W x_i, d_ij>
+
+d_ij is the unit vector to document i's topic set from the set that differs from it in topic j, and the loss is the
+hinge or its square. The dual has one variable alpha_ij for each margin, and W = Σ alpha_ij d_ij x_iᵀ (eq. 15).
+A step reads W once, improves all of one document's variables on scalars alone, and writes W once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.core.compiling import in_place, inlined
+from topicset.core.rows import Doubles, Floats, Indices, Integers, Rows
+from topicset.core.simd import LANES, aligned_zeros, prefetch
+from topicset.core.topic_sets import TopicSets
+from topicset.tagging.linear.weights import Weights, add_outer_product, multiply_row
+from topicset.tagging.methods.mml.embedding import ADD, REMOVE, Neighbours
+
+Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
+
+_ROUNDS = 2  # of improving a document's removals, then its additions
+_NEWTON_STEPS = 30  # at most; three or so are the rule
+_BISECTIONS = 8
+_ZERO, _ONE, _FAR = Float(0), Float(1), Float(1e15)
+
+
+class Problem(NamedTuple):
+    """Document i's point is `shrinks[i] * read[i] @ weights + biases`.
+
+    It is learnt by adding to the weights along `shrinks[i] * gains * write[i]`, and to the biases times `bias_gain`.
+    `read` and `write` are the feature rows for the linear kernel. For any other, they are the kernel matrix and the
+    identity.
+    """
+
+    read: Rows
+    write: Rows
+    shrinks: Floats
+    gains: Floats
+    bias_gain: float
+    self_similarity: Doubles  # how far a step of 1 moves the document's own point
+    sets: TopicSets
+    costs: Doubles  # C times the sample weight
+    removal_weights: Floats  # of each topic; above 1, missing the topic costs more than giving it wrongly
+    squared: bool
+    neighbours: Neighbours
+
+
+class State(NamedTuple):
+    weights: Weights  # features x embedding coordinates
+    biases: Floats  # of each coordinate
+    additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
+    shortlists: Indices  # the topic in each place; no columns if every topic has its own
+    removals: Floats  # the alphas for removing one, aligned with `sets.topics`
+    duals: Doubles  # each document's share of the dual objective, when it was last visited
+    gaps: Doubles  # and of the duality gap
+
+
+class _Curve(NamedTuple):
+    """The dual along one of a document's variables."""
+
+    similarity: Float
+    ridge: Float  # the squared hinge adds this to the curvature
+    ceiling: Float  # the hinge bounds alpha by C
+
+
+def sweep(problem: Problem, state: State, order: Integers, *, learn: bool) -> None:
+    """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
+    point, scratch = aligned_zeros(1, len(state.biases))[0], np.empty((6, len(problem.removal_weights)), np.float32)
+    _sweep(problem, state, order, learn, point, scratch)
+
+
+@in_place
+def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: Floats, scratch: Floats) -> None:
+    neighbours, n_topics = problem.neighbours, len(problem.removal_weights)
+    add_margins, add_steps, unpacked = scratch[0], scratch[1], scratch[2]
+    remove_margins, remove_steps, remove_costs = scratch[3], scratch[4], scratch[5]
+    shortlisted = state.shortlists.shape[1] > 0
+    for visit, document in enumerate(order):
+        _look_ahead(problem, state, order[min(visit + 1, len(order) - 1)], order[min(visit + 2, len(order) - 1)])
+        first, last = problem.sets.starts[document], problem.sets.starts[document + 1]
+        truth, removals = problem.sets.topics[first:last], state.removals[first:last]
+        additions = _unpack(state, document, unpacked) if shortlisted else state.additions[document]
+        cost, squared = Float(problem.costs[document]), problem.squared
+
+        multiply_row(problem.read, document, state.weights, point)
+        shrink = problem.shrinks[document]
+        for at in range(len(point)):
+            point[at] = shrink * point[at] + state.biases[at]
+        _margins(neighbours, truth, point, add_margins, remove_margins)
+        dual = gap = _ZERO
+        for topic in range(n_topics):
+            dual, gap = _add_terms(dual, gap, additions[topic], add_margins[topic], cost, squared)
+        for at in range(len(truth)):
+            remove_costs[at] = cost * problem.removal_weights[truth[at]]
+            dual, gap = _add_terms(dual, gap, removals[at], remove_margins[at], remove_costs[at], squared)
+        state.duals[document], state.gaps[document] = dual, gap
+        if not learn or gap <= 0:
+            continue
+
+        similarity = Float(problem.self_similarity[document])
+        overlap = neighbours.overlap[len(truth)]
+        for at in range(len(truth)):
+            remove_steps[at] = 0
+        added = removed = _ZERO
+        for _ in range(_ROUNDS):
+            for at in range(len(truth)):
+                removed -= remove_steps[at]
+                others = overlap[REMOVE, ADD] * added + overlap[REMOVE, REMOVE] * removed
+                curve = _curve(similarity, remove_costs[at], squared)
+                remove_steps[at] = _best_step(curve, removals[at], remove_margins[at] + similarity * others)
+                removed += remove_steps[at]
+            curve = _curve(similarity, cost, squared)
+            added = _improve_additions(curve, overlap, additions, add_margins, add_steps, added, removed)
+        if shortlisted:
+            added = _shortlist(state, document, additions, add_steps)
+        else:
+            for topic in range(n_topics):
+                additions[topic] += add_steps[topic]
+        for at in range(len(truth)):
+            removals[at] += remove_steps[at]
+        _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
+        for at in range(len(point)):
+            state.biases[at] += Float(problem.bias_gain) * point[at]
+            point[at] *= shrink
+        add_outer_product(problem.write, document, problem.gains, point, state.weights)
+
+
+@inlined
+def _look_ahead(problem: Problem, state: State, next_document: int, later: int) -> None:
+    """Documents come in random order, so nothing of theirs is in the cache unless it is asked for in time."""
+    for starts in problem.read.starts, problem.sets.starts:
+        prefetch(starts, later)
+    for numbers in problem.costs, problem.self_similarity, state.duals, state.gaps:
+        prefetch(numbers, later)
+    prefetch(problem.shrinks, later)
+    prefetch(problem.sets.topics, problem.sets.starts[next_document])
+    prefetch(state.removals, problem.sets.starts[next_document])
+    for entry in range(problem.read.starts[next_document], problem.read.starts[next_document + 1], LANES):
+        prefetch(problem.read.columns, entry)
+        prefetch(problem.read.values, entry)
+    for place in range(0, state.additions.shape[1], LANES):
+        prefetch(state.additions, next_document * state.additions.shape[1] + place)
+
+
+@inlined
+def _margins(neighbours: Neighbours, truth: Indices, point: Floats, add: Floats, remove: Floats) -> None:
+    """<point, d> for adding each topic, and for removing each true one. A true topic cannot be added."""
+    size, n_topics, rank = len(truth), len(add), neighbours.own.shape[2]
+    shared_add = point[rank * n_topics] * neighbours.empty[size, ADD]
+    shared_remove = point[rank * n_topics] * neighbours.empty[size, REMOVE]
+    for component in range(rank):
+        for at in range(size):
+            shared_add += point[component * n_topics + truth[at]] * neighbours.shared[size, ADD, component]
+            shared_remove += point[component * n_topics + truth[at]] * neighbours.shared[size, REMOVE, component]
+    for topic in range(n_topics):
+        add[topic] = shared_add
+    for at in range(size):
+        remove[at], add[truth[at]] = shared_remove, _FAR
+    for component in range(rank):
+        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        for topic in range(n_topics):
+            add[topic] += point[plane + np.uint64(topic)] * own
+        for at in range(size):
+            remove[at] += point[plane + truth[at]] * neighbours.own[size, REMOVE, component]
+
+
+@inlined
+def _add_terms(dual: Float, gap: Float, alpha: Float, margin: Float, cost: Float, squared: bool) -> tuple[Float, Float]:
+    """Add one variable's terms of the dual objective and of the gap, using ‖W‖² = Σ alpha · margin."""
+    penalty = alpha * Float(0.25 / cost) if squared else _ZERO
+    slack = _ONE - margin if margin < _ONE else _ZERO
+    loss = cost * slack * (slack if squared else _ONE)
+    return dual + alpha * (_ONE - Float(0.5) * margin - penalty), gap + loss + alpha * (penalty + margin - _ONE)
+
+
+@inlined
+def _curve(similarity: Float, cost: Float, squared: bool) -> _Curve:
+    return _Curve(similarity, Float(0.5 / cost), _FAR) if squared else _Curve(similarity, _ZERO, cost)
+
+
+@inlined
+def _best_step(curve: _Curve, alpha: Float, margin: Float) -> Float:
+    wanted = (_ONE - margin - curve.ridge * alpha) / (curve.similarity + curve.ridge)
+    return _clip(wanted, -alpha, curve.ceiling - alpha)
+
+
+@inlined
+def _improve_additions(
+    curve: _Curve,
+    overlap: Floats,
+    alphas: Floats,
+    margins: Floats,
+    steps: Floats,
+    added: Float,
+    removed: Float,
+) -> Float:
+    """The best steps along all additions at once; returns their total.
+
+    They interact only through that total. Given it, each has a closed form, which vectorises; and the total that
+    reproduces itself is the root of a falling, piecewise linear function, found by bracketed Newton steps.
+    """
+    coupling = curve.similarity * overlap[ADD, ADD]
+    rate = _ONE / (curve.similarity - coupling + curve.ridge)
+    goal = _ONE - curve.similarity * overlap[ADD, REMOVE] * removed
+    low, high, total = -_FAR, _FAR, _ZERO
+    for _ in range(_NEWTON_STEPS):
+        target, total, free, travel = goal - coupling * added, _ZERO, _ZERO, _ZERO
+        for topic in range(len(alphas)):
+            wanted = (target - margins[topic] - curve.ridge * alphas[topic]) * rate
+            step = _clip(wanted, -alphas[topic], curve.ceiling - alphas[topic])
+            steps[topic] = step
+            total += step
+            travel += abs(step)
+            free += _ONE if step == wanted else _ZERO
+        slope = _ONE + free * rate * coupling
+        if abs(total - added) <= Float(1e-2) * travel / slope + Float(2e-7) * free * rate:
+            break
+        low, high = (added, high) if total > added else (low, added)
+        added += (total - added) / slope
+        if not low < added < high:
+            added = Float(0.5) * (low + high) if low > -_FAR and high < _FAR else total
+    return total
+
+
+@inlined
+def _unpack(state: State, document: int, alphas: Floats) -> Floats:
+    for topic in range(len(alphas)):
+        alphas[topic] = 0
+    for place in range(state.shortlists.shape[1]):
+        alphas[state.shortlists[document, place]] += state.additions[document, place]
+    return alphas
+
+
+@inlined
+def _shortlist(state: State, document: int, alphas: Floats, steps: Floats) -> Float:
+    """Store the largest of the stepped alphas, and change the other steps to end at zero. Returns the steps' total."""
+    room, low, high = state.shortlists.shape[1], _ZERO, _ZERO
+    sure = _count_above(high, alphas, steps)
+    for attempt in range(_BISECTIONS if sure > room else 0):  # at most `room` alphas are above `high`, more above `low`
+        middle = Float(0.5) * (low + high) if high else low + Float(4.0**attempt / 16)
+        above = _count_above(middle, alphas, steps)
+        low, high, sure = (middle, high, sure) if above > room else (low, middle, above)
+    place, total = 0, _ZERO
+    for topic in range(len(alphas)):
+        alpha = alphas[topic] + steps[topic]
+        if alpha > low and place < room and (alpha > high or sure < room):
+            state.shortlists[document, place], state.additions[document, place] = topic, alpha
+            place, sure = place + 1, sure + (alpha <= high)
+        else:
+            steps[topic] = -alphas[topic]
+        total += steps[topic]
+    for unused in range(place, room):
+        state.additions[document, unused] = 0
+    return total
+
+
+@inlined
+def _count_above(level: Float, alphas: Floats, steps: Floats) -> int:
+    count = _ZERO
+    for topic in range(len(alphas)):
+        count += _ONE if alphas[topic] + steps[topic] > level else _ZERO
+    return int(count)
+
+
+@inlined
+def _direction(
+    neighbours: Neighbours,
+    truth: Indices,
+    add_steps: Floats,
+    remove_steps: Floats,
+    added: Float,
+    removed: Float,
+    point: Floats,
+) -> None:
+    """point = Σ step · d over the document's variables."""
+    size, n_topics, rank = len(truth), len(add_steps), neighbours.own.shape[2]
+    for component in range(rank):
+        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        for topic in range(n_topics):
+            point[plane + np.uint64(topic)] = add_steps[topic] * own
+        shared = added * neighbours.shared[size, ADD, component] + removed * neighbours.shared[size, REMOVE, component]
+        for at in range(size):
+            point[plane + truth[at]] = shared + remove_steps[at] * neighbours.own[size, REMOVE, component]
+    point[rank * n_topics] = added * neighbours.empty[size, ADD] + removed * neighbours.empty[size, REMOVE]
+
+
+@inlined
+def _clip(value: Float, low: Float, high: Float) -> Float:
+    return low if value < low else high if value > high else value

@@ -1,0 +1,178 @@
+"""Set up Maximal Margin Labeling's problem on each shard, and solve it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from topicset.core import limits
+from topicset.core.rows import Doubles, Floats, Integers, Rows, squared_lengths
+from topicset.core.shards import Sharded, Shards, sharded
+from topicset.core.topic_sets import TopicSets
+from topicset.errors import InputError
+from topicset.tagging.linear.sparsity import Sparsity, topic_totals
+from topicset.tagging.linear.weights import Weights
+from topicset.tagging.methods.mml.embedding import (
+    Neighbours,
+    Similarity,
+    independent_topics,
+    neighbours_of,
+    size_vectors,
+    width_of,
+)
+from topicset.tagging.methods.mml.model import MarginModel
+from topicset.tagging.methods.mml.rounds import Convergence, Stop, solve
+from topicset.tagging.methods.mml.solver import Problem, State
+
+Loss = Literal["hinge", "squared_hinge"]
+
+_MOST_ROUNDS = 200  # on several shards
+_SHORTLIST = 256  # constraints of a document, in a compact model with several times as many topics
+_DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    C: float = 1.0
+    similarity: Similarity | None = "dice"  # None treats the topics as independent: one SVM for each
+    loss: Loss = "hinge"
+    balance: float = 0.0  # missing a topic costs (its negatives / its positives) to this power
+    bias: float = 0.0  # a constant feature that every document has
+    stop: Stop  # on one shard
+    gap_on_shards: float = 0.1  # at which to stop on several
+    rank_tolerance: float = 0.0  # of the mean error in similarity
+    compact: bool = False  # whether a large problem may give up exactness to save memory
+
+
+class Examples(NamedTuple):
+    rows: Sharded[Rows]
+    sets: Sharded[TopicSets]
+    weights: Sharded[Doubles]  # a document with weight 0 is left out
+
+
+class View(NamedTuple):
+    """The rows as the solver is to see them: each feature times its scale, then each row shrunk to unit length."""
+
+    scales: Floats
+    shrinks: Shards[Doubles]
+
+    @classmethod
+    def of(cls, rows: Shards[Rows], scales: Floats) -> "View":
+        return cls(scales, rows.map(_shrinks, rows.each([scales])))
+
+
+class Solution(NamedTuple):
+    model: MarginModel  # a view's scales are part of its weights
+    biases: Floats  # of each coordinate
+    convergence: Convergence
+
+
+class _Plan(NamedTuple):
+    """What every shard's problem has in common."""
+
+    settings: Settings
+    scales: Floats
+    n_shards: int
+    removal_weights: Floats
+    neighbours: Neighbours
+    sparsity: Sparsity | None
+    shortlist: int
+
+
+def train(
+    examples: Examples,
+    shape: tuple[int, int],
+    settings: Settings,
+    random: np.random.Generator,
+    progress: Callable[[float], None] = lambda done: None,
+    *,
+    view: View | None = None,
+    sparsity: Sparsity | None = None,
+    kernel_diagonal: Doubles | None = None,
+) -> Solution:
+    """Fit a model of `shape` (features, topics). Given `kernel_diagonal`, the rows are a kernel matrix."""
+    (n_features, n_topics), rows, sets = shape, sharded(examples.rows), sharded(examples.sets)
+    weights = sharded(examples.weights)
+    if settings.similarity is None:
+        vectors, neighbours = np.ones((n_topics + 1, 1), np.float32), independent_topics(n_topics)
+    else:
+        sizes = sets.total(_size_counts, weights, n_topics)
+        vectors = size_vectors(settings.similarity, sizes, n_topics, settings.rank_tolerance)
+        neighbours = neighbours_of(vectors)
+    positives = sets.total(topic_uses, weights, n_topics)
+    odds = np.maximum(weights.total(np.sum) - positives, 1) / np.maximum(positives, 1)
+    shortlist = _SHORTLIST if settings.compact and n_topics >= 4 * _SHORTLIST else 0
+    too_large = settings.compact and n_features * n_topics * vectors.shape[1] > _DENSE_WEIGHTS
+    if sparsity is None and (shortlist or too_large):
+        sparsity = Sparsity.of(topic_totals(rows, sets, weights, shape)[0], n_topics)
+
+    scales = np.ones(n_features, np.float32) if view is None else view.scales
+    removal_weights = (odds**settings.balance).astype(np.float32)
+    plan = rows.each([_Plan(settings, scales, len(rows), removal_weights, neighbours, sparsity, shortlist)])
+    problems = rows.map(_problem, sets, weights, plan, view and view.shrinks, kernel_diagonal)
+    stop = settings.stop if len(rows) == 1 else Stop(settings.gap_on_shards, _MOST_ROUNDS)
+    (solved, biases), convergence = solve(problems, problems.map(_zero_state, plan), stop, random, progress)
+    return Solution(MarginModel(solved, vectors), biases, convergence)
+
+
+def topic_uses(sets: TopicSets, weights: Doubles, n_topics: int) -> Doubles:
+    return np.bincount(sets.topics, weights[sets.documents], n_topics).astype(np.float64)
+
+
+def _size_counts(sets: TopicSets, weights: Doubles, n_topics: int) -> Integers:
+    return np.bincount(sets.sizes[weights > 0], minlength=n_topics + 1)
+
+
+def _shrinks(rows: Rows, scales: Floats) -> Doubles:
+    lengths = np.sqrt(squared_lengths(rows, scales))
+    return np.divide(1, lengths, out=lengths, where=lengths > 0)
+
+
+def _problem(
+    rows: Rows, sets: TopicSets, weights: Doubles, plan: _Plan, shrinks: Doubles | None, diagonal: Doubles | None
+) -> Problem:
+    if shrinks is not None:
+        squares = np.sign(shrinks)
+    else:
+        squares, shrinks = squared_lengths(rows, plan.scales) if diagonal is None else diagonal, np.ones(rows.n_rows)
+    return Problem(
+        read=rows,
+        write=rows if diagonal is None else _identity(rows.n_rows),
+        shrinks=shrinks.astype(np.float32),
+        gains=plan.n_shards * plan.scales**2,
+        bias_gain=plan.n_shards * plan.settings.bias**2,
+        self_similarity=plan.n_shards * (squares + plan.settings.bias**2),
+        sets=sets,
+        costs=plan.settings.C * weights.astype(np.float64),
+        removal_weights=plan.removal_weights,
+        squared=plan.settings.loss == "squared_hinge",
+        neighbours=plan.neighbours,
+    )
+
+
+def _zero_state(problem: Problem, plan: _Plan) -> State:
+    n_documents, n_features, n_topics = len(problem.costs), len(plan.scales), len(plan.removal_weights)
+    sparsity, shortlist, rank = plan.sparsity, plan.shortlist, plan.neighbours.own.shape[2]
+    width = width_of(n_topics, rank)
+    n_weights = n_features * width if sparsity is None else 2 * rank * len(sparsity.pairs.values)
+    if (needed := 4 * (n_weights + n_documents * (2 * shortlist or n_topics))) > limits.SOLVER_BYTES:
+        raise InputError(
+            f"{n_topics:,} topics with {n_features:,} features and {n_documents:,} documents need "
+            f"{needed / 1e9:.0f} GB to train; the limit is {limits.SOLVER_BYTES / 1e9:.0f} GB."
+        )
+    return State(
+        weights=Weights.zeros(np.ones(n_features, np.bool_), width)
+        if sparsity is None
+        else sparsity.zeros(n_topics, rank, width),
+        biases=np.zeros(width, np.float32),
+        additions=np.zeros((n_documents, shortlist or n_topics), np.float32),
+        shortlists=np.zeros((n_documents, shortlist), np.uint32),
+        removals=np.zeros(len(problem.sets.topics), np.float32),
+        duals=np.zeros(n_documents),
+        gaps=np.zeros(n_documents),
+    )
+
+
+def _identity(size: int) -> Rows:
+    return Rows(np.arange(size + 1), np.arange(size, dtype=np.uint32), np.ones(size, np.float32))

@@ -1,0 +1,24 @@
+"""One linear SVM for each topic, with the penalty ratio of the labeling paper (section 5.1.5)."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from topicset.tagging.linear.model import LinearModel
+from topicset.tagging.methods.mml import training as mml
+from topicset.tagging.methods.mml.rounds import Convergence
+
+
+def train(
+    examples: mml.Examples,
+    shape: tuple[int, int],
+    settings: mml.Settings,
+    random: np.random.Generator,
+    progress: Callable[[float], None] = lambda done: None,
+) -> tuple[LinearModel, Convergence]:
+    """MML's solver does the work, with the topics independent and a constant feature for the bias."""
+    model, biases, convergence = mml.train(
+        examples, shape, replace(settings, similarity=None, bias=1.0), random, progress
+    )
+    return LinearModel(model.weights, biases[: shape[1]]), convergence

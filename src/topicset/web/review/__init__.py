@@ -1,1 +1,0 @@
-"""The review loop. Only routes.py knows about HTTP."""
