@@ -23,7 +23,8 @@ def most_novel_cluster(batch: np.ndarray, reference: np.ndarray) -> list[int]:
 
 if __name__ == "__main__":
     with np.load(sys.argv[1]) as stored:
-        vectors, trials = stored["vectors"], list(zip(stored["batches"], stored["references"], strict=True))
+        vectors = stored["vectors"]
+        trials = list(zip(stored["batches"], stored["references"], strict=True))
     results = []
     for batch, reference in trials:
         start = time.process_time()

@@ -28,7 +28,8 @@ def whole_part(data: Path, name: str, part: str) -> Split:
 
 
 def pooled(data: Path, name: str) -> Split:
-    train, test = whole_part(data, name, "train"), whole_part(data, name, "test")
+    train = whole_part(data, name, "train")
+    test = whole_part(data, name, "test")
     return Split(train.documents + test.documents, train.topics + test.topics)
 
 

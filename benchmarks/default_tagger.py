@@ -89,7 +89,8 @@ def ablation(data: Path) -> None:
         "stems": lambda: without_options(tokenizer.STEMS),
         "pairs and punctuation": lambda: without_options(tokenizer.PAIRS),
     }
-    splits, rows = [fit_and_validation(train_and_test(data, corpus)[0]) for corpus in TEXT], []
+    splits = [fit_and_validation(train_and_test(data, corpus)[0]) for corpus in TEXT]
+    rows = []
     for name, part in parts.items():
         with part():
             taggers = [(Tagger().fit(*fit), held) for fit, held in splits]
@@ -121,7 +122,9 @@ def threads(data: Path) -> None:
     for corpus in "reuters", "ohsumed", "goemotions":
         train, _ = train_and_test(data, corpus)
         for method in "auto", "mml":
-            tagger, texts, seconds = Tagger(method).fit(*train), train.documents * 4, []
+            tagger = Tagger(method).fit(*train)
+            texts = train.documents * 4
+            seconds = []
             for tagger.n_jobs in 1, 2:
                 seconds.append(best_of_three(lambda: tagger.predict(texts), time.perf_counter)[1])  # noqa: B023
             rows.append((corpus, method, f"{len(texts) / seconds[1]:,.0f}", f"{seconds[0] / seconds[1]:.2f}x"))

@@ -66,7 +66,8 @@ def spread(values: list[float]) -> str:
 
 
 def no_reference(data: Path, n_shards: int) -> None:
-    reuters, tables = pooled(data, "reuters"), {name: draw.adbench(data, name) for name in draw.ADBENCH}
+    reuters = pooled(data, "reuters")
+    tables = {name: draw.adbench(data, name) for name in draw.ADBENCH}
     experiments = {
         "Reuters: acq and one other topic": (list(draw.reuters_pairs(reuters)), 1),
         "Reuters: acq, earn and one other": (list(draw.reuters_pairs(reuters, ("acq", "earn"))), 1),
@@ -107,11 +108,13 @@ def bertopic(corpus: Split, trials: list[draw.Trial], vectors: np.ndarray) -> li
 
 
 def new_topics(data: Path, n_trials: int, n_shards: int) -> None:
-    rows, encoder = [], Encoder(ENCODER)
+    rows = []
+    encoder = Encoder(ENCODER)
     for name in CORPORA:
         corpus = pooled(data, name)
         trials = [draw.new_topic(corpus, seed) for seed in range(n_trials)]
-        words, seconds = [], []
+        words = []
+        seconds = []
         for trial in trials:
             start = time.process_time()
             words.append(trial.f1(groups_of(trial, n_shards, n_jobs=1)[:1]))
@@ -119,7 +122,8 @@ def new_topics(data: Path, n_trials: int, n_shards: int) -> None:
         with remembered_embeddings(name):
             embedded = [trial.f1(groups_of(trial, n_shards, embeddings=ENCODER)[:1]) for trial in trials]
             peer = bertopic(corpus, trials, encoder.embed(corpus.documents))
-        start, texts = time.process_time(), trials[0].data + trials[0].reference.documents
+        start = time.process_time()
+        texts = trials[0].data + trials[0].reference.documents
         encoder.embed(texts[::10], n_jobs=1)  # a tenth of one trial's texts
         peer_seconds = 10 * (time.process_time() - start) + statistics.median(result["seconds"] for result in peer)
         theirs = [trial.measures(result["members"])[3] for trial, result in zip(trials, peer, strict=True)]
@@ -137,7 +141,8 @@ def false_alarms(data: Path, n_runs: int, n_shards: int) -> None:
     def alarms(trials: Iterable[draw.Trial]) -> int:
         return sum(bool(groups_of(trial, n_shards)) for trial in trials)
 
-    rows, seeds = [], range(n_runs)
+    rows = []
+    seeds = range(n_runs)
     for name in CORPORA:
         corpus = pooled(data, name)
         for label, drift in ("nothing added", 1), ("shares changed up to threefold", 3):

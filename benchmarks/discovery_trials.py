@@ -24,7 +24,9 @@ class Trial(NamedTuple):
 
     def measures(self, members: Any) -> tuple[float, float, float, float]:
         """Precision, sensitivity, specificity and F1."""
-        hits, found, true = int(self.truth[members].sum()), len(members), int(self.truth.sum())
+        hits = int(self.truth[members].sum())
+        found = len(members)
+        true = int(self.truth.sum())
         specificity = 1 - (found - hits) / (len(self.truth) - true)
         return hits / max(found, 1), hits / true, specificity, 2 * hits / (found + true)
 
@@ -57,7 +59,8 @@ def reuters_pairs(corpus: Split, majority: tuple[str, ...] = ("acq",)) -> Iterat
 def satellite_pairs(data: Path) -> Iterator[Trial]:
     with gzip.open(data / "tabular" / "satellite.csv.gz", "rt") as file:
         rows = list(csv.reader(file))[1:]
-    values, is_test = np.array([row[:37] for row in rows], float), np.array([row[37] == "test" for row in rows])
+    values = np.array([row[:37] for row in rows], float)
+    is_test = np.array([row[37] == "test" for row in rows])
     for majority, minority in (1, 2), (3, 2), (3, 4), (3, 5), (7, 2):
         chosen = values[(values[:, 36] == majority) | ((values[:, 36] == minority) & is_test)]
         yield Trial(chosen[:, :36], chosen[:, 36] == minority)
@@ -71,7 +74,8 @@ def adbench(data: Path, name: str) -> Trial:
 
 def new_topic(corpus: Split, seed: int) -> Trial:
     """40 documents of one topic among 2,000 without it, and a reference of up to 8,000 more without it."""
-    random, uses = np.random.default_rng(seed), Counter(chain.from_iterable(corpus.topics))
+    random = np.random.default_rng(seed)
+    uses = Counter(chain.from_iterable(corpus.topics))
     topic = random.choice(sorted(name for name, count in uses.items() if 60 <= count <= 1200))
     has = np.array([topic in topics for topics in corpus.topics])
     others = random.permutation(np.flatnonzero(~has))
@@ -81,7 +85,8 @@ def new_topic(corpus: Split, seed: int) -> Trial:
 
 def nothing_new(corpus: Split, seed: int, drift: float) -> Trial:
     """Each topic's share of the batch is multiplied by a factor between 1 / `drift` and `drift`."""
-    random, names = np.random.default_rng(seed), sorted(set(chain.from_iterable(corpus.topics)))
+    random = np.random.default_rng(seed)
+    names = sorted(set(chain.from_iterable(corpus.topics)))
     factors = dict(zip(names, drift ** random.uniform(-1, 1, len(names)), strict=True))
     weights = np.array([max(map(factors.__getitem__, topics), default=1) for topics in corpus.topics])
     reference, rest = np.split(
@@ -127,11 +132,14 @@ def generated_texts(sizes: list[int], seed: int, length: int = 40, draws: int = 
 
     `seed` decides the topics; `draws` picks another sample of them.
     """
-    laws, random = np.random.default_rng(seed), np.random.default_rng([seed, draws])
+    laws = np.random.default_rng(seed)
+    random = np.random.default_rng([seed, draws])
     zipf = 1 / np.arange(1, 30_001)
-    words, texts = np.array([f"w{number}" for number in range(len(zipf))], object), []
+    words = np.array([f"w{number}" for number in range(len(zipf))], object)
+    texts = []
     for size in sizes:
-        shares, lengths = zipf + 0.5 * laws.permutation(zipf), 1 + random.poisson(length, size)
+        shares = zipf + 0.5 * laws.permutation(zipf)
+        lengths = 1 + random.poisson(length, size)
         drawn = random.choice(words, lengths.sum(), p=shares / shares.sum())
         texts += map(" ".join, np.split(drawn, np.cumsum(lengths)[:-1]))
     order = random.permutation(len(texts))

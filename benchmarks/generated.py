@@ -28,7 +28,8 @@ SCRIPTS = {
 }
 
 _SHORTEST = 8  # words in a document
-_OWN_WORDS, _OWN_SHARE = 40, 0.25  # words that a topic has, and their share of its documents
+_OWN_WORDS = 40  # words that a topic has, and their share of its documents
+_OWN_SHARE = 0.25
 _COMMON = 200  # words that belong to no topic
 
 
@@ -65,7 +66,8 @@ def plant_topic(texts: list[str], rows: Iterable[int]) -> None:
 def _chunk(recipe: Recipe, size: int, random: np.random.Generator) -> pa.Table:
     drawn_for = np.repeat(np.arange(size), 1 + random.binomial(4, 0.2, size))
     pairs = np.unique(drawn_for * recipe.n_topics + _zipf(recipe.n_topics, len(drawn_for), random))
-    topics, set_sizes = pairs % recipe.n_topics, np.bincount(pairs // recipe.n_topics)
+    topics = pairs % recipe.n_topics
+    set_sizes = np.bincount(pairs // recipe.n_topics)
     set_starts = np.append(0, np.cumsum(set_sizes))
 
     lengths = _SHORTEST + random.gamma(2, max(recipe.length - _SHORTEST, 0) / 2, size).round().astype(np.int64)
@@ -99,7 +101,8 @@ def _own_words(n_topics: int, n_words: int) -> np.ndarray:
 
 @cache
 def _spellings(script: str, n_words: int) -> pa.Array:
-    (letters, longest, _), random = SCRIPTS[script], np.random.default_rng(2)
+    letters, longest, _ = SCRIPTS[script]
+    random = np.random.default_rng(2)
     words: dict[str, None] = {}
     while len(words) < n_words:
         rarity = np.log(len(words) + 2) / np.log(n_words + 2)

@@ -22,7 +22,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.corpora import Split, paper_draw
 from benchmarks.timing import best_of_three, print_table
 from topicset import read
-from topicset.comparison import Part, Result, Trial, run_trials
+from topicset.comparison import Comparison, Fold, Sample, run_trials
 from topicset.core.run import Run
 from topicset.estimators import BoosTexter, MaxMarginLabeler, OneVsRestSVM, ParametricMixture
 from topicset.features.documents import as_documents
@@ -59,11 +59,11 @@ def load(folder: Path) -> dict[str, Split]:
     }
 
 
-def trials(corpus: Split, n_draws: int, n_train: int) -> list[Trial]:
-    def trial(seed: int) -> Trial:
+def trials(corpus: Split, n_draws: int, n_train: int) -> list[Fold]:
+    def trial(seed: int) -> Fold:
         train, validation, test = paper_draw(corpus, seed)
-        fit, *held = (Part(as_documents(x), y) for x, y in (train.take(range(n_train)), validation, test))
-        return Trial(fit, held[0], fit, held[1])
+        fit, *held = (Sample(as_documents(x), y) for x, y in (train.take(range(n_train)), validation, test))
+        return Fold(fit, held[0], fit, held[1])
 
     return list(map(trial, range(n_draws)))
 
@@ -77,7 +77,7 @@ def describe(corpora: dict[str, Split]) -> None:
     print_table("Table 2", ("Set", "Words", "Topics", "Distinct sets", "Size 1, %", "2", "3", "4", "5+"), rows)
 
 
-def beside_the_paper(results: dict[str, dict[str, Result]]) -> None:
+def beside_the_paper(results: dict[str, dict[str, Comparison]]) -> None:
     def cell(names: list[str], method: str, at: int, measure: str) -> str:
         ours = f"{statistics.fmean(results[name][method].spread(measure)[0] for name in names):.3f}"
         if method not in PAPER_COLUMN or not PAPER.keys() >= set(names):
@@ -91,7 +91,7 @@ def beside_the_paper(results: dict[str, dict[str, Result]]) -> None:
         print_table(f"{title}: ours / the paper's", ("Set", *METHODS), rows)
 
 
-def averaged(title: str, results: dict[str, dict[str, Result]], values: Callable[[Result], dict]) -> None:
+def averaged(title: str, results: dict[str, dict[str, Comparison]], values: Callable[[Comparison], dict]) -> None:
     """Each entry's mean over the sets."""
     columns = [[values(own[method]) for own in results.values()] for method in METHODS]
     keys = sorted(set(chain.from_iterable(columns[0])))
@@ -99,13 +99,14 @@ def averaged(title: str, results: dict[str, dict[str, Result]], values: Callable
     print_table(title, ("", *METHODS), rows)
 
 
-def entries(breakdown: str, measure: str, result: Result) -> dict[str, float]:
+def entries(breakdown: str, measure: str, result: Comparison) -> dict[str, float]:
     return {key: getattr(quality, measure) for key, quality in getattr(result, breakdown).items()}
 
 
 def matrices(corpus: Split, seed: int) -> tuple:
     train, _, test = paper_draw(corpus, seed)
-    frequencies, binarizer = (train.documents > 0).sum(axis=0), MultiLabelBinarizer().fit(corpus.topics)
+    frequencies = (train.documents > 0).sum(axis=0)
+    binarizer = MultiLabelBinarizer().fit(corpus.topics)
     idf = diags_array(np.log(len(train.topics) / np.maximum(frequencies, 1)) * (frequencies > 0))
     features = (normalize(part.documents @ idf) for part in (train, test))
     return train.documents, *features, *(binarizer.transform(part.topics) for part in (train, test))
@@ -155,7 +156,7 @@ def main() -> None:
     corpora = load(arguments.folder)
     describe(corpora)
 
-    def run(n_train: int) -> dict[str, dict[str, Result]]:
+    def run(n_train: int) -> dict[str, dict[str, Comparison]]:
         return {
             name: run_trials(
                 trials(corpus, arguments.draws, n_train),
@@ -167,14 +168,15 @@ def main() -> None:
             for name, corpus in corpora.items()
         }
 
-    full, small = run(2000), run(250)
+    full = run(2000)
+    small = run(250)
     beside_the_paper(full)
     for measure, tables in ("example_f1", (5, 6, 7)), ("exact_match", (9, 10, 11)):
         averaged(f"Table {tables[0]}: {measure} by set size", full, partial(entries, "by_size", measure))
         averaged(f"Table {tables[1]}: {measure}, 2,000 documents", full, partial(entries, "by_familiarity", measure))
         averaged(f"Table {tables[2]}: {measure}, 250 documents", small, partial(entries, "by_familiarity", measure))
     for measure in "example_f1", "macro_f1":
-        averaged(f"Figure 2: {measure} by training documents", full, partial(Result.mean_curve, measure=measure))
+        averaged(f"Figure 2: {measure} by training documents", full, partial(Comparison.mean_curve, measure=measure))
     mml_as_published(corpora, arguments.draws)
     svm_that_always_answers(corpora, arguments.draws)
     training_times(*next(iter(corpora.items())))

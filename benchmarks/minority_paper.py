@@ -65,7 +65,8 @@ def one_class_svm(trials: list[Trial], scale: Callable[[Any], Any], nus: np.ndar
 
 def multinomial_em(trial: Trial) -> Any:
     """The smaller of two components, from the likeliest of 20 starts."""
-    random, fits = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    fits = []
     for _ in range(20):
         posteriors = random.dirichlet([1, 1], len(trial.data))
         for _ in range(50):
@@ -97,7 +98,9 @@ def table_1(n_seeds: int) -> None:
 
 
 def table_2(data: Path) -> None:
-    texts, counts, dictionaries = list(reuters_pairs(pooled(data, "reuters"))), [], []
+    texts = list(reuters_pairs(pooled(data, "reuters")))
+    counts = []
+    dictionaries = []
     for trial in texts:
         vocabulary, shards = count_words(Shards([trial.data]), Run.of(0, None))
         [rows] = shards.values()

@@ -98,7 +98,8 @@ def pecos(x: Any, y: csr_matrix, scratch: Path) -> Scorer:
     from pecos.xmc import Indexer, LabelEmbeddingFactory
     from pecos.xmc.xlinear.model import XLinearModel
 
-    x, y = x.astype(np.float32).sorted_indices(), y.astype(np.float32)
+    x = x.astype(np.float32).sorted_indices()
+    y = y.astype(np.float32)
     tree = Indexer.gen(LabelEmbeddingFactory.create(y, x, method="pifa", threads=1), threads=1)
     XLinearModel.train(x, y, C=tree, threads=1).save(str(scratch / "model"))
     model = XLinearModel.load(str(scratch / "model"), is_predict_only=True)  # its fast predictor loads only from disk
@@ -122,7 +123,8 @@ class Peer(NamedTuple):
 
 
 _CHARACTERS = {"sublinear_tf": True, "analyzer": "char_wb", "ngram_range": (2, 4), "min_df": 2}
-_LML, _PECOS = "libmultilabel.linear", "pecos.xmc.xlinear.model"
+_LML = "libmultilabel.linear"
+_PECOS = "pecos.xmc.xlinear.model"
 
 PEERS = {
     "sk": Peer("sklearn.svm", sklearn_svm, {}, tuned=False),

@@ -65,7 +65,8 @@ def refusals(folder: Path) -> None:
     (folder / "topics.csv").write_text("text,topics\n" + "".join(f"word {row},t{row}\n" for row in range(300_000)))
     rows = []
     for name in "bomb.csv.gz", "bomb.xlsx", "long.csv", "long.jsonl", "deep.jsonl", "topics.csv":
-        start, command = time.perf_counter(), [*TOPICSET, "train", name, "-o", "refused"]
+        start = time.perf_counter()
+        command = [*TOPICSET, "train", name, "-o", "refused"]
         capped = lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))  # noqa: E731
         message = subprocess.run(command, cwd=folder, preexec_fn=capped, capture_output=True, text=True).stderr
         rows.append((f"{time.perf_counter() - start:.1f}", message.splitlines()[-1]))

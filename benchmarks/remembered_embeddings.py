@@ -16,7 +16,8 @@ ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 @contextmanager
 def remembered_embeddings(corpus: str) -> Iterator[None]:
-    path, embed = HOME / f"{corpus}-embeddings.npz", Encoder.embed
+    path = HOME / f"{corpus}-embeddings.npz"
+    embed = Encoder.embed
     known = dict(zip(*np.load(path).values(), strict=True)) if path.exists() else {}
     before = len(known)
 

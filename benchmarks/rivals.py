@@ -57,7 +57,8 @@ def peer_quality(result: dict[str, Any], train: Split, test: Split) -> dict[str,
 
     thresholds = dict.fromkeys(MEASURES, 0.0)
     if "validation_scores" in result:
-        scores, validation = result["validation_scores"], fit_and_validation(train)[1]
+        scores = result["validation_scores"]
+        validation = fit_and_validation(train)[1]
         leaders = np.sort(scores)[:, -(2 * int(np.ceil(np.mean(list(map(len, validation.topics))))) + 1) :]
         grid = np.unique(np.quantile(leaders, np.linspace(0, 1, 101)))
         tried = {threshold: quality(scores, result["validation_topics"], validation, threshold) for threshold in grid}

@@ -20,10 +20,12 @@ def trained(peer: Peer, split: Split, scratch: str) -> tuple[Scorer, np.ndarray]
     binarizer = MultiLabelBinarizer(sparse_output=True)
     y = binarizer.fit_transform(split.topics)
     if peer.tfidf is None:
-        features, x = lower_case_words, lower_case_words(split.documents)
+        features = lower_case_words
+        x = lower_case_words(split.documents)
     else:
         vectorizer = TfidfVectorizer(**peer.tfidf)
-        features, x = vectorizer.transform, vectorizer.fit_transform(split.documents)
+        features = vectorizer.transform
+        x = vectorizer.fit_transform(split.documents)
     score = peer.fit(x, y, Path(tempfile.mkdtemp(dir=scratch)))
     return lambda texts: score(features(texts)).astype(np.float32), binarizer.classes_.astype(str)
 

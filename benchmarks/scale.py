@@ -59,7 +59,8 @@ def worker_peak(client: Client) -> float:
 
 
 def growth(data: Path, folder: Path) -> None:
-    unseen, rows = corpus(TENTH._replace(n_documents=20_000, seed=1)), []
+    unseen = corpus(TENTH._replace(n_documents=20_000, seed=1))
+    rows = []
 
     def train(recipe: Recipe, *options: str) -> tuple[float, float, float]:
         model = folder / "grown.topicset"
@@ -67,7 +68,8 @@ def growth(data: Path, folder: Path) -> None:
         return seconds, peak, evaluate(unseen[1], Tagger.load(model).predict(unseen[0])).example_f1
 
     start_up = min(train(TENTH._replace(n_documents=200))[0] for _ in range(2))
-    tenth, million = min(train(TENTH) for _ in range(3)), train(MILLION)
+    tenth = min(train(TENTH) for _ in range(3))
+    million = train(MILLION)
     for recipe, (seconds, peak, f1) in (TENTH, tenth), (MILLION, million):
         ratio = f"{(seconds - start_up) / (tenth[0] - start_up):.1f}x"
         rows.append((f"{recipe.n_documents:,}", "one process", f"{seconds:.0f}", ratio, f"{peak:,.0f}", f1))
@@ -82,7 +84,8 @@ def growth(data: Path, folder: Path) -> None:
 
 def tagging(data: Path, folder: Path) -> None:
     def tag(recipe: Recipe, count: int, limit: int = 0) -> tuple[Any, ...]:
-        parts, model = written(folder, recipe), model_in(folder)
+        parts = written(folder, recipe)
+        model = model_in(folder)
         megabytes = sum(pc.sum(pc.binary_length(table["text"])).as_py() for table in chunks(recipe)) / 1e6
         with workers(count, limit) as client, tempfile.TemporaryDirectory(dir=folder) as out:
             options = "--cluster", client.scheduler.address
@@ -103,7 +106,9 @@ def tagging(data: Path, folder: Path) -> None:
 
 
 def agreement(data: Path, folder: Path) -> None:
-    solve, records, rows = training.solve, [], []
+    solve = training.solve
+    records = []
+    rows = []
 
     def recorded(*arguments: Any) -> Any:
         records.append(solve(*arguments))

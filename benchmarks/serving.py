@@ -85,7 +85,8 @@ def running(*arguments: Any) -> Iterator[str]:
 
 
 def loader(folder: Path, batches: list[list[str]], seconds: int) -> Callable[[str], Load]:
-    script, bodies = folder / "post.lua", folder / f"bodies-{len(batches[0])}.jsonl"
+    script = folder / "post.lua"
+    bodies = folder / f"bodies-{len(batches[0])}.jsonl"
     script.write_text(SCRIPT)
     bodies.write_text("".join(json.dumps({"texts": texts}, ensure_ascii=False) + "\n" for texts in batches), "utf-8")
 
@@ -122,7 +123,8 @@ def single_documents(url: str, load: Callable[[str], Load]) -> list[Any]:
 
 
 def soak(url: str, load: Callable[[str], Load]) -> list[Any]:
-    before, loads = resident_megabytes(url), list[Load]()
+    before = resident_megabytes(url)
+    loads = list[Load]()
     while (requests := sum(own.requests for own in loads)) < SOAK:
         loads.append(load(url))
     return [f"{requests:,}", f"{before:.1f}", f"{resident_megabytes(url):.1f}", sum(own.errors for own in loads)]
@@ -132,7 +134,8 @@ def whole_batches(url: str, load: Callable[[str], Load], tagger: Tagger, batches
     """One long burst, after the library's turn: the batches still queued when wrk stops keep the server busy."""
     _, seconds = best_of_three(lambda: [len(tagger.tag(texts)) for texts in batches], time.perf_counter)
     burst = load(url)
-    served, library = burst.rate * BATCH, sum(map(len, batches)) / seconds
+    served = burst.rate * BATCH
+    library = sum(map(len, batches)) / seconds
     return [f"{served:,.0f}", f"{library:,.0f}", f"{served / library:.0%}", burst.errors]
 
 
@@ -145,7 +148,8 @@ def measure(data: Path, corpus: str, seconds: int, folder: Path) -> list[list[An
     singly = loader(folder, [[text] for text in test.documents], seconds)
     in_batches = loader(folder, batches, 2 * ROUNDS * seconds)
     with running("-m", "topicset", "serve", model, "--port", 0, "--jobs", 1) as url:
-        single, memory = single_documents(url, singly), soak(url, singly)
+        single = single_documents(url, singly)
+        memory = soak(url, singly)
         batched = whole_batches(url, in_batches, Tagger.load(model, n_jobs=1), batches)
     return [[corpus, *row] for row in (single, batched, memory)]
 

@@ -13,7 +13,9 @@ YARDSTICK = 'python -c "import sklearn.svm"'
 
 
 def main(folder: Path) -> None:
-    demo, model, ten = resources.files("topicset") / "demo", folder / "shop.topicset", folder / "ten.csv"
+    demo = resources.files("topicset") / "demo"
+    model = folder / "shop.topicset"
+    ten = folder / "ten.csv"
     ten.write_bytes(b"".join((demo / "inbox.csv").read_bytes().splitlines(keepends=True)[:11]))
     whole_process([*TOPICSET, "train", demo / "tagged.csv", "-o", model])
     warm = {

@@ -42,7 +42,8 @@ def leader(peers: dict[str, dict[str, Any]], key: str, pick: Any = max) -> tuple
 
 
 def show_accuracy(method: str, results: dict[str, Any]) -> None:
-    rows, leads = [], []
+    rows = []
+    leads = []
     for corpus, (own, peers) in results.items():
         best = [leader(peers, name) for name in MEASURES]
         leads.append([own[method][name] - value for name, (value, _) in zip(MEASURES, best, strict=True)])
@@ -55,14 +56,13 @@ def show_accuracy(method: str, results: dict[str, Any]) -> None:
 
 def show_speed(method: str, results: dict[str, Any]) -> None:
     """The papers' methods are set against a peer's plain fit; the default, which tunes itself, against a tuned one."""
-    rows, ratios = [], []
+    rows = []
+    ratios = []
     for corpus, (own, peers) in results.items():
         ours = own[method]
-        fit, rate, one = (
-            leader(peers, "tuned_fit" if method == "auto" else "fit", min),
-            leader(peers, "per_second"),
-            leader(peers, "one", min),
-        )
+        fit = leader(peers, "tuned_fit" if method == "auto" else "fit", min)
+        rate = leader(peers, "per_second")
+        one = leader(peers, "one", min)
         ratios.append((fit[0] / ours["fit"], ours["per_second"] / rate[0], one[0] / ours["one"]))
         figures = f"{ours['fit']:.2f}", f"{ours['per_second']:,.0f}", f"{ours['one'] * 1e6:.0f}"
         cells = zip(figures, ratios[-1], (fit, rate, one), strict=True)

@@ -38,7 +38,8 @@ def tagging_speed(tag: Callable[[list[str]], Any], texts: list[str]) -> dict[str
     def one_at_a_time() -> float:
         laps: list[float] = []
         while len(laps) < min(len(texts), 200) and sum(laps) < 0.3:
-            text, start = [texts[len(laps)]], time.process_time()
+            text = [texts[len(laps)]]
+            start = time.process_time()
             tag(text)
             laps.append(time.process_time() - start)
         return statistics.median(laps)

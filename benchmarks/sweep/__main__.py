@@ -66,7 +66,8 @@ def main() -> None:
         parser.error("no feature runs in those cases")
     threadpool_limits(1)
     pa.set_cpu_count(1)
-    start, rows = time.perf_counter(), []
+    start = time.perf_counter()
+    rows = []
     warm_up(features)
     gc.freeze()  # or a search of all libraries' objects falls into some timings
     for case in cases:

@@ -26,7 +26,10 @@ CASES = {
     "5 topics": _BASE._replace(n_topics=5),
     "4,000 topics": _BASE._replace(n_documents=10_000, n_topics=4_000),
 }
-SMALL, LARGE, LONG, WIDE = "100 documents", "100,000 documents", "long texts", "4,000 topics"
+SMALL = "100 documents"
+LARGE = "100,000 documents"
+LONG = "long texts"
+WIDE = "4,000 topics"
 FEW = 50  # texts for a call that takes one at a time
 
 _BRIEF = 0.2  # seconds; longer work is timed once
@@ -56,7 +59,9 @@ class Bench(ExitStack):
 
     def __init__(self, recipe: Recipe, folder: Path) -> None:
         super().__init__()
-        self.recipe, self.folder, self._made = recipe, folder, {}
+        self.recipe = recipe
+        self.folder = folder
+        self._made = {}
 
     @cached_property
     def train(self) -> Part:

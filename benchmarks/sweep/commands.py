@@ -26,7 +26,8 @@ def _process(bench: Bench, *arguments: Any) -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     def run() -> float:
-        before, command = used(), [sys.executable, *map(str, arguments)]
+        before = used()
+        command = [sys.executable, *map(str, arguments)]
         done = subprocess.run(command, env=os.environ | ONE_THREAD, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"{command} failed: {done.stderr}")
@@ -49,7 +50,8 @@ def _train(bench: Bench) -> tuple[float, float]:
 
 
 def _tag(format: str, explain: bool, bench: Bench) -> tuple[float, float]:
-    (file, writing), flags = written(bench, format), ["--explain"] * explain
+    file, writing = written(bench, format)
+    flags = ["--explain"] * explain
     ours = _command(bench, "tag", saved(bench), file, "-o", bench.folder / f"tagged.{format}", *flags)
     return ours, _peer(bench, peer_seconds(bench, "explain" if explain else "predict") + writing, format)
 
@@ -74,7 +76,8 @@ def _report(command: Callable[..., tuple[float, float]], bench: Bench) -> tuple[
     return command(bench, "--report", bench.folder / "report.html")[0], command(bench)[0]
 
 
-_CUT, _BARE = {LARGE: 10_000, WIDE: 1_000}, "the command without --report"
+_CUT = {LARGE: 10_000, WIDE: 1_000}
+_BARE = "the command without --report"
 FEATURES = [
     Feature("CLI train", SVM, _train, _SIZES),
     Feature("CLI tag, CSV", SVM, partial(_tag, "csv", False), _SIZES),

@@ -88,7 +88,8 @@ def _matrices(part: Part) -> tuple[Any, Any]:
 
 def _write_arff(path: Path, part: Part) -> None:
     counts, truth = _matrices(part)
-    n_topics, counts = truth.shape[1], counts.tolil()
+    n_topics = truth.shape[1]
+    counts = counts.tolil()
     header = [f"@relation 'generated: -C {n_topics}'", *(f"@attribute t{at} {{0,1}}" for at in range(n_topics))]
     header += [*(f"@attribute w{at} numeric" for at in range(counts.shape[1])), "@data"]
     rows = (

@@ -67,13 +67,16 @@ def _batch(call: str, method: str, bench: Bench) -> tuple[float, float]:
 
 
 def _explain(method: str, bench: Bench) -> tuple[float, float]:
-    tagger, peer, texts = trained(bench, method)[0], _peer(bench, method)[0], bench.test.texts[:FEW]
+    tagger = trained(bench, method)[0]
+    peer = _peer(bench, method)[0]
+    texts = bench.test.texts[:FEW]
     theirs = bench.once((id(peer), "one"), lambda: seconds(lambda: [peer.explain([text]) for text in texts]))
     return seconds(lambda: list(map(tagger.explain, texts))), theirs
 
 
 def _save(method: str, bench: Bench) -> tuple[float, float]:
-    tagger, peer = trained(bench, method)[0], _peer(bench, method)[0]
+    tagger = trained(bench, method)[0]
+    peer = _peer(bench, method)[0]
     return seconds(lambda: tagger.save(bench.folder / f"{method}.topicset")), _pickled(bench, peer)[0]
 
 
@@ -131,7 +134,8 @@ def peer_comparison(bench: Bench) -> float:
 
 
 def _compare(bench: Bench) -> tuple[float, float]:
-    texts, topics = bench.train.texts, bench.train.topics
+    texts = bench.train.texts
+    topics = bench.train.topics
     return seconds(lambda: compare(texts, topics, ["svm"], n_folds=2, n_jobs=1)), peer_comparison(bench)
 
 

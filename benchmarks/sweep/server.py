@@ -33,7 +33,8 @@ def _post_all(address: str, bodies: list[bytes]) -> None:
 
 
 def _requests(size: int, explain: bool, bench: Bench) -> tuple[float, float]:
-    texts, peer = bench.test.texts[: FEW if size == 1 else None], yardsticks.linear_svm(bench)[0]
+    texts = bench.test.texts[: FEW if size == 1 else None]
+    peer = yardsticks.linear_svm(bench)[0]
     requests = ({"texts": texts[at : at + size], "explain": explain} for at in range(0, len(texts), size))
     bodies = [json.dumps(request, ensure_ascii=False).encode() for request in requests]
     answer: Callable = peer.explain if explain else peer.predict

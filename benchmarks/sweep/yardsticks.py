@@ -37,7 +37,8 @@ class Linear(NamedTuple):
 
     def explain(self, texts: list[str]) -> list[list[list[int]]]:
         """The five features that add most to each tag. It does not find them in the text."""
-        rows, found = self.vectorizer.transform(texts), []
+        rows = self.vectorizer.transform(texts)
+        found = []
         for row, chosen in enumerate(_chosen(rows @ self.weights + self.biases)):
             own = slice(*rows.indptr[row : row + 2])
             evidence = rows.data[own, None] * self.weights[np.ix_(rows.indices[own], chosen)]
@@ -76,10 +77,12 @@ def fit_svm(bench: Bench, part: Part, C: float = 1.0) -> tuple[Linear, float]:
     with warnings.catch_warnings(action="ignore"):
         models = [LinearSVC(C=C, dual=True).fit(rows, column) for column in truth[:, sample].toarray().T]
     solving = (time.process_time() - start) * len(names) / len(sample)
-    weights, biases = np.zeros((rows.shape[1], len(names)), np.float32), np.full(len(names), -1, np.float32)
+    weights = np.zeros((rows.shape[1], len(names)), np.float32)
+    biases = np.full(len(names), -1, np.float32)
     weights.fill(1e-6)  # untouched pages would all be one page of zeros, which stays in the cache
     for topic, model in zip(sample, models, strict=True):
-        weights[:, topic], biases[topic] = model.coef_[0], model.intercept_[0]
+        weights[:, topic] = model.coef_[0]
+        biases[topic] = model.intercept_[0]
     return Linear(vectorizer, names, weights, biases), reading + solving
 
 
@@ -105,7 +108,8 @@ def nearest(bench: Bench) -> tuple[Nearest, float]:
 def boosting(bench: Bench) -> tuple[Linear, float]:
     """A plain round sums the documents' weights for every word. A boosted model is linear, so the SVM stands in."""
     _, names, rows, _ = _matrices(bench, bench.train, CountVectorizer)
-    having, weights = rows.T.tocsr(), np.ones((rows.shape[0], 2 * len(names)), np.float32)
+    having = rows.T.tocsr()
+    weights = np.ones((rows.shape[0], 2 * len(names)), np.float32)
     return linear_svm(bench)[0], _BOOSTING_ROUNDS * seconds(lambda: having @ weights)
 
 
@@ -121,8 +125,10 @@ def _vectorizer(bench: Bench, kind: type) -> Any:
 
 
 def _matrices(bench: Bench, part: Part, kind: type) -> tuple[Any, np.ndarray, Any, Any]:
-    vectorizer, binarizer = _vectorizer(bench, kind), MultiLabelBinarizer(sparse_output=True)
-    rows, truth = vectorizer.fit_transform(part.texts), binarizer.fit_transform(part.topics)
+    vectorizer = _vectorizer(bench, kind)
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+    rows = vectorizer.fit_transform(part.texts)
+    truth = binarizer.fit_transform(part.topics)
     return vectorizer, binarizer.classes_, rows, truth
 
 

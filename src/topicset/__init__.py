@@ -18,6 +18,8 @@ _HOMES = {"Tagger": "tagging.tagger", "discover": "discovery.discover", "evaluat
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("topicset")
     if name not in _HOMES:
         raise AttributeError(f"module 'topicset' has no attribute {name!r}")
     return getattr(importlib.import_module(f"topicset.{_HOMES[name]}"), name)

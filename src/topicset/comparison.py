@@ -20,7 +20,7 @@ from topicset.features.featurizer import Featurizer
 from topicset.metrics import Quality, evaluate
 from topicset.tagging.folds import assign_folds
 from topicset.tagging.tagger import Tagger
-from topicset.tagging.training import METHODS, PAPER_METHODS, Fit, Settings
+from topicset.tagging.training import METHODS, PAPER_METHODS, Fit, Parameters
 
 Predictor = Callable[[Documents], list[list[str]]]
 
@@ -28,19 +28,19 @@ CURVE_SHARES = 0.125, 0.25, 0.5, 0.75  # of the training documents, as in the pa
 _LARGEST_SIZE = 5
 
 
-class Part(NamedTuple):
+class Sample(NamedTuple):
     documents: Documents
     sets: list[Collection[str]]
 
-    def take(self, positions: Integers) -> "Part":
-        return Part(take(self.documents, positions), [self.sets[position] for position in positions.tolist()])
+    def take(self, positions: Integers) -> "Sample":
+        return Sample(take(self.documents, positions), [self.sets[position] for position in positions.tolist()])
 
 
 @dataclass(frozen=True)
-class Result:
+class Comparison:
     """One method's results. Each list has an entry for each fold."""
 
-    settings: list[Settings]
+    settings: list[Parameters]
     qualities: list[Quality]
     train_seconds: list[float]  # of one fit, on one thread
     documents_per_second: list[float]
@@ -63,7 +63,7 @@ class Result:
 
 
 class _Outcome(NamedTuple):
-    settings: Settings
+    settings: Parameters
     quality: Quality
     train_seconds: float
     documents_per_second: float
@@ -71,13 +71,13 @@ class _Outcome(NamedTuple):
     predicted: list[list[str]]
 
 
-class Trial(NamedTuple):
+class Fold(NamedTuple):
     """One division of the data. Settings are picked by training on `fit` and measuring on `validation`."""
 
-    fit: Part
-    validation: Part
-    train: Part
-    test: Part
+    fit: Sample
+    validation: Sample
+    train: Sample
+    test: Sample
 
 
 def compare(
@@ -90,53 +90,58 @@ def compare(
     n_jobs: int | None = None,
     random_state: int = 0,
     progress: Progress = silent,
-) -> dict[str, Result]:
+) -> dict[str, Comparison]:
     """Cross-validate each method on stratified folds, with its settings picked inside each training part."""
     if unknown := set(methods) - set(METHODS):
         raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHODS)}.")
     documents, sets, names, _ = tagged_documents(as_documents(texts), topics)
-    whole, run = Part(documents, sets), Run.of(random_state, n_jobs, progress)
+    whole = Sample(documents, sets)
+    run = Run.of(random_state, n_jobs, progress)
     numbered = TopicSets.from_names(sets, names)
     rows = Featurizer.fit(documents, "tf", n_jobs=n_jobs)[1]
     fine = assign_folds(rows, numbered, 5 * n_folds, run.random)  # five in each fold, so that a fifth can validate
     if n_folds < 2 or len(np.unique(fine)) < 5 * n_folds:
         raise InputError("A comparison needs at least 2 folds, and 5 different tagged documents for each.")
 
-    def trial(fold: int) -> Trial:
-        is_test, validates = fine % n_folds == fold, fine // n_folds == fold % 5
+    def trial(fold: int) -> Fold:
+        is_test = fine % n_folds == fold
+        validates = fine // n_folds == fold % 5
         masks = ~is_test & ~validates, ~is_test & validates, ~is_test, is_test
-        return Trial(*(whole.take(np.flatnonzero(mask)) for mask in masks))
+        return Fold(*(whole.take(np.flatnonzero(mask)) for mask in masks))
 
     return run_trials(list(map(trial, range(n_folds))), list(dict.fromkeys(methods)), run, curves=curves)
 
 
 def run_trials(
-    trials: Sequence[Trial],
+    trials: Sequence[Fold],
     methods: Sequence[str],
     run: Run,
     *,
     curves: bool = False,
     topics: Sequence[str] | None = None,
-) -> dict[str, Result]:
+) -> dict[str, Comparison]:
     """`topics` are those that macro-F1 averages over; by default, those in each test part."""
     seed = int(run.random.integers(2**31))
 
-    def job(method: str, trial: Trial) -> _Outcome:
+    def job(method: str, trial: Fold) -> _Outcome:
         settings = _best_settings(method, trial, seed)
         start = time.thread_time()
         predict = _trainer(method, trial.train, seed)(settings)
         trained = time.thread_time()
         predicted = predict(trial.test.documents)
         rate = len(predicted) / max(time.thread_time() - trained, 1e-6)
-        quality, n_train = evaluate(trial.test.sets, predicted, topics), len(trial.train.sets)
-        curve, order = {}, np.random.default_rng(seed).permutation(n_train)
+        quality = evaluate(trial.test.sets, predicted, topics)
+        n_train = len(trial.train.sets)
+        curve = {}
+        order = np.random.default_rng(seed).permutation(n_train)
         for size in (max(2, int(share * n_train)) for share in CURVE_SHARES if curves):
             smaller = _trainer(method, trial.train.take(order[:size]), seed)(settings)
             curve[size] = evaluate(trial.test.sets, smaller(trial.test.documents), topics)
         return _Outcome(settings, quality, trained - start, rate, curve | {n_train: quality}, predicted)
 
     Tagger().fit(["a b", "c d"], [["x"], ["y"]]).predict(["a"])  # so that loading kernels is not timed
-    pairs, outcomes = [(method, trial) for method in methods for trial in trials], list[_Outcome]()
+    pairs = [(method, trial) for method in methods for trial in trials]
+    outcomes = list[_Outcome]()
     for outcome in thread_map(lambda pair: job(*pair), pairs, run.n_jobs):
         outcomes.append(outcome)
         run.progress("Comparing", len(outcomes) / len(pairs))
@@ -145,13 +150,13 @@ def run_trials(
         settings, qualities, seconds, rates, curve, predicted = map(
             list, zip(*outcomes[number * len(trials) :][: len(trials)], strict=True)
         )
-        results[method] = Result(
+        results[method] = Comparison(
             settings, qualities, seconds, rates, curve, *_breakdowns(trials, list(chain.from_iterable(predicted)))
         )
     return results
 
 
-def _best_settings(method: str, trial: Trial, seed: int) -> Settings:
+def _best_settings(method: str, trial: Fold, seed: int) -> Parameters:
     candidates = PAPER_METHODS[method].candidates() if method in PAPER_METHODS else [{}]
     if len(candidates) == 1:
         return candidates[0]
@@ -160,19 +165,21 @@ def _best_settings(method: str, trial: Trial, seed: int) -> Settings:
     return candidates[int(np.argmax(scores))]
 
 
-def _trainer(method: str, part: Part, seed: int) -> Callable[[Settings], Predictor]:
+def _trainer(method: str, part: Sample, seed: int) -> Callable[[Parameters], Predictor]:
     """The papers' methods are fitted bare, since their sets do not depend on the calibration that `Tagger` adds."""
     if method not in PAPER_METHODS:
         return lambda settings: Tagger(method, n_jobs=1, random_state=seed).fit(*part).predict
     sets, names = checked_sets(part.sets, "topics")
     if not names:
         raise InputError("Too few documents have a topic for a comparison.")
-    numbered, memo = TopicSets.from_names(sets, names), dict[str, Any]()
+    numbered = TopicSets.from_names(sets, names)
+    memo = dict[str, Any]()
     features = cache(partial(Featurizer.fit, part.documents, n_jobs=1))
 
-    def train(settings: Settings) -> Predictor:
+    def train(settings: Parameters) -> Predictor:
         featurizer, rows = features(settings["weights"])
-        everything, random = np.ones(len(sets), np.bool_), np.random.default_rng(seed)
+        everything = np.ones(len(sets), np.bool_)
+        random = np.random.default_rng(seed)
         fit = Fit(
             rows, numbered, (featurizer.n_features, len(names)), settings, everything, random, lambda done: None, memo
         )
@@ -186,8 +193,9 @@ def _trainer(method: str, part: Part, seed: int) -> Callable[[Settings], Predict
     return train
 
 
-def _breakdowns(trials: Sequence[Trial], predicted: list[list[str]]) -> tuple[dict[str, Quality], dict[str, Quality]]:
-    truth, seen = list(chain.from_iterable(trial.test.sets for trial in trials)), []
+def _breakdowns(trials: Sequence[Fold], predicted: list[list[str]]) -> tuple[dict[str, Quality], dict[str, Quality]]:
+    truth = list(chain.from_iterable(trial.test.sets for trial in trials))
+    seen = []
     for trial in trials:
         known = set(map(frozenset, trial.train.sets))
         seen += ["seen" if frozenset(own) in known else "unseen" for own in trial.test.sets]

@@ -35,7 +35,7 @@ def example_f1(tagger, unseen):
 def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss, monkeypatch):
     random = np.random.default_rng(n_shards)
     x, y = random.normal(size=(90, 12)) / 3, random.random((90, 4)) < 0.3
-    settings = mml.Settings(loss=loss, bias=0.5, stop=Stop(1e-4, 5000), gap_on_shards=1e-4)
+    settings = mml.SolverSettings(loss=loss, bias=0.5, stop=Stop(1e-4, 5000), gap_on_shards=1e-4)
     monkeypatch.setattr(mml, "_MOST_ROUNDS", 5000)
 
     def solved(count):
@@ -53,7 +53,7 @@ def test_mml_on_a_cluster_reaches_the_local_objective(client, generated):
     featurizer, rows = Featurizer.fit(generated["text"].to_pylist(), "log-tfidf")
     sets = TopicSets.from_names(generated["topics"].to_pylist(), [f"topic-{n}" for n in range(12)])
     settings, halves = (
-        mml.Settings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),
+        mml.SolverSettings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),
         np.split(np.arange(6000), 2),
     )
     spread = (ClusterShards.on(client, [whole.take(half) for half in halves]) for whole in (rows, sets, np.ones(6000)))

@@ -46,7 +46,7 @@ def unseen():
 def test_independent_topics_are_one_svm_each():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(80, 6)), random.random((80, 3)) < 0.4
-    settings = mml.Settings(similarity=None, loss="squared_hinge", stop=Stop(1e-6, 5000))
+    settings = mml.SolverSettings(similarity=None, loss="squared_hinge", stop=Stop(1e-6, 5000))
     examples = mml.Examples(rows_from_matrix(x), TopicSets.from_matrix(y), np.ones(80))
     model = mml.train(examples, (6, 3), settings, random).model
     expected = [LinearSVC(fit_intercept=False, tol=1e-8).fit(x, column).coef_[0] for column in y.T]

@@ -8,7 +8,7 @@ from typing import Any
 
 from topicset.cli.console import notice, results, say, show_table, working
 from topicset.cli.inputs import read_tagged
-from topicset.comparison import Result, compare
+from topicset.comparison import Comparison, compare
 from topicset.core.wording import counted
 from topicset.files.options import Options
 from topicset.files.writing import check_output
@@ -69,12 +69,12 @@ def _show_example_f1(by: str, values: dict[str, dict[Any, float]]) -> None:
     )
 
 
-def _usual(result: Result) -> str:
+def _usual(result: Comparison) -> str:
     [(settings, _)] = Counter(tuple(settings.items()) for settings in result.settings).most_common(1)
     return ", ".join(value if name == "weights" else f"{name} = {value:g}" for name, value in settings)
 
 
-def _as_json(result: Result) -> dict[str, Any]:
+def _as_json(result: Comparison) -> dict[str, Any]:
     def measures(qualities: dict[Any, Quality]) -> dict[Any, Any]:
         return {key: {name: getattr(own, name) for name in (*MEASURES, "documents")} for key, own in qualities.items()}
 

@@ -20,7 +20,8 @@ _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PATIENCE = 0.5  # seconds of work before a progress bar appears
 
-results, notices = Console(**_PLAIN), Console(stderr=True, **_PLAIN)
+results = Console(**_PLAIN)
+notices = Console(stderr=True, **_PLAIN)
 
 
 def printable(text: str) -> str:
@@ -65,7 +66,8 @@ def working() -> Iterator[Progress]:
     bar = rich.progress.Progress(
         console=notices, transient=True, redirect_stdout=False, disable=not notices.is_terminal
     )
-    task, start = bar.add_task("", total=1), time.monotonic()
+    task = bar.add_task("", total=1)
+    start = time.monotonic()
 
     def report(stage: str, done: float) -> None:
         bar.update(task, description=stage, completed=min(done, 0.99))

@@ -77,7 +77,8 @@ def _in_file(search: Search, output: Path | None, run: Run) -> Findings:
     for shown in [dataset] if known is None else [known, dataset]:
         show_found(shown)
     reference, topics = (None, None) if known is None else (data_of(known), known.topics)
-    data, how = data_of(dataset), (search.alpha, search.embeddings, search.jobs, search.seed)
+    data = data_of(dataset)
+    how = (search.alpha, search.embeddings, search.jobs, search.seed)
     groups = discover(data, reference, topics, *how, progress=run.progress)
     if output is not None:
         send([with_groups(groups, 0, dataset, Counter())], output, dataset.found)
@@ -85,7 +86,8 @@ def _in_file(search: Search, output: Path | None, run: Run) -> Findings:
 
 
 def _in_parts(search: Search, output: Path | None, run: Run, cluster: str | None) -> Findings:
-    known, reading = None, partial(read_parts, progress=run.progress)
+    known = None
+    reading = partial(read_parts, progress=run.progress)
     with spreading(cluster, search.jobs) as spread:
         if search.reference is not None:
             known = reading(spread(files_of(search.reference, search.options)), search.options, None, with_topics=True)

@@ -6,7 +6,7 @@ from topicset.cli.console import notice, some
 from topicset.core.progress import Progress
 from topicset.core.wording import counted
 from topicset.errors import InputError
-from topicset.files.corrections import Corpus, join
+from topicset.files.corrections import TaggedCorpus, join
 from topicset.files.dataset import Dataset, read_whole
 from topicset.files.options import Layout, Options
 
@@ -32,7 +32,7 @@ def read_tagged(
     progress: Progress,
     layout: Layout | None = None,
     known: Collection[str] = (),
-) -> tuple[Corpus, Layout]:
+) -> tuple[TaggedCorpus, Layout]:
     """The tagged rows of the files, and the layout of the first."""
     datasets: list[Dataset] = []
     for file in files:

@@ -99,13 +99,15 @@ def _tag_parts(
 ) -> Counter[str]:
     if output is None:
         raise InputError(f"{folder} is a folder of parts. Name a folder for the tagged ones with -o.")
-    tagger, parts = tagging.tagger, parts_of(str(folder), options)
+    tagger = tagging.tagger
+    parts = parts_of(str(folder), options)
     check_folders(folder, output, parts)
     with _reading(tagger, next((part for part in parts if part.stat().st_size), parts[0]), options) as (_, first, _):
         settings = tagger.checksum_, tagger.goal, tagging.min_precision, tagging.explain
         copying = Copying(folder.absolute(), output.absolute(), same_columns(options, first), first.layout, settings)
     with spreading(cluster, tagger.n_jobs, settled=False) as spread:
-        tagger.n_jobs, shards = tagger.n_jobs if cluster is None else 1, spread(parts)
+        tagger.n_jobs = tagger.n_jobs if cluster is None else 1
+        shards = spread(parts)
         return write_parts(shards, copying, shards.each([tagging]), progress)
 
 

@@ -24,7 +24,7 @@ from topicset.files.parts import parts_of
 from topicset.files.writing import check_output, write_file
 from topicset.metrics import Quality
 from topicset.tagging.suspects import Suspect
-from topicset.tagging.tagger import Tagger
+from topicset.tagging.tagger import Tagger, check_options
 
 _RARE_BELOW = 5  # documents
 _WEAKEST = 5
@@ -38,7 +38,7 @@ def run_train(
     suspects: Path | None = None,
     cluster: str | None = None,
 ) -> None:
-    tagger.check_options(on_cluster=cluster is not None)
+    check_options(tagger, on_cluster=cluster is not None)
     inputs = [path for file in files for path in parts_of(file, options) or [Path(file)]]
     check_output(output, inputs)
     if suspects is not None:

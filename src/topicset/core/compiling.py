@@ -24,7 +24,8 @@ def kernel(function: Function, **options: Any) -> Function:
     try:
         compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # both the package and the home folder are read-only
-        compiled, _Announcer.kept = numba.njit(**_OPTIONS, **options)(function), False
+        compiled = numba.njit(**_OPTIONS, **options)(function)
+        _Announcer.kept = False
     compiled.__reduce_ex__ = lambda protocol: function.__name__  # pickled by name, or a worker would compile it again
     return cast(Function, compiled)
 
@@ -50,7 +51,8 @@ def announcing_compilation(announce: Callable[[bool], None]) -> Iterator[None]:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    announced, kept = False, True
+    announced = False
+    kept = True
 
     def __init__(self, announce: Callable[[bool], None]) -> None:
         self.announce = announce

@@ -78,7 +78,8 @@ def join_columns(left: Rows, right: Rows) -> Rows:
     is_left = np.repeat(np.tile([True, False], left.n_rows), lengths)
     joined = Rows(left.starts + right.starts, np.empty(len(is_left), np.uint32), np.empty(len(is_left), np.float32))
     for part, entries in (left, is_left), (right, ~is_left):
-        joined.columns[entries], joined.values[entries] = part.columns, part.values
+        joined.columns[entries] = part.columns
+        joined.values[entries] = part.values
     return joined
 
 
@@ -122,7 +123,8 @@ def column_totals(rows: Rows, chosen: Flags, n_columns: int) -> Doubles:
 @kernel
 def fingerprints(rows: Rows) -> NDArray[np.uint64]:
     """A hash of each row that ignores the order of its entries."""
-    hashes, bits = np.zeros(len(rows.starts) - 1, np.uint64), rows.values.view(np.uint32)
+    hashes = np.zeros(len(rows.starts) - 1, np.uint64)
+    bits = rows.values.view(np.uint32)
     for row in range(len(hashes)):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             value = np.uint64(rows.columns[entry]) << np.uint64(32) | np.uint64(bits[entry])

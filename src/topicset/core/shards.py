@@ -26,7 +26,8 @@ class Shards(Generic[Item]):
     """
 
     def __init__(self, items: Sequence[Any], n_workers: int = 1) -> None:
-        self.items, self.n_workers = items, n_workers
+        self.items = items
+        self.n_workers = n_workers
 
     def __len__(self) -> int:
         return len(self.items)

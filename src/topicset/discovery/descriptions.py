@@ -11,8 +11,10 @@ from topicset.core.rows import Doubles, Integers
 from topicset.features.text.vocabulary import Vocabulary
 from topicset.tagging.explanation import word_spans
 
-KEYWORDS, _COLUMNS = 8, 5
-MEMBERS_READ, _CHARACTERS_READ = 40, 20_000
+KEYWORDS = 8
+_COLUMNS = 5
+MEMBERS_READ = 40
+_CHARACTERS_READ = 20_000
 _LONGEST_KEYWORD = 30
 _KATAKANA = re.compile("[ァ-ヺー]{2}")
 _NOTABLE = 0.5  # standard deviations
@@ -44,7 +46,8 @@ def word_gains(inside: Integers, n_members: int, overall: Integers, n_rows: int)
 
 def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> list[str]:
     """The words with the most gain, cut from the members' texts so that scripts without spaces give whole phrases."""
-    weights, spellings = Counter[str](), dict[str, Counter[str]]()
+    weights = Counter[str]()
+    spellings = dict[str, Counter[str]]()
     for text in (whole[:_CHARACTERS_READ] for whole in texts[:MEMBERS_READ]):
         found = vocabulary.locate(text)
         features, occurrences = np.unique(found.features, return_counts=True)
@@ -70,10 +73,12 @@ def _whole(text: str, start: int, end: int) -> str:
 
 def differences(members: Doubles, others: Doubles, names: Sequence[str]) -> list[Difference]:
     """The columns in which the members differ most, in level or in being tightly bunched."""
-    inside, outside = np.median(members, axis=0), np.median(others, axis=0)
+    inside = np.median(members, axis=0)
+    outside = np.median(others, axis=0)
     scales = np.where(np.ptp(others, axis=0) > 0, others.std(axis=0), np.vstack([members, others]).std(axis=0))
     varied = np.flatnonzero(np.ptp(np.vstack([members, others[:1]]), axis=0) + np.ptp(others, axis=0) > 0)
-    shifts, spreads = (inside - outside)[varied] / scales[varied], members.std(axis=0)[varied] / scales[varied]
+    shifts = (inside - outside)[varied] / scales[varied]
+    spreads = members.std(axis=0)[varied] / scales[varied]
     strengths = np.maximum(np.abs(shifts), _NOTABLE * (1 - spreads) / (1 - _TIGHT))
     order = np.argsort(-strengths, kind="stable")[: int(np.clip((strengths >= _NOTABLE).sum(), 1, _COLUMNS))]
     figures = zip(inside[varied][order], outside[varied][order], shifts[order], spreads[order], strict=True)

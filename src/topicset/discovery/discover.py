@@ -81,7 +81,8 @@ def discover_shards(
         raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
     if reference is None and reference_sets is not None:
         raise InputError("reference_topics are the topics of a reference, but there is no reference.")
-    batch, known = Side.of(data), None if reference is None else Side.of(reference, reference_sets)
+    batch = Side.of(data)
+    known = None if reference is None else Side.of(reference, reference_sets)
     if known and (not known.n_rows or (batch.n_rows and known.form.kind is not batch.form.kind)):
         raise InputError("The reference must be of the same kind as the data (texts, or numbers), and not empty.")
     if not batch.n_rows:
@@ -102,7 +103,8 @@ def _numbered(topics: Any) -> TopicSets:
 def _in_table(batch: Side, known: Side | None, alpha: float, run: Run) -> list[Group]:
     from topicset.discovery.tables.discovery import find_groups
 
-    table, reference = table_of(batch, batch.form), known and table_of(known, batch.form)
+    table = table_of(batch, batch.form)
+    reference = known and table_of(known, batch.form)
     groups = []
     for members, score, p_value in find_groups(table, reference, alpha, run):
         inside = table.at(getitem, members[:: 1 + len(members) // _DESCRIBED])
@@ -123,14 +125,17 @@ def _in_words(batch: Side, known: Side | None, embeddings: str | None, alpha: fl
     from topicset.discovery.texts.discovery import find_groups
 
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)
-    groups, overall = [], corpus.total(Corpus.frequencies)
+    groups = []
+    overall = corpus.total(Corpus.frequencies)
     n_rows = batch.n_rows + (known.n_rows if known else 0)
     for members, score, p_value in find_groups(corpus, batch.n_rows, alpha, run):
         gains = word_gains(corpus.total(Corpus.frequencies, members), len(members), overall, n_rows)
         if vocabulary is None:
-            words, examples = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]], []
+            words = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]]
+            examples = []
         else:
             typical = distinct_texts(batch, members, MEMBERS_READ)
-            words, examples = keywords(typical, gains, vocabulary), typical[:_EXAMPLES]
+            words = keywords(typical, gains, vocabulary)
+            examples = typical[:_EXAMPLES]
         groups.append(Group(members, score, p_value, ", ".join(words), words, examples))
     return groups

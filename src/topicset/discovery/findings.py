@@ -17,7 +17,8 @@ from topicset.files.dataset import Dataset
 from topicset.files.names import GROUP
 from topicset.files.writing import with_columns
 
-_MEMBERS, _OTHERS = 200, 800
+_MEMBERS = 200
+_OTHERS = 800
 
 
 class Findings(NamedTuple):

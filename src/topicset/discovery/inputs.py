@@ -75,9 +75,11 @@ def corpus_of(
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
     """Word counts need no vocabulary."""
     data, firsts, sets = _interleaved([batch, known] if known else [batch])
-    vocabulary, vectors = None, Shards[Any]([None])
+    vocabulary = None
+    vectors = Shards[Any]([None])
     if batch.form.kind is Matrix:
-        rows, n_words = data.map(_rows, batch.form.n_features), batch.form.n_features
+        rows = data.map(_rows, batch.form.n_features)
+        n_words = batch.form.n_features
     else:
         vocabulary, rows = count_words(data.map(_checked_texts), run)
         n_words = max(len(vocabulary), 1)
@@ -88,7 +90,8 @@ def corpus_of(
 
 def distinct_texts(side: Side, rows: Integers, count: int) -> list[str]:
     """The first `count` different texts among these rows."""
-    firsts, texts = np.cumsum([0, *side.sizes]), dict[str, None]()
+    firsts = np.cumsum([0, *side.sizes])
+    texts = dict[str, None]()
     for start in range(0, len(rows), _FETCHED):
         texts |= dict.fromkeys(Spread(side.data, firsts).at(_texts_at, rows[start : start + _FETCHED]))
         if len(texts) >= count:
@@ -102,7 +105,8 @@ def _picked(data: Shards[Any], positions: list[int]) -> Shards[Any]:
 
 def _interleaved(sides: list[Side]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
     """All parts, their first places and their topics, in an order that gives each worker its share of both sides."""
-    items, sets = [item for side in sides for item in side.data.items], [own for side in sides for own in side.sets]
+    items = [item for side in sides for item in side.data.items]
+    sets = [own for side in sides for own in side.sets]
     firsts = list(accumulate((size for side in sides for size in side.sizes), initial=0))
     order = np.argsort([(at + 0.5) / len(side.sizes) for side in sides for at in range(len(side.sizes))], kind="stable")
     data = sides[0].data.each([items[at] for at in order])

@@ -27,7 +27,8 @@ class ClusterShards(Shards[Item], Generic[Item]):
 
     def __init__(self, items: Sequence[Any], client: Client, homes: Sequence[str]) -> None:
         super().__init__(items, len(homes))
-        self.client, self.homes = client, homes
+        self.client = client
+        self.homes = homes
 
     @classmethod
     def on(cls, client: Client, items: Sequence[Any], *, settled: bool = True) -> "ClusterShards[Any]":

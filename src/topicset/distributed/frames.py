@@ -18,7 +18,7 @@ from topicset.files.dataset import dataset_of
 from topicset.files.options import Layout, Options
 from topicset.files.topic_cells import flattened
 from topicset.tagging.tagged_table import tagged_table
-from topicset.tagging.tagger import Tagger
+from topicset.tagging.tagger import Tagger, check_options
 
 with missing_extra("dask"):
     import dask
@@ -32,7 +32,7 @@ _HEAD = 1000  # rows that the columns are told from
 def train(frame: Any, tagger: Tagger | None = None, *, progress: Progress = silent, **options: Any) -> Tagger:
     """Fit `tagger`, by default `Tagger()`, on the workers of the current client."""
     tagger = tagger or Tagger()
-    tagger.check_options(on_cluster=True)
+    check_options(tagger, on_cluster=True)
     train_on_parts(tagger, _read(frame, Options.of(**options), None, with_topics=True), progress)
     return tagger
 
@@ -60,7 +60,9 @@ def tag(
 
     Topics are written as in a CSV, "a; b". `lists` gives Arrow lists, which pandas cannot read back from Parquet.
     """
-    tagger, frame, given = copy.copy(tagger), _as_frame(frame), Options.of(**options)
+    tagger = copy.copy(tagger)
+    frame = _as_frame(frame)
+    given = Options.of(**options)
     tagger.predict([], min_precision=min_precision)  # refuses an untrained tagger or a bad floor now
     tagger.n_jobs = 1
     head = frame.partitions[0].map_partitions(pd.DataFrame.head, _HEAD).compute()

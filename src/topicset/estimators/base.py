@@ -16,14 +16,14 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from topicset.core.rows import Doubles, Floats, Rows, fingerprints, rows_from_matrix
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.tagging.methods.mml.rounds import Convergence, Stop
-from topicset.tagging.methods.mml.training import Settings
+from topicset.tagging.methods.mml.training import SolverSettings
 
 RandomState = int | np.random.RandomState | None
 
 _BATCH = 512  # rows at a time, which bounds the size of a kernel matrix
 
 
-class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class BaseLabeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`y` is a 0/1 matrix of documents x topics. A vector of classes also works, as one topic for each document."""
 
     _model: Any
@@ -55,7 +55,8 @@ class Labeler(MultiOutputMixin, ClassifierMixin, BaseEstimator):  # type: ignore
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], multi_output=True)
         values = y.data if issparse(y) else y
         zero_one = y.ndim == 2 and values.dtype.kind in "biuf" and bool(((values == 0) | (values == 1)).all())
-        self.multilabel_, self._dtype = zero_one, y.dtype
+        self.multilabel_ = zero_one
+        self._dtype = y.dtype
         if zero_one:
             self.classes_ = np.arange(y.shape[1])
             return X, TopicSets.from_matrix(csr_array(y))
@@ -107,9 +108,9 @@ def seed_of(random_state: RandomState) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def solver_settings(estimator: Any, **settings: Any) -> Settings:
+def solver_settings(estimator: Any, **settings: Any) -> SolverSettings:
     """From an estimator's C, tol and max_iter."""
-    return Settings(
+    return SolverSettings(
         C=check_scalar(estimator.C, "C", Real, min_val=0, max_val=1e12, include_boundaries="right"),
         stop=Stop(
             check_scalar(estimator.tol, "tol", Real, min_val=0, include_boundaries="neither"),

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_non_negative
 
 from topicset.core.rows import Rows, rows_from_matrix
 from topicset.estimators.base import (
-    Labeler,
+    BaseLabeler,
     RandomState,
     check_choice,
     checked_weights,
@@ -20,11 +20,11 @@ from topicset.estimators.base import (
     warn_if_unconverged,
 )
 from topicset.tagging.methods import boostexter, pmm, svm
-from topicset.tagging.methods.knn import Neighbours
+from topicset.tagging.methods.knn import NearestNeighbours
 from topicset.tagging.methods.mml.training import Examples
 
 
-class ParametricMixture(Labeler):
+class ParametricMixture(BaseLabeler):
     """PMM1 or PMM2 (Ueda and Saito), on word counts. It never gives the empty set, and does not learn from one.
 
     Args:
@@ -71,7 +71,8 @@ class ParametricMixture(Labeler):
             tolerance=check_scalar(self.tol, "tol", Real, min_val=0),
             max_iterations=check_scalar(self.max_iter, "max_iter", Integral, min_val=1),
         )
-        self.theta_, self.n_iter_ = self._model.thetas.T, len(self.objectives_)
+        self.theta_ = self._model.thetas.T
+        self.n_iter_ = len(self.objectives_)
         return self
 
     def _rows(self, X: Any) -> Rows:
@@ -84,7 +85,7 @@ class ParametricMixture(Labeler):
         return tags
 
 
-class BoosTexter(Labeler):
+class BoosTexter(BaseLabeler):
     """Real abstaining AdaBoost.MH (Schapire and Singer) on whether each feature is positive.
 
     Attributes:
@@ -98,7 +99,8 @@ class BoosTexter(Labeler):
         rounds = check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
         X, sets = self._checked_training_data(X, y)
         history = boostexter.train(self._rows(X), sets, (X.shape[1], len(self.classes_)), rounds)
-        self._model, self.words_ = history.model(X.shape[1], rounds), history.words
+        self._model = history.model(X.shape[1], rounds)
+        self.words_ = history.words
         return self
 
     def _rows(self, X: Any) -> Rows:
@@ -110,7 +112,7 @@ class BoosTexter(Labeler):
         return tags
 
 
-class OneVsRestSVM(Labeler):
+class OneVsRestSVM(BaseLabeler):
     """A linear SVM with a bias for each topic, and the hinge loss.
 
     Args:
@@ -138,14 +140,15 @@ class OneVsRestSVM(Labeler):
         settings = solver_settings(self, balance=float(self.balanced))
         X, sets = self._checked_training_data(X, y)
         X, sets, weights = merge_copies(X, sets, checked_weights(sample_weight, X.shape[0]))
-        random, shape = np.random.default_rng(seed_of(self.random_state)), (X.shape[1], len(self.classes_))
+        random = np.random.default_rng(seed_of(self.random_state))
+        shape = (X.shape[1], len(self.classes_))
         self._model, convergence = svm.train(Examples(self._rows(X), sets, weights), shape, settings, random)
         self.n_iter_ = convergence.rounds
         warn_if_unconverged(convergence)
         return self
 
 
-class NearestNeighborsLabeler(Labeler):
+class NearestNeighborsLabeler(BaseLabeler):
     """Gives the topics that most of the `n_neighbors` nearest training rows have. Rows are scaled to unit length."""
 
     def __init__(self, n_neighbors: int = 1) -> None:
@@ -154,7 +157,7 @@ class NearestNeighborsLabeler(Labeler):
     def fit(self, X: Any, y: Any) -> Self:
         k = check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         X, sets = self._checked_training_data(X, y)
-        self._model = Neighbours.of(self._rows(X), sets, (X.shape[1], len(self.classes_)), k)
+        self._model = NearestNeighbours.of(self._rows(X), sets, (X.shape[1], len(self.classes_)), k)
         return self
 
     def _rows(self, X: Any) -> Rows:

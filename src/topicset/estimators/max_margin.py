@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from topicset.core import limits
 from topicset.core.rows import Doubles, Rows, rows_from_matrix, squared_lengths, stack_rows
 from topicset.estimators.base import (
-    Labeler,
+    BaseLabeler,
     RandomState,
     check_choice,
     checked_weights,
@@ -19,14 +19,14 @@ from topicset.estimators.base import (
     warn_if_unconverged,
 )
 from topicset.tagging.methods.mml.embedding import Similarity
-from topicset.tagging.methods.mml.training import Examples, Loss, Settings, train
+from topicset.tagging.methods.mml.training import Examples, Loss, SolverSettings, train
 
 Kernel = Literal["linear", "rbf", "poly", "precomputed"]
 
 _RANK_TOLERANCE = 1e-9  # the similarity is then exact to the precision of the weights
 
 
-class MaxMarginLabeler(Labeler):
+class MaxMarginLabeler(BaseLabeler):
     """Maximal Margin Labeling (Kazawa, Izumitani, Taira and Maeda): every topic set is a class.
 
     Rows are used as given. The paper scales them to unit length, as `TfidfTransformer` and `Normalizer` do.
@@ -80,7 +80,8 @@ class MaxMarginLabeler(Labeler):
         weights = checked_weights(sample_weight, X.shape[0])
         if self.kernel != "precomputed":
             X, sets, weights = merge_copies(X, sets, weights)
-        n_documents, linear = X.shape[0], self.kernel == "linear"
+        n_documents = X.shape[0]
+        linear = self.kernel == "linear"
         if not linear and n_documents > limits.KERNEL_DOCUMENTS:
             raise ValueError(
                 f"The {self.kernel} kernel takes at most {limits.KERNEL_DOCUMENTS:,} documents, not {n_documents:,}. "
@@ -102,7 +103,7 @@ class MaxMarginLabeler(Labeler):
         warn_if_unconverged(convergence)
         return self
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> SolverSettings:
         for name, choices in ("similarity", Similarity), ("loss", Loss), ("kernel", Kernel):
             check_choice(name, getattr(self, name), get_args(choices))
         return solver_settings(self, similarity=self.similarity, loss=self.loss, rank_tolerance=_RANK_TOLERANCE)

@@ -16,7 +16,7 @@ from topicset.discovery.paper.families import (
     GaussianGroup,
     MultinomialGroup,
     Search,
-    Settings,
+    SearchSettings,
     fit_gaussian,
     fit_multinomial,
 )
@@ -76,13 +76,15 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> Self:
         """X has the shape (rows, columns). y is ignored."""
         X = self._checked(X, reset=True)
-        settings, run = self._settings(*X.shape), Run.of(seed_of(self.random_state), self.n_jobs)
+        settings = self._settings(*X.shape)
+        run = Run.of(seed_of(self.random_state), self.n_jobs)
         self._group: GaussianGroup | MultinomialGroup
         if self.family == "gaussian":
             self._group, members = fit_gaussian(X, settings, run)
         else:
             self._group, members = fit_multinomial(X, self.dictionary_size, settings, run)
-        scores, size = -self.beta * self._group.log_ratios(X), len(members)
+        scores = -self.beta * self._group.log_ratios(X)
+        size = len(members)
         self.members_: Integers = members[np.argsort(scores[members], kind="stable")]
         self.objective_ = float(scores[members].sum() - size * np.log(max(size, 1) / len(scores)))
         self.offset_ = float(np.sort(scores)[size - 1 : size + 1].mean()) if size else float(scores.min() - 1)
@@ -111,7 +113,7 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         check_non_negative(X.data if issparse(X) else X, "MinorityDetector")
         return rows_from_matrix(X).to_scipy(X.shape[1])
 
-    def _settings(self, n_rows: int, width: int) -> Settings:
+    def _settings(self, n_rows: int, width: int) -> SearchSettings:
         check_choice("background", self.background, get_args(Background))
         check_choice("search", self.search, get_args(Search))
         for name in "dictionary_size", "n_starts", "start_size", "min_size":
@@ -121,7 +123,7 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         least = min(self.min_size or max(min(n_rows // 50, 50), fewest), n_rows)
         start = max(self.start_size or min(n_rows // 4, 2000), least)
         beta = float(check_scalar(self.beta, "beta", Real, min_val=0, include_boundaries="neither"))
-        return Settings(self.search, self.background, beta, self.n_starts, start, least)
+        return SearchSettings(self.search, self.background, beta, self.n_starts, start, least)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -64,12 +64,14 @@ def tagged_documents(texts: Any, topics: Any) -> tuple[Any, list[Collection[str]
     An Arrow column of texts stays one, so that a large corpus is not in memory twice.
     """
     is_arrow = str(getattr(texts, "type", "")) in ("string", "large_string")
-    documents, sets = texts if is_arrow else as_documents(texts), listed_sets(topics, "topics")
+    documents = texts if is_arrow else as_documents(texts)
+    sets = listed_sets(topics, "topics")
     if count_of(documents) != len(sets):
         raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")
     tagged = np.flatnonzero([topic_set is not None for topic_set in sets])
     if len(tagged) < len(sets):
-        documents, sets = texts.take(tagged) if is_arrow else take(documents, tagged), [sets[at] for at in tagged]
+        documents = texts.take(tagged) if is_arrow else take(documents, tagged)
+        sets = [sets[at] for at in tagged]
     return documents, *checked_sets(sets, "topics"), tagged
 
 

@@ -16,7 +16,8 @@ from topicset.core.threads import thread_map
 from topicset.errors import InputError, missing_extra
 
 _GRAPHS = "onnx/model.onnx", "model.onnx"  # never a quantised one, whose vectors depend on the rest of the batch
-_TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 10_000  # more than those tokens cover
 _TOKENS_PER_RUN = 512
@@ -50,7 +51,8 @@ class Encoder:
             tokenizer = tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER))
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+            tokenizer.padding = None
+            tokenizer.truncation = tokenizers.Truncation(_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
             self.width = self._run([self._tokenizer.encode("a").ids]).shape[1]
         except Exception as error:  # neither library has a base class for its errors
@@ -65,7 +67,8 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], n_jobs: int | None = None, progress: Progress = silent) -> Floats:
         """Unit vectors, and zeros for blank texts. Only texts of one length share a run, so none is padded."""
-        by_length, tokens = defaultdict(list), {}
+        by_length = defaultdict(list)
+        tokens = {}
         for position, text in enumerate(texts):
             if text := text[:_MOST_CHARACTERS].encode(errors="replace").decode().strip():
                 tokens[position] = np.array(self._tokenizer.encode(text).ids, np.int32)

@@ -56,8 +56,10 @@ class Featurizer(NamedTuple):
             vocabulary, counts = count_words(documents, run, options, extra)
             n_features = len(vocabulary)
         else:
-            vocabulary, counts = None, documents.map(_own_copy)
-        n_rows, (frequencies, squares) = counts.total(count_rows), counts.total(_totals, n_features).T
+            vocabulary = None
+            counts = documents.map(_own_copy)
+        n_rows = counts.total(count_rows)
+        frequencies, squares = counts.total(_totals, n_features).T
         if vocabulary is not None or scheme in UNSCALED:
             weighting = Weighting.fit(scheme, frequencies, n_rows)
         elif 2 * frequencies.sum() > n_rows * n_features:
@@ -107,13 +109,15 @@ class Featurizer(NamedTuple):
         }
         contents.arrays["scales"] = self.weighting.scales
         if self.vocabulary is not None:
-            contents.arrays["tokens"], contents.values["tokenizer"] = self.vocabulary.hashes, self.vocabulary.options
+            contents.arrays["tokens"] = self.vocabulary.hashes
+            contents.values["tokenizer"] = self.vocabulary.options
         if self.embedding is not None:
             self.embedding.store(contents)
 
     @classmethod
     def restore(cls, contents: Contents, encoder: str | None) -> "Featurizer":
-        scheme, kind = contents.value("weights", str), contents.value("input", str)
+        scheme = contents.value("weights", str)
+        kind = contents.value("input", str)
         require(scheme in get_args(Scheme) and kind in ("text", "features"), "its kind of input is unknown")
         vocabulary = None
         if kind == "text":

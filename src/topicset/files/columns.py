@@ -34,7 +34,8 @@ def text_columns(table: pa.Table, taken: Collection[str], remembered: Sequence[s
     if remembered and all(len(_matching(table, name)) == 1 for name in remembered):
         return named_columns(table, remembered, "--text")
     free = [name for name in table.column_names if name not in taken and not is_added(name)]
-    titles, bodies = _called(free, TITLES), _called(free, BODIES)
+    titles = _called(free, TITLES)
+    bodies = _called(free, BODIES)
     if not bodies:
         numeric = 2 * len(feature_columns(table[:20], taken)) > len(free) > 3  # a column of names is then no text
         prose = [name for name in free if name not in titles and _is_prose(table[name], 6 if numeric else 3)]

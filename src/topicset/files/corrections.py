@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Corpus:
+class TaggedCorpus:
     """The tagged documents of one or more files."""
 
     documents: Any  # an Arrow column of texts, or a matrix
@@ -60,15 +60,17 @@ def no_topics(dataset: Dataset) -> InputError:
     return InputError(f"{dataset.name}: no column looks like topics. {advice}")
 
 
-def join(datasets: Sequence[Dataset]) -> Corpus:
+def join(datasets: Sequence[Dataset]) -> TaggedCorpus:
     """A row with the same text as one in an earlier file (and the same id, if both have one) replaces its topics."""
     nothing = np.empty(0, np.int64)
-    corpus, kept = Corpus(None, [], [dataset.name for dataset in datasets], nothing.reshape(0, 2), nothing, 0, 0), []
+    corpus = TaggedCorpus(None, [], [dataset.name for dataset in datasets], nothing.reshape(0, 2), nothing, 0, 0)
+    kept = []
     ids = list[str]()
     for file, dataset in enumerate(datasets):
         if dataset.cells is None:
             raise no_topics(dataset)
-        keys, topics = _keys(dataset), dataset.cells.shared_sets()
+        keys = _keys(dataset)
+        topics = dataset.cells.shared_sets()
         own_ids = [""] * len(dataset) if dataset.ids is None or len(datasets) == 1 else dataset.ids.to_pylist()
         is_new = np.array([own is not None for own in topics], np.bool_)
         corpus.untagged += int(np.count_nonzero(~is_new))
@@ -79,7 +81,9 @@ def join(datasets: Sequence[Dataset]) -> Corpus:
             for position in earlier[keys[row]]:
                 if not own_ids[row] or ids[position] in ("", own_ids[row]):
                     corpus.corrected += set(corpus.topics[position]) != set(correction := topics[row] or [])
-                    corpus.topics[position], corpus.places[position], is_new[row] = correction, (file, row), False
+                    corpus.topics[position] = correction
+                    corpus.places[position] = (file, row)
+                    is_new[row] = False
         kept.append(rows := np.flatnonzero(is_new))
         corpus.topics += (own or [] for own in compress(topics, is_new))
         corpus.places = np.vstack([corpus.places, np.column_stack([np.full(len(rows), file), rows])])

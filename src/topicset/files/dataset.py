@@ -97,7 +97,8 @@ def read_whole(
     dataset = dataset_of(source, batch, with_topics=known_topics is not None)
     with naming(source.name):
         if id_column := columns.id_column(batch.table, options.id):
-            dataset.ids, source.found["id"] = strings_of(batch.table[id_column]), id_column
+            dataset.ids = strings_of(batch.table[id_column])
+            source.found["id"] = id_column
         if dataset.topic_columns and known_topics is not None:
             topics = read_topics(batch.table, dataset.topic_columns, options.separator, known_topics)
             dataset.cells = topics._replace(empty_is_no_topic=options.empty_is_no_topic)
@@ -124,7 +125,9 @@ def read_batches(source: Source) -> Iterator[Dataset]:
 
 def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str]:
     """Settle `source.layout`, and return the columns of topics."""
-    table, layout, options = batch.table, source.layout, source.options
+    table = batch.table
+    layout = source.layout
+    options = source.options
     topics = columns.named_columns(table, options.topics, "--topics")
     numeric = batch.features is not None or bool(layout.features)
     no_text = list(options.text) == ["none"] and "none" not in table.column_names

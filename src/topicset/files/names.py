@@ -17,7 +17,10 @@ TOPICS = {
 IDS = {"id", "identifier", "uuid", "key", "index", "row", "nr", "line", "file"}
 
 # What topicset adds to a table. These are never taken as input unless they are named.
-PREDICTED, PROBABILITIES, NEEDS_REVIEW, EVIDENCE = "predicted_topics", "probabilities", "needs_review", "evidence"
+PREDICTED = "predicted_topics"
+PROBABILITIES = "probabilities"
+NEEDS_REVIEW = "needs_review"
+EVIDENCE = "evidence"
 GROUP = "group"
 _ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{GROUP})(_\d+)?")
 

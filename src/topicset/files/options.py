@@ -39,8 +39,10 @@ class Layout:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Layout":
-        text, features = stored.get("text", []), stored.get("features", [])
-        first, width = stored.get("first_feature"), stored.get("n_features")
+        text = stored.get("text", [])
+        features = stored.get("features", [])
+        first = stored.get("first_feature")
+        width = stored.get("n_features")
         named = all(type(names) is list and all(type(name) is str for name in names) for names in (text, features))
         if not named or first not in (None, 0, 1) or not (width is None or (type(width) is int and 0 < width < 2**31)):
             raise InputError("The model's record of its training file is malformed.")

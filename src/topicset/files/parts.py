@@ -33,7 +33,8 @@ def parts_of(name: str, options: Options) -> list[Path]:
     """No parts for a file, or for a folder that has more .txt files than tables."""
     if not (folder := Path(name)).is_dir() or options.format == "folder":
         return []
-    tables, n_texts = tables_in(folder), sum(map(is_text_file, visible_files(folder)))
+    tables = tables_in(folder)
+    n_texts = sum(map(is_text_file, visible_files(folder)))
     if tables and len(tables) == n_texts and options.format is None:
         advice = "Read the texts with --format folder, or name the tables' format."
         raise InputError(f"{name}: it has as many .txt files as tables. {advice}")

@@ -56,7 +56,8 @@ _OPENINGS = {
 @contextmanager
 def opened(path: str | os.PathLike[str], options: Options, layout: Layout | None = None) -> Iterator[Source]:
     """A file, a folder, or "-" for standard input. A stream is copied to a temporary file, to be read twice."""
-    name, layout = os.fspath(path), dataclasses.replace(layout or Layout())
+    name = os.fspath(path)
+    layout = dataclasses.replace(layout or Layout())
     if name != "-" and not Path(name).exists():
         raise InputError(f"{name}: there is no such file.")
     if name != "-" and (Path(name).is_file() or Path(name).is_dir()):
@@ -80,7 +81,8 @@ def read_table(
     path: str | os.PathLike[str], options: Options, layout: Layout | None = None, progress: Progress = silent
 ) -> tuple[Source, Batch]:
     """All of a file, or of a folder of parts. A column that a part lacks is empty there."""
-    name, batches = os.fspath(path), list[Batch]()
+    name = os.fspath(path)
+    batches = list[Batch]()
     parts = parts_of(name, options)
     files = [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [name]
     for number, file in enumerate(files):
@@ -89,7 +91,8 @@ def read_table(
                 batches.append(batch)
                 progress("Reading", (number + source.done) / len(files))
     if parts:
-        source.name, source.found["parts"] = name, f"{len(parts):,}"
+        source.name = name
+        source.found["parts"] = f"{len(parts):,}"
     try:
         table = pa.concat_tables((batch.table for batch in batches), promote_options="permissive" if parts else "none")
     except pa.ArrowException as error:

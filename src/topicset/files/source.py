@@ -34,7 +34,10 @@ class Source:
     """One input. Its reader notes in `found` what it worked out, to be shown to the user."""
 
     def __init__(self, path: Path, name: str, options: Options, layout: Layout) -> None:
-        self.path, self.name, self.options, self.layout = path, name, options, layout
+        self.path = path
+        self.name = name
+        self.options = options
+        self.layout = layout
         self.found: dict[str, str] = {}
         self.done = 0.0  # the share of the file read so far
 
@@ -64,10 +67,13 @@ class Source:
 
     def raw_blocks(self, size: int = BLOCK) -> Iterator[bytes]:
         with self.path.open("rb") as file:
-            stream, unpacked, lines = _unpacking(file), 0, 1
+            stream = _unpacking(file)
+            unpacked = 0
+            lines = 1
             try:
                 while block := stream.read(size):
-                    unpacked, self.done = unpacked + len(block), file.tell() / self.path.stat().st_size
+                    unpacked = unpacked + len(block)
+                    self.done = file.tell() / self.path.stat().st_size
                     if stream is not file:
                         self.check_expansion(unpacked)
                         lines += count_lines(block)
@@ -106,13 +112,17 @@ class Source:
             "".encode(self.encoding)
         except LookupError:
             raise self.error(f"there is no text encoding called {self.encoding!r}.") from None
-        decoder, lines, first = codecs.getincrementaldecoder(self.encoding)(), 1, True
-        is_utf8, self.found["encoding"] = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"), self.encoding
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        lines = 1
+        first = True
+        is_utf8 = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
+        self.found["encoding"] = self.encoding
         try:
             for raw in self.raw_blocks():
                 block = raw if is_utf8 and not decoder.getstate()[0] and _is_utf8(raw) else decoder.decode(raw).encode()
                 yield block.removeprefix(codecs.BOM_UTF8) if first else block
-                lines, first = lines + count_lines(block), False
+                lines = lines + count_lines(block)
+                first = False
             decoder.decode(b"", final=True)
         except UnicodeError as error:
             before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
@@ -122,14 +132,16 @@ class Source:
 
     def line_batches(self) -> Iterator[tuple[int, list[str]]]:
         """Runs of lines without their endings, each with the number of its first line."""
-        held, number = b"", 1
+        held = b""
+        number = 1
         for block in self.blocks():
             *lines, rest = held.splitlines(keepends=True) or [b""]
             if max(len(rest), len(lines[0]) if lines else 0) > limits.DOCUMENT_SIZE:
                 raise self.too_long(number)
             if lines:
                 yield number, [line.rstrip(b"\r\n").decode() for line in lines]
-            held, number = rest + block, number + len(lines)
+            held = rest + block
+            number = number + len(lines)
         yield number, [line.decode() for line in held.splitlines()]
 
     def too_long(self, line: int) -> InputError:

@@ -12,7 +12,9 @@ from topicset.errors import InputError
 from topicset.files.cells import to_string, values_of
 from topicset.files.topic_cells import flattened
 
-_ROWS, _COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_ROWS = 1_048_576
+_COLUMNS = 16_384
+_CELL_LENGTH = 32_767
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits
 _DATE_STYLES = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
 _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead."
@@ -24,7 +26,8 @@ def write_workbook(stream: IO[bytes], tables: Iterable[pa.Table]) -> None:
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet, row = workbook.add_worksheet(), 0
+        sheet = workbook.add_worksheet()
+        row = 0
         styles = {kind: workbook.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}
         for table in tables:
             if row + table.num_rows >= _ROWS or table.num_columns > _COLUMNS:

@@ -56,7 +56,8 @@ def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] 
 
     `found` describes the input. A spreadsheet that saves with semicolons also opens only those.
     """
-    format, delimiter = output_format(path), ";" if found.get("delimiter") == "semicolon" else ","
+    format = output_format(path)
+    delimiter = ";" if found.get("delimiter") == "semicolon" else ","
     with replacing(path) as stream:
         if format == "parquet":
             _write_parquet(stream, iter(tables))

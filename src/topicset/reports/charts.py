@@ -4,8 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-_WIDTH, _HEIGHT = 440, 300
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, _WIDTH - 20, 12, _HEIGHT - 46
+_WIDTH = 440
+_HEIGHT = 300
+_LEFT = 58
+_RIGHT = _WIDTH - 20
+_TOP = 12
+_BOTTOM = _HEIGHT - 46
 
 
 class Point(NamedTuple):
@@ -33,7 +37,8 @@ class Axis(NamedTuple):
     def around(cls, title: str, values: Iterable[float]) -> "Axis":
         """With up to seven round ticks that enclose the values."""
         listed = list(values) or [0.0]
-        low, high = min(listed), max(listed)
+        low = min(listed)
+        high = max(listed)
         rough = (high - low if high - low > 1e-9 * abs(high) else abs(high) or 1) / 5
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
@@ -50,7 +55,8 @@ class Axis(NamedTuple):
 
     def place(self, value: float, start: float, end: float) -> float:
         scale = math.log if self.logarithmic else float
-        low, high = scale(self.ticks[0]), scale(self.ticks[-1])
+        low = scale(self.ticks[0])
+        high = scale(self.ticks[-1])
         return round(start + (end - start) * (scale(value) - low) / (high - low), 1)
 
     def labels(self, start: float, end: float) -> list[tuple[float, str]]:

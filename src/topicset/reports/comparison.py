@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import median
 
-from topicset.comparison import Result
+from topicset.comparison import Comparison
 from topicset.metrics import MEASURES
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
 
 
-def write_comparison(path: Path, results: Mapping[str, Result], *, file: str, settings: Mapping[str, str]) -> None:
+def write_comparison(path: Path, results: Mapping[str, Comparison], *, file: str, settings: Mapping[str, str]) -> None:
     """`results` come best first. `settings` describes what each method picked most often."""
     write_report(
         path,
@@ -24,7 +24,7 @@ def write_comparison(path: Path, results: Mapping[str, Result], *, file: str, se
     )
 
 
-def _learning_curves(results: Mapping[str, Result], measure: str) -> Chart:
+def _learning_curves(results: Mapping[str, Comparison], measure: str) -> Chart:
     series = []
     for colour, (method, result) in enumerate(results.items()):
         curve = result.mean_curve(measure).items()

@@ -71,7 +71,8 @@ def confusions(truth: Sets, predicted: Sets) -> list[Confusion]:
 
 
 def calibration(tagger: Tagger, texts: Any, truth: Sets) -> list[Bin]:
-    learnt, totals = set(tagger.topics_), np.zeros((3, _BINS))
+    learnt = set(tagger.topics_)
+    totals = np.zeros((3, _BINS))
     for first in range(0, len(truth), _BATCH):
         chances = tagger.predict_proba(texts[first : first + _BATCH])
         known = [[topic for topic in own if topic in learnt] for own in truth[first : first + _BATCH]]

@@ -49,7 +49,8 @@ def _scatter(group: Group, found: Findings) -> Chart | None:
         drawn = (found.rows[row][columns] for row in rows.tolist() if row in found.rows)
         return [Point(*pair.tolist()) for pair in drawn if not np.isnan(pair).any()]
 
-    members, others = points(group.members), points(np.setdiff1d(found.sample, group.members))
+    members = points(group.members)
+    others = points(np.setdiff1d(found.sample, group.members))
     x = Axis.around(names[0], (point.x for point in members + others))
     y = Axis.around(names[1], (point.y for point in members + others))
     return plot(x, y, [Series("Other rows", others, colour=None, radius=2), Series("Members", members, radius=2.5)])

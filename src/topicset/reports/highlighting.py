@@ -29,7 +29,8 @@ def keyword_pieces(text: str, keywords: Sequence[str]) -> list[Piece]:
 
 
 def _cut(text: str, marks: Iterable[tuple[int, int, int]]) -> list[Piece]:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end, mark in marks:
         if end > done:
             pieces += [Piece(text[done:start]), Piece(text[max(start, done) : end], mark)]

@@ -26,7 +26,9 @@ class Card(NamedTuple):
 
 def card_for(review: Review, position: int) -> Card:
     """What the tagger suggests is ticked, so that accepting it takes one key."""
-    document, tagged, latest = review.documents.all[position], review.ledger.topics[position], review.round
+    document = review.documents.all[position]
+    tagged = review.ledger.topics[position]
+    latest = review.round
     evidence = latest.tagger.explain(document.text)
     marks = {name: mark for mark, own in enumerate(evidence) for name in review.current_names([own.topic])}
     choices: dict[str, Choice] = {}

@@ -19,7 +19,7 @@ from topicset.files.topic_cells import read_topics
 Topics = list[str] | None  # None is not tagged yet
 
 
-class Source(NamedTuple):
+class ReviewFile(NamedTuple):
     dataset: Dataset
     topic_columns: list[str]
 
@@ -36,9 +36,10 @@ class Document(NamedTuple):
     row: int
 
 
-class Documents:
-    def __init__(self, new: Source, reference: Source) -> None:
-        self.new, self.reference = new, reference
+class ReviewDocuments:
+    def __init__(self, new: ReviewFile, reference: ReviewFile) -> None:
+        self.new = new
+        self.reference = reference
         self.all = sorted(
             [*_rows(new.dataset, is_new=True), *_rows(reference.dataset, is_new=False)],
             key=lambda document: (document.key, document.is_new, document.topics or []),
@@ -47,7 +48,7 @@ class Documents:
         for position, document in enumerate(self.all):
             self.copies.setdefault(document.key, []).append(position)
 
-    def source_of(self, document: Document) -> Source:
+    def source_of(self, document: Document) -> ReviewFile:
         return self.new if document.is_new else self.reference
 
 
@@ -55,7 +56,7 @@ def document_key(text: str) -> str:
     return hashlib.sha256(tidied(text).encode()).hexdigest()[:32]
 
 
-def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> Documents:
+def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> ReviewDocuments:
     known = read_whole(reference, options, progress=progress)
     new = read_whole(file, replace(options, topics=()), known.layout, None, progress)
     for dataset in known, new:
@@ -64,16 +65,19 @@ def read_documents(file: str, reference: str, options: Options, progress: Progre
     topics = {topic for own in join([known]).topics for topic in own}
     named = columns.named_columns(known.table, options.topics, "--topics")
     topic_columns = named or columns.topic_columns(known.table, known.layout.text)
-    return Documents(_with_own_tags(new, topic_columns, options.separator, topics), Source(known, topic_columns))
+    return ReviewDocuments(
+        _with_own_tags(new, topic_columns, options.separator, topics), ReviewFile(known, topic_columns)
+    )
 
 
-def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> Source:
+def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> ReviewFile:
     """Only the reference's columns count: another that looks like topics may be about something else."""
     wanted = set(map(key_of, topic_columns))
     shared = [name for name in new.table.column_names if key_of(name) in wanted]
     if shared:
-        new.cells, new.found["topics"] = read_topics(new.table, shared, separator, known), ", ".join(shared)
-    return Source(new, shared)
+        new.cells = read_topics(new.table, shared, separator, known)
+        new.found["topics"] = ", ".join(shared)
+    return ReviewFile(new, shared)
 
 
 def _rows(dataset: Dataset, *, is_new: bool) -> Iterator[Document]:

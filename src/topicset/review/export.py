@@ -9,18 +9,19 @@ import pyarrow as pa
 
 from topicset.files.cells import TEXT
 from topicset.files.writing import with_columns, write_file
-from topicset.review.documents import Source, Topics
+from topicset.review.documents import ReviewFile, Topics
 from topicset.review.session import Review
 from topicset.tagging.tagged_table import tagged_table
 
 
-def corrected_table(review: Review, source: Source) -> pa.Table:
+def corrected_table(review: Review, source: ReviewFile) -> pa.Table:
     """The file's rows and columns, in order, with one column of topics in place of any that it had."""
     topics: list[Topics] = [None] * len(source.dataset)
     for document, own in zip(review.documents.all, review.ledger.topics, strict=True):
         if review.documents.source_of(document) is source:
             topics[document.row] = own
-    table, column = source.dataset.table, pa.array(topics, pa.list_(TEXT))
+    table = source.dataset.table
+    column = pa.array(topics, pa.list_(TEXT))
     if len(source.topic_columns) == 1:
         [name] = source.topic_columns
         return table.set_column(table.column_names.index(name), name, column)
@@ -29,7 +30,7 @@ def corrected_table(review: Review, source: Source) -> pa.Table:
     return with_columns(table.drop_columns(source.topic_columns), {name: column})
 
 
-def table_file(review: Review, source: Source, suffix: str) -> bytes:
+def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
     """The new file also gets the tagger's answers, as from `topicset tag`."""
     table = corrected_table(review, source)
     if source is review.documents.new:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from topicset.core.progress import Progress
 from topicset.discovery.discover import Group, discover
-from topicset.review.documents import Documents, document_key
+from topicset.review.documents import ReviewDocuments, document_key
 from topicset.tagging.tagger import Tagger
 
 
@@ -15,7 +15,7 @@ class Proposal(NamedTuple):
     members: dict[str, int]  # a position for each different text, by key, best fit first
 
 
-def propose_groups(documents: Documents, like: Tagger, alpha: float, progress: Progress) -> list[Proposal]:
+def propose_groups(documents: ReviewDocuments, like: Tagger, alpha: float, progress: Progress) -> list[Proposal]:
     """Only the files are searched, so decisions and restarts do not change the groups."""
     new = [position for position, document in enumerate(documents.all) if document.is_new]
     known = [document for document in documents.all if not document.is_new]

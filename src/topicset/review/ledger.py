@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from topicset.review.decisions import Dismissal, Entry, Naming, Renaming, Tagging
-from topicset.review.documents import Documents, Topics
+from topicset.review.documents import ReviewDocuments, Topics
 
 
 class Ledger:
     """The state after some decisions. It never changes once built, so threads can share it."""
 
-    def __init__(self, documents: Documents, entries: Sequence[Entry]) -> None:
+    def __init__(self, documents: ReviewDocuments, entries: Sequence[Entry]) -> None:
         self.entries = entries
         self.topics: list[Topics] = [document.topics for document in documents.all]
         self.checked: set[str] = set()  # documents whose whole set a person has confirmed
@@ -30,7 +30,7 @@ class Ledger:
                 names = _renamed(names, decision)
         return names
 
-    def _apply(self, entry: Entry, documents: Documents) -> None:
+    def _apply(self, entry: Entry, documents: ReviewDocuments) -> None:
         match entry.decision:
             case Tagging(key, topics):
                 self.checked.add(key)

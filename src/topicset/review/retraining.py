@@ -19,7 +19,8 @@ class Status(NamedTuple):
 
 class Retraining:
     def __init__(self, review: Review) -> None:
-        self._review, self._starting = review, threading.Lock()
+        self._review = review
+        self._starting = threading.Lock()
         self.status = Status()
 
     def start(self) -> None:

@@ -9,7 +9,7 @@ from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
 from topicset.files.topic_cells import read_topics
 from topicset.review.decisions import Decision, Dismissal, Naming, Renaming, Tagging
-from topicset.review.documents import Documents
+from topicset.review.documents import ReviewDocuments
 from topicset.review.groups import Proposal, propose_groups
 from topicset.review.ledger import Ledger
 from topicset.review.store import Store
@@ -24,9 +24,16 @@ class Review:
     """Each method that decides something stores it first, and returns its number, for `undo`."""
 
     def __init__(
-        self, documents: Documents, store: Store, untrained: Tagger, alpha: float = 0.01, progress: Progress = silent
+        self,
+        documents: ReviewDocuments,
+        store: Store,
+        untrained: Tagger,
+        alpha: float = 0.01,
+        progress: Progress = silent,
     ) -> None:
-        self.documents, self.store, self._untrained = documents, store, untrained
+        self.documents = documents
+        self.store = store
+        self._untrained = untrained
         self._deciding = threading.Lock()
         self._replay()
         self._yardstick = Yardstick(documents, store, untrained, progress)
@@ -52,7 +59,8 @@ class Review:
         return [position for position in self.round.unsure if topics[position] is None]
 
     def suspects(self) -> list[int]:
-        ledger, documents = self.ledger, self.documents.all
+        ledger = self.ledger
+        documents = self.documents.all
         unchecked = (position for position in self.round.suspects if documents[position].key not in ledger.checked)
         return [position for position in unchecked if ledger.topics[position] is not None]
 
@@ -71,7 +79,8 @@ class Review:
 
     def name_group(self, group: str, topic: str, members: Collection[str], *, keep_likely: bool = True) -> int:
         with self._deciding:
-            proposal, ticked = self._open_group(group), set(members)
+            proposal = self._open_group(group)
+            ticked = set(members)
             if not ticked or not ticked <= proposal.members.keys():
                 raise InputError("Tick at least one member of this group, and no other document.")
             likely = self.likely_topics(proposal)

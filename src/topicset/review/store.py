@@ -31,7 +31,8 @@ _MIGRATIONS = (
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.path, self._lock = path, threading.Lock()
+        self.path = path
+        self._lock = threading.Lock()
         with self._reporting():
             self._database = sqlite3.connect(path, check_same_thread=False)
         try:

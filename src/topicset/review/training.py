@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.progress import Progress
-from topicset.review.documents import Documents
+from topicset.review.documents import ReviewDocuments
 from topicset.review.ledger import Ledger
 from topicset.review.yardstick import Effect, Yardstick
 from topicset.tagging.suspects import Suspect
@@ -26,7 +26,7 @@ class Round(NamedTuple):
 
 
 def train_round(
-    documents: Documents, ledger: Ledger, untrained: Tagger, yardstick: Yardstick, progress: Progress
+    documents: ReviewDocuments, ledger: Ledger, untrained: Tagger, yardstick: Yardstick, progress: Progress
 ) -> Round:
     effect = yardstick.measure(ledger, lambda stage, done: progress("Measuring", done))
     tagger = copy(untrained).fit([document.text for document in documents.all], ledger.topics, progress=progress)
@@ -38,12 +38,13 @@ def train_round(
     return Round(ledger, tagger, effect, new_topics, unsure, {suspect.row: suspect for suspect in suspects})
 
 
-def _least_certain(documents: Documents, tagger: Tagger) -> list[int]:
+def _least_certain(documents: ReviewDocuments, tagger: Tagger) -> list[int]:
     """By the chance that the likelier answer is right for every topic. Texts with no known word come first."""
     untagged = (
         copies[0] for copies in documents.copies.values() if all(documents.all[at].topics is None for at in copies)
     )
-    positions, certainty = [at for at in untagged if documents.all[at].text.strip()], list[float]()
+    positions = [at for at in untagged if documents.all[at].text.strip()]
+    certainty = list[float]()
     for first in range(0, len(positions), _BATCH):
         chances = tagger.predict_proba([documents.all[at].text for at in positions[first : first + _BATCH]])
         certainty += (np.maximum(chances, 1 - chances).prod(axis=1) * chances.any(axis=1)).tolist()

@@ -11,7 +11,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.featurizer import Featurizer
 from topicset.metrics import Quality, evaluate
-from topicset.review.documents import Document, Documents, Topics
+from topicset.review.documents import Document, ReviewDocuments, Topics
 from topicset.review.ledger import Ledger
 from topicset.review.store import Store
 from topicset.tagging.folds import assign_folds
@@ -29,8 +29,9 @@ class Effect(NamedTuple):
 class Yardstick:
     """The held-out documents keep the tags of their file, so that agreeing with the tagger cannot raise its score."""
 
-    def __init__(self, documents: Documents, store: Store, untrained: Tagger, progress: Progress) -> None:
-        self._documents, self._untrained = documents, untrained
+    def __init__(self, documents: ReviewDocuments, store: Store, untrained: Tagger, progress: Progress) -> None:
+        self._documents = documents
+        self._untrained = untrained
         tagged = [document for document in documents.all if not document.is_new and document.topics is not None]
         self._keys = _frozen_keys(tagged, store, untrained.random_state)
         self._held = [document for document in tagged if document.key in self._keys]
@@ -51,7 +52,8 @@ class Yardstick:
 
 def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[str]:
     """Drawn once and stored. It is drawn again only for a reference that has lost most of it, or most of the rest."""
-    present, stored = {document.key for document in tagged}, store.held_out()
+    present = {document.key for document in tagged}
+    stored = store.held_out()
     if len(present) < _FEWEST:
         raise InputError(f"A review needs {_FEWEST} different tagged texts in the reference, and has {len(present)}.")
     if len(stored) < 2 * len(stored & present) <= len(present):

@@ -22,9 +22,11 @@ class Sigmoid(NamedTuple):
         """Maximise the likelihood of `truth` under a weak prior, by Newton's method with step halving."""
         if not scores.size:
             return cls(_PRIOR_SLOPE, 0.0)
-        low, step = scores.min(), max(float(np.ptp(scores)), 1e-6) / (_BINS - 1)
+        low = scores.min()
+        step = max(float(np.ptp(scores)), 1e-6) / (_BINS - 1)
         bins = ((scores - low) / step + 0.5).astype(np.int64)
-        totals, hits = np.bincount(bins.ravel(), minlength=_BINS), np.bincount(bins[truth], minlength=_BINS)
+        totals = np.bincount(bins.ravel(), minlength=_BINS)
+        hits = np.bincount(bins[truth], minlength=_BINS)
         design = np.column_stack([low + step * np.arange(_BINS), np.ones(_BINS)])
         prior = np.array([_PRIOR_SLOPE, 0.0])
 
@@ -35,9 +37,9 @@ class Sigmoid(NamedTuple):
 
         parameters = prior
         for _ in range(50):
-            chances = 0.5 + 0.5 * np.tanh(design @ parameters / 2)
-            gradient = (totals * chances - hits) @ design + _PRIOR_STRENGTH * (parameters - prior)
-            hessian = design.T * (totals * chances * (1 - chances)) @ design + _PRIOR_STRENGTH * np.eye(2)
+            probabilities = 0.5 + 0.5 * np.tanh(design @ parameters / 2)
+            gradient = (totals * probabilities - hits) @ design + _PRIOR_STRENGTH * (parameters - prior)
+            hessian = design.T * (totals * probabilities * (1 - probabilities)) @ design + _PRIOR_STRENGTH * np.eye(2)
             change = np.linalg.solve(hessian, gradient)
             while loss(parameters - change) > loss(parameters):
                 change /= 2
@@ -56,10 +58,10 @@ class Sigmoid(NamedTuple):
 
 @kernel
 def _apply(scores: Floats, slope: float, offset: float) -> Floats:
-    chances = np.empty_like(scores)
+    probabilities = np.empty_like(scores)
     for at in range(len(scores)):
-        chances[at] = 1 / (1 + np.exp(np.float32(-slope * scores[at] - offset)))
-    return chances
+        probabilities[at] = 1 / (1 + np.exp(np.float32(-slope * scores[at] - offset)))
+    return probabilities
 
 
 @kernel

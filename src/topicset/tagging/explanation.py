@@ -65,11 +65,12 @@ class Explained(NamedTuple):
     def explanations(self, names: Sequence[str]) -> list[Explanation]:
         """One for each tag."""
         topics = map(names.__getitem__, self.labels.sets.topics.tolist())
-        return list(map(Explanation, topics, self.labels.chances.tolist(), self.spans.listed()))
+        return list(map(Explanation, topics, self.labels.probabilities.tolist(), self.spans.listed()))
 
     def quotes(self) -> list[str]:
         """The text of each span, if the documents are texts."""
-        texts, spans = cast(list[str], self.documents), self.spans
+        texts = cast(list[str], self.documents)
+        spans = self.spans
         owners = np.repeat(self.labels.sets.documents, np.diff(spans.firsts))
         places = zip(owners.tolist(), spans.starts.tolist(), spans.ends.tolist(), strict=True)
         return [texts[owner][start:end] for owner, start, end in places]
@@ -80,27 +81,31 @@ def explain_batch(
 ) -> Explained:
     """Tags less probable than `least` are withheld, but only at the end: evidence may depend on the whole set."""
     labels = labeler.label(rows, goal)
-    evidence, unsure = labeler.evidence(rows, labels.sets), needs_review(labels.sets.starts, labels.chances, least)
+    evidence = labeler.evidence(rows, labels.sets)
+    unsure = needs_review(labels.sets.starts, labels.probabilities, least)
     if isinstance(documents, list) and vocabulary is not None:
         offsets = starts_of(np.fromiter(map(len, documents), np.int64, len(documents)) + 1)
         spans = _word_spans(evidence, labels.sets.documents, offsets, vocabulary.locate("\n".join(documents)))
     else:
         spans = _feature_spans(evidence)
     if least:
-        kept = labels.chances >= least
-        labels, spans = labels.keep(kept), spans.take(np.flatnonzero(kept))
+        kept = labels.probabilities >= least
+        labels = labels.keep(kept)
+        spans = spans.take(np.flatnonzero(kept))
     return Explained(documents, labels, unsure, spans)
 
 
 def word_spans(columns: Indices, evidence: Floats, found: Occurrences) -> list[Span]:
     """The words of one text that speak for one topic, given the evidence of each of its features."""
-    row, offsets = Rows(np.array([0, len(columns)]), columns, evidence), np.array([0, found.word_ends.max(initial=0)])
+    row = Rows(np.array([0, len(columns)]), columns, evidence)
+    offsets = np.array([0, found.word_ends.max(initial=0)])
     return _word_spans(row, np.zeros(1, np.int64), offsets, found).listed()[0]
 
 
 def _feature_spans(evidence: Rows) -> Spans:
     entries = np.flatnonzero(evidence.values > 0)
-    tags, columns = np.searchsorted(evidence.starts, entries, "right") - 1, evidence.columns[entries].astype(np.int64)
+    tags = np.searchsorted(evidence.starts, entries, "right") - 1
+    columns = evidence.columns[entries].astype(np.int64)
     return Spans.ranked(tags, evidence.n_rows, columns, columns + 1, evidence.values[entries].astype(np.float64))
 
 
@@ -112,12 +117,15 @@ def _word_spans(evidence: Rows, texts: Integers, offsets: Integers, found: Occur
     word_bounds = np.searchsorted(found.word_starts, offsets)
     firsts, words = select_runs(word_bounds, texts)
     n_features = 1 + max(int(evidence.columns.max(initial=0)), found.features.max(initial=0))
-    weights, bounds = np.zeros(len(words)), np.searchsorted(found.lasts, word_bounds)
+    weights = np.zeros(len(words))
+    bounds = np.searchsorted(found.lasts, word_bounds)
     _share(evidence, texts, found, bounds, word_bounds, np.empty((n_features, 2), np.float32), weights)
 
     kept = np.flatnonzero(weights)
-    tags, words = np.searchsorted(firsts, kept, "right") - 1, words[kept]
-    starts, ends = found.word_starts[words] - offsets[texts[tags]], found.word_ends[words] - offsets[texts[tags]]
+    tags = np.searchsorted(firsts, kept, "right") - 1
+    words = words[kept]
+    starts = found.word_starts[words] - offsets[texts[tags]]
+    ends = found.word_ends[words] - offsets[texts[tags]]
     opens = np.ones(len(kept), np.bool_)  # words that touch, as in a script without spaces, become one span
     opens[1:] = (starts[1:] > ends[:-1]) | (tags[1:] != tags[:-1])
     runs = np.flatnonzero(opens)
@@ -142,8 +150,10 @@ def _share(
     """
     place = 0
     for row in range(len(texts)):
-        first, end = word_bounds[texts[row]], word_bounds[texts[row] + 1]
-        begin, stop = bounds[texts[row]], bounds[texts[row] + 1]
+        first = word_bounds[texts[row]]
+        end = word_bounds[texts[row] + 1]
+        begin = bounds[texts[row]]
+        stop = bounds[texts[row] + 1]
         if begin < stop and found.firsts[begin] < first:  # a pair that reaches back into the text before
             begin += 1
         for at in range(begin, stop):

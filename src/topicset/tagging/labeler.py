@@ -11,15 +11,15 @@ from topicset.files.model_file import Contents
 
 class Labels(NamedTuple):
     sets: TopicSets  # best topic first
-    chances: Floats  # the probability of each entry of `sets.topics`
+    probabilities: Floats  # the probability of each entry of `sets.topics`
 
     def keep(self, entries: Flags) -> "Labels":
         starts = starts_of(entries)[self.sets.starts]
-        return Labels(TopicSets(starts, self.sets.topics[entries]), self.chances[entries])
+        return Labels(TopicSets(starts, self.sets.topics[entries]), self.probabilities[entries])
 
 
 def stack_labels(parts: list[Labels]) -> Labels:
-    return Labels(stack_sets([part.sets for part in parts]), np.concatenate([part.chances for part in parts]))
+    return Labels(stack_sets([part.sets for part in parts]), np.concatenate([part.probabilities for part in parts]))
 
 
 class Labeler(Protocol):
@@ -45,4 +45,4 @@ class HeldOut(NamedTuple):
     documents: Integers
     truth: TopicSets
     labels: Labels
-    true_chances: Floats  # the probability of each true topic, in the order of `truth`
+    true_probabilities: Floats  # the probability of each true topic, in the order of `truth`

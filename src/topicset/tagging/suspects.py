@@ -28,11 +28,13 @@ def precision_curve(held_out: HeldOut) -> Floats:
 
     Each precision is lowered by one standard error, so that a floor is seldom missed for having been tuned on luck.
     """
-    chances = held_out.labels.chances
-    order = np.argsort(-chances, kind="stable")
+    probabilities = held_out.labels.probabilities
+    order = np.argsort(-probabilities, kind="stable")
     given = np.unique(np.linspace(1, len(order), min(_LEVELS, len(order))).astype(np.int64))
     precision = (np.cumsum(_shared(held_out.labels.sets, held_out.truth)[order])[given - 1] + 0.5) / (given + 1)
-    return np.array([chances[order][given - 1], precision - np.sqrt(precision * (1 - precision) / given)], np.float32)
+    return np.array(
+        [probabilities[order][given - 1], precision - np.sqrt(precision * (1 - precision) / given)], np.float32
+    )
 
 
 def least_probability(curve: Floats, min_precision: float) -> float:
@@ -44,30 +46,34 @@ def least_probability(curve: Floats, min_precision: float) -> float:
 
 
 @kernel
-def needs_review(starts: Integers, chances: Floats, least: float) -> Flags:
+def needs_review(starts: Integers, probabilities: Floats, least: float) -> Flags:
     """Documents with no tag that is more likely than not, or with a tag below the `least` probability."""
     flags = np.empty(len(starts) - 1, np.bool_)
     for document in range(len(flags)):
-        first, end = starts[document], starts[document + 1]
-        flags[document] = first == end or chances[first] < 0.5 or chances[end - 1] < least
+        first = starts[document]
+        end = starts[document + 1]
+        flags[document] = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
     return flags
 
 
 def find_suspects(held_out: HeldOut, names: list[str]) -> list[Suspect]:
     """Rows that lack a topic the tagger is sure of, or have one that it rules out and seldom misses. Surest first."""
-    truth, (predicted, chances) = held_out.truth, held_out.labels
-    missing = held_out.labels.keep((chances >= _SURE) & ~_shared(predicted, truth))
+    truth = held_out.truth
+    predicted, probabilities = held_out.labels
+    missing = held_out.labels.keep((probabilities >= _SURE) & ~_shared(predicted, truth))
     uses = np.bincount(truth.topics)[truth.topics]
-    doubtful = (held_out.true_chances <= 1 - _SURE) & (uses >= _WELL_KNOWN)
+    doubtful = (held_out.true_probabilities <= 1 - _SURE) & (uses >= _WELL_KNOWN)
     seldom_missed = 1 - np.bincount(truth.topics, doubtful)[truth.topics] / uses
     confidences = np.zeros(len(held_out.documents))
-    np.maximum.at(confidences, missing.sets.documents, missing.chances)
-    np.maximum.at(confidences, truth.documents, doubtful * (1 - held_out.true_chances) * seldom_missed)
+    np.maximum.at(confidences, missing.sets.documents, missing.probabilities)
+    np.maximum.at(confidences, truth.documents, doubtful * (1 - held_out.true_probabilities) * seldom_missed)
     confidences[predicted.sizes == 0] = 0  # the tagger has nothing better to offer
 
     def suspect(at: int) -> Suspect:
-        lacked, own = slice(*missing.sets.starts[at : at + 2]), slice(*truth.starts[at : at + 2])
-        should, should_not = missing.sets.topics[lacked], truth.topics[own][doubtful[own]]
+        lacked = slice(*missing.sets.starts[at : at + 2])
+        own = slice(*truth.starts[at : at + 2])
+        should = missing.sets.topics[lacked]
+        should_not = truth.topics[own][doubtful[own]]
         topics = [names[topic] for topic in should], [names[topic] for topic in should_not]
         return Suspect(int(held_out.documents[at]), *topics, float(confidences[at]))
 

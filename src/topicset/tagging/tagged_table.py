@@ -22,18 +22,19 @@ def tagged_table(
     tagger: Tagger, batch: Dataset, min_precision: float | None = None, *, explain: bool = False
 ) -> pa.Table:
     """The batch's rows and columns, followed by the predicted topics, their probabilities and the review flag."""
-    labelled, evidence = [], list[str]()
+    labelled = []
+    evidence = list[str]()
     if explain:
         for part in tagger.label_explained(batch.texts, min_precision=min_precision):
             labelled.append((part.labels, part.needs_review))
             evidence += _evidence(part, tagger.topics_, batch.layout)
     else:
         labelled += tagger.label(batch.texts, min_precision=min_precision)
-    sets, chances = stack_labels([labels for labels, _ in labelled])
+    sets, probabilities = stack_labels([labels for labels, _ in labelled])
     offsets = pa.array(sets.starts, pa.int32())
     added = {
         names.PREDICTED: pa.ListArray.from_arrays(offsets, pa.array(tagger.topics_, pa.string()).take(sets.topics)),
-        names.PROBABILITIES: pa.ListArray.from_arrays(offsets, chances.astype(np.float64).round(4)),
+        names.PROBABILITIES: pa.ListArray.from_arrays(offsets, probabilities.astype(np.float64).round(4)),
         names.NEEDS_REVIEW: pa.array(np.concatenate([unsure for _, unsure in labelled])),
     }
     if explain:
@@ -43,7 +44,8 @@ def tagged_table(
 
 def _evidence(part: Explained, topics: list[str], layout: Layout) -> Iterator[str]:
     """For each document, such as "billing: invoice, charged | returns: refund"."""
-    sets, found = part.labels.sets, _quoted(part, layout)
+    sets = part.labels.sets
+    found = _quoted(part, layout)
     tags = [
         f"{topics[topic]}: {_first_distinct(found[first:last])}"
         for topic, (first, last) in zip(sets.topics.tolist(), pairwise(part.spans.firsts.tolist()), strict=True)

@@ -65,6 +65,9 @@ class Tagger:
     layout_: dict[str, Any]
     checksum_: str
     _labeler: Labeler
+    _featurizer: Featurizer
+    _precision: Floats
+    _seen: Any
 
     def __init__(
         self,
@@ -85,34 +88,12 @@ class Tagger:
 
     def fit(self, texts: Any, topics: Iterable[Collection[str] | None], *, progress: Progress = silent) -> Self:
         """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
-        self.check_options()
+        check_options(self)
         documents, named_sets, names, positions = tagged_documents(texts, topics)
         sets = TopicSets.from_names(named_sets, names)
-        self.fit_shards(Shards([documents]), Shards([sets]), names, progress)
+        fit_shards(self, Shards([documents]), Shards([sets]), names, progress)
         self.suspects_ = [suspect._replace(row=int(positions[suspect.row])) for suspect in self.suspects_]
         return self
-
-    def fit_shards(self, documents: Shards[Any], sets: Shards[TopicSets], names: list[str], progress: Progress) -> Self:
-        """`fit`, on columns of texts or `Matrix`es, whose topics are numbered by their place in the sorted `names`."""
-        _check_enough(sets.total(lambda own: len(own.sizes)), len(names))
-        encoder = None if self.embeddings is None else Encoder(os.fspath(self.embeddings))
-        run = Run.of(self.random_state, self.n_jobs, progress)
-        task = Task(documents, sets, names, self._goal_number(None), encoder, run)
-        self._featurizer, self._seen, self._labeler, held_out = train(self.method, task)
-        self.topics_, self.layout_, self._precision = names, {}, precision_curve(held_out)
-        self.quality_ = measure(held_out.truth, held_out.labels.sets, names)
-        self.suspects_ = find_suspects(held_out, names)
-        return self
-
-    def check_options(self, *, on_cluster: bool = False) -> None:
-        """Refuse a method or goal that cannot be used, before any work."""
-        if self.method not in METHODS:
-            raise InputError(f"There is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
-        if on_cluster and self.method not in ON_SHARDS:
-            raise InputError(
-                f"The method {self.method} does not train on a cluster. Choose from {', '.join(ON_SHARDS)}."
-            )
-        self._goal_number(None)
 
     def predict(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> list[list[str]]:
         """Each document's topics, best first. A document with no known word gets none.
@@ -122,7 +103,8 @@ class Tagger:
         """
         if min_precision is not None:
             return self.tag(texts, goal, min_precision).topics
-        number, named = self._goal_number(goal), []
+        number = self._goal_number(goal)
+        named = []
         for sets in self._map(lambda rows: self._labeler.sets(rows, number), texts):
             named += sets.named(self.topics_)
         return named
@@ -138,9 +120,9 @@ class Tagger:
         A document needs review if it has no tag that is more likely than not, or if `min_precision` withheld one.
         """
         tags = Tags([], [], [])
-        for (sets, chances), unsure in self.label(texts, goal, min_precision):
+        for (sets, probabilities), unsure in self.label(texts, goal, min_precision):
             tags.topics.extend(sets.named(self.topics_))
-            tags.probabilities.extend(sets.split(chances.tolist()))
+            tags.probabilities.extend(sets.split(probabilities.tolist()))
             tags.needs_review.extend(unsure.tolist())
         return tags
 
@@ -148,12 +130,13 @@ class Tagger:
         self, texts: Any, goal: str | None = None, min_precision: float | None = None
     ) -> Iterator[tuple[Labels, Flags]]:
         """`tag` as arrays, a batch at a time, with the topics as positions in `topics_`."""
-        number, least = self._goal_number(goal), self._least_probability(min_precision)
+        number = self._goal_number(goal)
+        least = self._least_probability(min_precision)
 
         def labelled(rows: Rows) -> tuple[Labels, Flags]:
             wanted = self._labeler.label(rows, number)
-            unsure = needs_review(wanted.sets.starts, wanted.chances, least)
-            return wanted.keep(wanted.chances >= least) if least else wanted, unsure
+            unsure = needs_review(wanted.sets.starts, wanted.probabilities, least)
+            return wanted.keep(wanted.probabilities >= least) if least else wanted, unsure
 
         return self._map(labelled, texts)
 
@@ -207,8 +190,11 @@ class Tagger:
             names = contents.value("topics", list)
             require(names and all(type(name) is str for name in names), "its topics are not a list of names")
             require(len(set(names)) == len(names), "a topic is listed twice")
-            tagger.topics_, tagger.layout_ = names, contents.value("layout", dict)
-            tagger.quality_, tagger.suspects_, tagger.checksum_ = None, [], contents.value("sha256", str)
+            tagger.topics_ = names
+            tagger.layout_ = contents.value("layout", dict)
+            tagger.quality_ = None
+            tagger.suspects_ = []
+            tagger.checksum_ = contents.value("sha256", str)
             tagger._featurizer = Featurizer.restore(contents, None if embeddings is None else os.fspath(embeddings))
             tagger.embeddings = tagger._featurizer.embedding.encoder.name if tagger._featurizer.embedding else None
             tagger._labeler = restore(tagger.method, contents, (tagger._featurizer.n_features, len(names)))
@@ -247,6 +233,31 @@ class Tagger:
         if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
             return (function(batch, featurizer.transform(batch, self.n_jobs)) for batch in batches)
         return thread_map(lambda batch: function(batch, featurizer.transform(batch)), batches, self.n_jobs)
+
+
+def fit_shards(
+    tagger: Tagger, documents: Shards[Any], sets: Shards[TopicSets], names: list[str], progress: Progress
+) -> None:
+    """`Tagger.fit`, on columns of texts or `Matrix`es, with topics numbered by their place in the sorted `names`."""
+    _check_enough(sets.total(lambda own: len(own.sizes)), len(names))
+    encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
+    run = Run.of(tagger.random_state, tagger.n_jobs, progress)
+    task = Task(documents, sets, names, tagger._goal_number(None), encoder, run)
+    tagger._featurizer, tagger._seen, tagger._labeler, held_out = train(tagger.method, task)
+    tagger.topics_ = names
+    tagger.layout_ = {}
+    tagger._precision = precision_curve(held_out)
+    tagger.quality_ = measure(held_out.truth, held_out.labels.sets, names)
+    tagger.suspects_ = find_suspects(held_out, names)
+
+
+def check_options(tagger: Tagger, *, on_cluster: bool = False) -> None:
+    """Refuse a method or goal that cannot be used, before any work."""
+    if tagger.method not in METHODS:
+        raise InputError(f"There is no method {tagger.method!r}. Choose from {', '.join(METHODS)}.")
+    if on_cluster and tagger.method not in ON_SHARDS:
+        raise InputError(f"The method {tagger.method} does not train on a cluster. Choose from {', '.join(ON_SHARDS)}.")
+    tagger._goal_number(None)
 
 
 def _check_enough(n_sets: int, n_topics: int) -> None:

@@ -26,15 +26,15 @@ from topicset.tagging.labeler import HeldOut, Labeler
 from topicset.tagging.linear.model import LinearModel
 from topicset.tagging.methods import boostexter, pmm, svm
 from topicset.tagging.methods.calibrated import Calibrated, Scorer, train_calibrated
-from topicset.tagging.methods.knn import Neighbours
+from topicset.tagging.methods.knn import NearestNeighbours
 from topicset.tagging.methods.mml import training as mml
 from topicset.tagging.methods.mml.model import MarginModel
 from topicset.tagging.methods.mml.rounds import Stop
 
-_SOLVER = mml.Settings(stop=Stop(0.1, 15), compact=True)
+_SOLVER = mml.SolverSettings(stop=Stop(0.1, 15), compact=True)
 _SMALL = 100_000  # documents times topics; up to here, a nearly exact embedding of sets costs no time worth saving
 
-Settings = Mapping[str, Any]
+Parameters = Mapping[str, Any]
 
 
 class Task(NamedTuple):
@@ -59,7 +59,7 @@ class Fit(NamedTuple):
     rows: Sharded[Rows]
     sets: Sharded[TopicSets]
     shape: tuple[int, int]
-    settings: Settings
+    settings: Parameters
     chosen: Sharded[Flags]
     random: np.random.Generator
     progress: Callable[[float], None]
@@ -77,11 +77,11 @@ class Fit(NamedTuple):
 class PaperMethod(NamedTuple):
     fit: Callable[[Fit], Scorer]
     restore: Callable[[Contents, tuple[int, int]], Scorer]
-    defaults: Settings
+    defaults: Parameters
     grid: Mapping[str, tuple[Any, ...]]  # the paper's table 3
     text_weights: Scheme | None = None  # those that suit raw text better, if any
 
-    def candidates(self) -> list[Settings]:
+    def candidates(self) -> list[Parameters]:
         return [
             {**self.defaults, **dict(zip(self.grid, values, strict=True))} for values in product(*self.grid.values())
         ]
@@ -104,14 +104,15 @@ def _fit_pmm(biased: bool, fit: Fit) -> Scorer:
 
 def _fit_boostexter(fit: Fit) -> Scorer:
     """Fewer rounds are the start of more, so a search of the grid boosts only once."""
-    memo, n_rounds = {} if fit.memo is None else fit.memo, fit.settings["rounds"]
+    memo = {} if fit.memo is None else fit.memo
+    n_rounds = fit.settings["rounds"]
     if "rounds" not in memo or len(memo["rounds"].words) < n_rounds:
         memo["rounds"] = boostexter.train(*fit.subset(), fit.shape, n_rounds, fit.progress)
     return memo["rounds"].model(fit.shape[0], n_rounds)
 
 
 def _fit_knn(fit: Fit) -> Scorer:
-    return Neighbours.of(*fit.subset(), fit.shape, fit.settings["k"])
+    return NearestNeighbours.of(*fit.subset(), fit.shape, fit.settings["k"])
 
 
 _MARGINS = {"weights": ("tf", "tfidf"), "C": (0.1, 1.0, 10.0)}
@@ -123,7 +124,10 @@ PAPER_METHODS = {
     "boostexter": PaperMethod(_fit_boostexter, LinearModel.restore, {"weights": "presence", "rounds": 2000}, _ROUNDS),
     "svm": PaperMethod(_fit_svm, LinearModel.restore, {"weights": "tfidf", "C": 1.0}, _MARGINS),
     "knn": PaperMethod(
-        _fit_knn, Neighbours.restore, {"weights": "tfidf", "k": 1}, {"weights": ("tf", "tfidf"), "k": (1, 3, 5, 7)}
+        _fit_knn,
+        NearestNeighbours.restore,
+        {"weights": "tfidf", "k": 1},
+        {"weights": ("tf", "tfidf"), "k": (1, 3, 5, 7)},
     ),
 }
 METHODS = ("auto", *PAPER_METHODS)
@@ -139,7 +143,9 @@ def train(method: str, task: Task) -> Trained:
     paper = PAPER_METHODS[method]
     scheme = (has_texts and paper.text_weights) or paper.defaults["weights"]
     featurizer, rows = Featurizer.fit_shards(task.documents, scheme, task.run)
-    seen, rows, sets = _seen(rows), rows.regrouped(stack_rows), task.sets.regrouped(stack_sets)
+    seen = _seen(rows)
+    rows = rows.regrouped(stack_rows)
+    sets = task.sets.regrouped(stack_sets)
     fit = partial(Fit, rows, sets, (featurizer.n_features, len(task.names)), paper.defaults)
     return Trained(featurizer, seen, *train_calibrated(lambda *run: paper.fit(fit(*run)), rows, sets, task.run))
 
@@ -162,7 +168,8 @@ def _train_auto(task: Task, has_texts: bool) -> Trained:
         rows = rows.map(
             lambda own, by, *rest: by.append(own, *rest), rows.each([embedding]), vectors, featurizer.n_words
         )
-    rows, sets = rows.regrouped(stack_rows), task.sets.regrouped(stack_sets)
+    rows = rows.regrouped(stack_rows)
+    sets = task.sets.regrouped(stack_sets)
     shape = Shape(featurizer.n_words, featurizer.n_features, len(task.names))
     return Trained(
         featurizer, seen, *train_blend(rows, sets, _name_shares(featurizer, task.names), shape, task.goal, task.run)
@@ -171,7 +178,8 @@ def _train_auto(task: Task, has_texts: bool) -> Trained:
 
 def _name_shares(featurizer: Featurizer, topics: list[str]) -> Rows:
     """For each feature, the share that it is of each name's words; or, past the topics, of its stems and pairs."""
-    columns, outputs = np.empty(0, np.uint32), np.empty(0, np.int64)
+    columns = np.empty(0, np.uint32)
+    outputs = np.empty(0, np.int64)
     if (vocabulary := featurizer.vocabulary) is not None:
         starts, columns, _ = vocabulary.count(topics)
         outputs = np.repeat(np.arange(len(topics)), np.diff(starts)) + len(topics) * (

@@ -36,7 +36,8 @@ def base_app(service: Service, token: str | None) -> FastAPI:
     if token:
         spec = app.openapi()
         spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        spec["security"], spec["paths"]["/health"]["get"]["security"] = [{"token": []}], []
+        spec["security"] = [{"token": []}]
+        spec["paths"]["/health"]["get"]["security"] = []
     return app
 
 
@@ -52,9 +53,13 @@ def serving_app(service: Service, model_name: str, token: str | None = None) -> 
 
 async def _explain_refusal(request: Request, error: Exception) -> Response:
     """One short message, which never repeats the client's texts; as a page, if a person followed a link."""
-    status, detail, headers = 422, str(error), None
+    status = 422
+    detail = str(error)
+    headers = None
     if isinstance(error, HTTPException):
-        status, detail, headers = error.status_code, error.detail, error.headers
+        status = error.status_code
+        detail = error.detail
+        headers = error.headers
     elif isinstance(error, RequestValidationError):
         detail = _first_mistake(error)
     detail = detail.encode(errors="replace").decode()

@@ -39,7 +39,8 @@ class Guards:
     """ASGI middleware. Without a token, only requests addressed to loopback are answered."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token.encode() if token else None
+        self._app = app
+        self._token = token.encode() if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,7 +56,8 @@ class Guards:
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = dict(scope["headers"])
-        host, length = headers.get(b"host", b""), headers.get(b"content-length", b"")
+        host = headers.get(b"host", b"")
+        length = headers.get(b"content-length", b"")
         if self._token is None and not _names_loopback(host):
             return _refuse(403, "This server answers only to localhost. To use another name, set TOPICSET_TOKEN.")
         if _is_from_another_site(headers, host):

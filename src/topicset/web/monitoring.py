@@ -28,12 +28,14 @@ class Timing:
     """ASGI middleware that counts and times every request, refused ones included."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._histogram = app, cache(metrics.requests.labels)
+        self._app = app
+        self._histogram = cache(metrics.requests.labels)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        start, status = time.perf_counter(), 500
+        start = time.perf_counter()
+        status = 500
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status

@@ -21,7 +21,7 @@ _templates = environment("topicset.web")
 _templates.globals["SHOWN_CHARACTERS"] = SHOWN_CHARACTERS
 
 
-class Trial(Body):
+class TryRequest(Body):
     text: str = Field(max_length=limits.DOCUMENT_SIZE)
 
 
@@ -43,7 +43,7 @@ def shared_routes(service: Service) -> APIRouter:
         return Response(script, media_type="text/javascript")
 
     @router.post("/try")
-    def try_text(trial: Trial) -> Response:
+    def try_text(trial: TryRequest) -> Response:
         tagger = service.current()
         given = tagger.explain(trial.text, min_precision=service.min_precision)
         chances = dict(zip(tagger.topics_, tagger.predict_proba([trial.text])[0].tolist(), strict=True))

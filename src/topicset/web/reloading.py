@@ -27,7 +27,9 @@ class WatchedModel:
     """`tagger` is replaced in one assignment, once its successor is warm. A request keeps the one it began with."""
 
     def __init__(self, path: Path, load: Callable[[], Tagger], metrics: Metrics) -> None:
-        self._path, self._load, self._metrics = path, load, metrics
+        self._path = path
+        self._load = load
+        self._metrics = metrics
         self._seen = self._signature()  # before loading, so that a replacement during the load is noticed
         self.tagger = warmed(load())
         metrics.loaded.set_to_current_time()

@@ -42,7 +42,8 @@ class NameChoice(Body):
 
 def review_app(review: Review, token: str | None = None) -> FastAPI:
     warmed(review.round.tagger)
-    app, retraining = base_app(Service(lambda: review.round.tagger, Metrics()), token), Retraining(review)
+    app = base_app(Service(lambda: review.round.tagger, Metrics()), token)
+    retraining = Retraining(review)
     for router in _pages(review, retraining), _actions(review, retraining), _downloads(review):
         app.include_router(router, include_in_schema=False)
     return app
@@ -128,7 +129,8 @@ def _actions(review: Review, retraining: Retraining) -> APIRouter:
 
 
 def _downloads(review: Review) -> APIRouter:
-    router, documents = APIRouter(prefix="/export"), review.documents
+    router = APIRouter(prefix="/export")
+    documents = review.documents
 
     def download(content: bytes, after: str, ending: str) -> Response:
         name = quote(f"{after.partition('.')[0] or 'topicset'}-reviewed.{ending}", errors="replace")

@@ -18,7 +18,8 @@ from topicset.web.schemas import TagRequest
 Results = list[dict[str, Any]]  # in the shape of `schemas.Result`, whose models take longer to build than to tag
 
 # Handing work to a thread costs more than tagging this much, so it is done on the event loop.
-_FEW_TEXTS, _FEW_CHARACTERS = 32, 32_000
+_FEW_TEXTS = 32
+_FEW_CHARACTERS = 32_000
 
 
 class _Choice(NamedTuple):
@@ -31,13 +32,16 @@ class _Choice(NamedTuple):
 class Service:
     def __init__(self, current: Callable[[], Tagger], metrics: Metrics, min_precision: float | None = None) -> None:
         """`current` gives another tagger once the model is replaced. `min_precision` is for requests that name none."""
-        self.current, self.metrics, self.min_precision = current, metrics, min_precision
+        self.current = current
+        self.metrics = metrics
+        self.min_precision = min_precision
         self._workers = ThreadPoolExecutor(thread_count(current().n_jobs), "tagging")
         self._waiting: dict[_Choice, list[tuple[list[str], asyncio.Future[Results]]]] = {}
 
     async def answer(self, request: TagRequest) -> bytes:
         """The response as JSON."""
-        texts, loop = request.texts, asyncio.get_running_loop()
+        texts = request.texts
+        loop = asyncio.get_running_loop()
         choice = _Choice(request.goal, request.min_precision or self.min_precision)
         is_small = len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS
         if request.explain or not is_small or self.current().embeddings is not None:
@@ -82,7 +86,8 @@ class Service:
 
 @collector_paused()
 def _explained(part: Explained, names: list[str]) -> Results:
-    (sets, chances), (firsts, *columns) = part.labels, (column.tolist() for column in part.spans)
+    sets, chances = part.labels
+    firsts, *columns = (column.tolist() for column in part.spans)
     spans = [
         {"start": start, "end": end, "weight": weight, "text": text}
         for start, end, weight, text in zip(*columns, part.quotes(), strict=True)

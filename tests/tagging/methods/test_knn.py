@@ -2,14 +2,14 @@ import numpy as np
 
 from topicset.core.rows import rows_from_matrix
 from topicset.core.topic_sets import TopicSets
-from topicset.tagging.methods.knn import Neighbours
+from topicset.tagging.methods.knn import NearestNeighbours
 
 
 def test_a_tags_evidence_adds_up_to_the_cosines_of_its_voters():
     random = np.random.default_rng(0)
     matrix, truth = random.random((50, 20)) * (random.random((50, 20)) < 0.5), random.random((40, 4)) < 0.5
     known, new = np.split(matrix / np.linalg.norm(matrix, axis=1, keepdims=True), [40])
-    model = Neighbours.of(rows_from_matrix(known), TopicSets.from_matrix(truth), (20, 4), 3)
+    model = NearestNeighbours.of(rows_from_matrix(known), TopicSets.from_matrix(truth), (20, 4), 3)
     sets, _ = model.label(rows_from_matrix(new))
     cosines = new @ known.T
     is_near = cosines >= np.sort(cosines)[:, [-3]]

@@ -29,7 +29,7 @@ Search = Literal["local", "remove"]
 Background = Literal["fitted", "uniform"]
 
 
-class Settings(NamedTuple):
+class SearchSettings(NamedTuple):
     search: Search
     background: Background
     beta: float
@@ -59,7 +59,7 @@ class MultinomialGroup(NamedTuple):
         return log_ratios(against(presence(counts) if self.binary else counts, self.background), self.topic)
 
 
-def fit_gaussian(table: Doubles, settings: Settings, run: Run) -> tuple[GaussianGroup, Integers]:
+def fit_gaussian(table: Doubles, settings: SearchSettings, run: Run) -> tuple[GaussianGroup, Integers]:
     """The best group and its members. If no group improves on the background, it has none."""
     if not np.ptp(table, axis=0).any():
         raise InputError(f"All {len(table)} samples are the same, so there is no minority.")
@@ -104,7 +104,7 @@ def _with_members(model: GaussianGroup | None, table: Doubles, beta: float) -> t
 
 
 def fit_multinomial(
-    counts: csr_array, n_words: int | None, settings: Settings, run: Run
+    counts: csr_array, n_words: int | None, settings: SearchSettings, run: Run
 ) -> tuple[MultinomialGroup, Integers]:
     """As `fit_gaussian`, over the `n_words` most informative words, or else all that two documents have."""
     repeated = np.flatnonzero(frequencies(counts) > 1)
@@ -150,7 +150,7 @@ def _best_removal(
     remove: Callable[[Integers], tuple[Integers, float]],
     nearness: Callable[[int], Doubles],
     n_rows: int,
-    settings: Settings,
+    settings: SearchSettings,
     run: Run,
 ) -> Integers:
     """Each start is the rows nearest to a random one, as a draw from an initial distribution would be."""

@@ -31,7 +31,7 @@ class Bags(NamedTuple):
     rarities: Floats  # 1 / P(word | the background)
 
 
-class Explained(NamedTuple):
+class TopicFit(NamedTuple):
     bags: Bags
     nearest: Integers  # each document's likeliest known topic
 
@@ -89,7 +89,7 @@ def against(matrix: csr_array, background: Doubles) -> Bags:
     return Bags(*rows, (1 / background[rows.columns]).astype(np.float32))
 
 
-def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, blur: float = 1.0) -> Shards[Explained]:
+def explain(present: Shards[csr_array], sets: Shards[TopicSets], run: Run, blur: float = 1.0) -> Shards[TopicFit]:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
     A document that helped to fit the topics is explained without its own part in them. `blur` multiplies the smoothing.
@@ -119,13 +119,13 @@ def _known(credits: Floats, priors: Doubles, most_mixed: int) -> _Known:
     return _Known(credits, credits.sum(axis=0, dtype=np.float64), priors, most_mixed)
 
 
-def _explained(rows: Rows, sets: TopicSets, known: _Known, n_jobs: int) -> Explained:
+def _explained(rows: Rows, sets: TopicSets, known: _Known, n_jobs: int) -> TopicFit:
     firsts, rarities = range(0, max(rows.n_rows, 1), _ROWS_PER_JOB), np.empty_like(rows.values)
 
     def job(first: int) -> Integers:
         return _explain(rows, sets, known, first, min(first + _ROWS_PER_JOB, rows.n_rows), rarities)
 
-    return Explained(Bags(*rows, rarities), np.concatenate(list(thread_map(job, firsts, n_jobs))))
+    return TopicFit(Bags(*rows, rarities), np.concatenate(list(thread_map(job, firsts, n_jobs))))
 
 
 def presence(matrix: csr_array) -> csr_array:

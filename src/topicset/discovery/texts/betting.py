@@ -14,8 +14,8 @@ import numpy as np
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.search.groups import best_first
 from topicset.discovery.search.spread import Spread, ranking
-from topicset.discovery.texts.documents import Documents
-from topicset.discovery.texts.pool import Group, Pool, fetch
+from topicset.discovery.texts.documents import PooledDocuments
+from topicset.discovery.texts.pool import Pool, PooledGroup, fetch
 from topicset.discovery.texts.seeds import Seed
 
 RIDGE, SUPPORT = 0.3, 300  # of the kernel regressions that tell members from look-alike controls
@@ -54,15 +54,15 @@ def play(pool: Spread[Pool], seed: Seed, census: Census) -> Trail:
         totals = np.logaddexp.reduce(history, axis=1) - np.log(len(_ENRICHMENTS))
         if totals.max() > peak:
             peak, at_peak = totals.max(), len(seen) + int(totals.argmax()) + 1
-        seen, wealth = Documents.joined([seen, picked]), history[-1]
+        seen, wealth = PooledDocuments.joined([seen, picked]), history[-1]
         if totals[-1] < peak - _PATIENCE:
             break
     return Trail(seen.rows[:at_peak][seen.in_batch[:at_peak]], float(peak + np.log(seed.stake)))
 
 
-def _pick(pool: Spread[Pool], seen: Documents, seed: Seed, n_left: int) -> Integers:
+def _pick(pool: Spread[Pool], seen: PooledDocuments, seed: Seed, n_left: int) -> Integers:
     """The next few documents: among those that fit best, the ones more like the batch ones seen than the controls."""
-    count, group = 3 + len(seen) // 5, Group(seen, np.flatnonzero(seen.in_batch))
+    count, group = 3 + len(seen) // 5, PooledGroup(seen, np.flatnonzero(seen.in_batch))
     length = min(_SHORTLIST + count, n_left)
     rows, fits, promises = zip(*pool.ask(_shortlist, group, seed.number if seed.is_word else None, length), strict=True)
     shortlist = best_first(np.concatenate(fits), length)
@@ -70,7 +70,7 @@ def _pick(pool: Spread[Pool], seen: Documents, seed: Seed, n_left: int) -> Integ
     return pool.numbered(rows)[shortlist[best_first(promise, count)]]
 
 
-def _shortlist(pool: Pool, group: Group, word: int | None, length: int) -> tuple[Integers, Doubles, Doubles]:
+def _shortlist(pool: Pool, group: PooledGroup, word: int | None, length: int) -> tuple[Integers, Doubles, Doubles]:
     """A shard's best unseen documents, their fits, and how much they are like the batch ones seen."""
     fits, seen = pool.fits(group), group.documents
     if word is not None:
@@ -82,7 +82,7 @@ def _shortlist(pool: Pool, group: Group, word: int | None, length: int) -> tuple
     return rows, fits, likeness(pool.documents, rows) @ dual
 
 
-def _winnings(picked: Documents, unseen: Integers, odds: float) -> Doubles:
+def _winnings(picked: PooledDocuments, unseen: Integers, odds: float) -> Doubles:
     """In nats: picks x enrichments. The fair odds are those among the `unseen` documents of the same known topic."""
     fair = np.empty((len(picked), 1))
     for at, (topic, hit) in enumerate(zip(picked.nearest.tolist(), picked.in_batch.tolist(), strict=True)):

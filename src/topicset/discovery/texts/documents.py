@@ -14,7 +14,7 @@ Runs = TypeVar("Runs", Bags, Rows)
 
 
 @dataclass(frozen=True)
-class Documents:
+class PooledDocuments:
     """A shard's documents, or a few that a search has asked for."""
 
     rows: Integers  # their numbers among all shards'
@@ -29,24 +29,26 @@ class Documents:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, chosen: Integers) -> "Documents":
+    def __getitem__(self, chosen: Integers) -> "PooledDocuments":
         starts, entries = select_runs(self.bags.starts, chosen)
         bags = Bags(starts, self.bags.words[entries], self.bags.counts[entries], self.bags.rarities[entries])
         own = self.rows[chosen], self.in_batch[chosen], self.nearest[chosen], self.vectors[chosen]
-        return Documents(*own, bags, self.features.take(chosen), self.n_words, self.n_resemblances)
+        return PooledDocuments(*own, bags, self.features.take(chosen), self.n_words, self.n_resemblances)
 
     @staticmethod
-    def joined(parts: Sequence["Documents"]) -> "Documents":
+    def joined(parts: Sequence["PooledDocuments"]) -> "PooledDocuments":
         own = zip(*((part.rows, part.in_batch, part.nearest, part.vectors) for part in parts), strict=True)
         rows, in_batch, nearest, vectors = map(np.concatenate, own)
         bags, features = _stacked([part.bags for part in parts]), _stacked([part.features for part in parts])
-        return Documents(rows, in_batch, nearest, vectors, bags, features, parts[0].n_words, parts[0].n_resemblances)
+        return PooledDocuments(
+            rows, in_batch, nearest, vectors, bags, features, parts[0].n_words, parts[0].n_resemblances
+        )
 
-    def likeness_to(self, right: Integers) -> Callable[["Documents", Integers], Doubles]:
+    def likeness_to(self, right: Integers) -> Callable[["PooledDocuments", Integers], Doubles]:
         """For any documents, their squared cosines with these, which reward words that occur together."""
         slots, columns = _transposed(self.features, right, self.n_words)
 
-        def likeness(others: Documents, left: Integers) -> Doubles:
+        def likeness(others: PooledDocuments, left: Integers) -> Doubles:
             cosines = _cosines(others.features, left, slots, columns)
             cosines += others.vectors[left] @ self.vectors[right].T
             return np.square(cosines, dtype=np.float64)

@@ -14,8 +14,8 @@ from topicset.discovery.search.groups import Found, best_cut, best_first, p_valu
 from topicset.discovery.search.spread import Spread
 from topicset.discovery.search.subsets import MOST_ROWS
 from topicset.discovery.texts.betting import RIDGE, SUPPORT, Census, Trail, play
-from topicset.discovery.texts.documents import Documents
-from topicset.discovery.texts.pool import Group, Pool, fetch
+from topicset.discovery.texts.documents import PooledDocuments
+from topicset.discovery.texts.pool import Pool, PooledGroup, fetch
 from topicset.discovery.texts.seeds import Seed, Stakes, choose_seeds
 from topicset.discovery.texts.strangers import strangers
 
@@ -80,7 +80,7 @@ def _settle(pool: Spread[Pool], trails: list[Trail], census: Census) -> _Near:
     near = _Near(rows, posteriors * ~np.isin(rows, others), np.zeros(len(rows)))
     for _ in range(_ROUNDS):
         members = near.rows[near.posteriors > _LIKELY]
-        group = Group.of(fetch(pool, members[:: 1 + len(members) // MOST_ROWS]))
+        group = PooledGroup.of(fetch(pool, members[:: 1 + len(members) // MOST_ROWS]))
         rows, ratios = pool.best(_free_ratios, min(max(SUPPORT, 5 * len(members)), n_free), group)
         fits = _FIT_WEIGHT * ratios / (ratios.std() + 1e-9) + _ridge(pool, rows, near)
         in_batch, ranked, order = pool.at(_in_batch, rows), best_first(fits, len(rows)), rows.argsort()
@@ -106,7 +106,7 @@ def _ridge(pool: Spread[Pool], rows: Integers, before: _Near) -> Doubles:
     return predictions
 
 
-def _free_ratios(pool: Pool, group: Group) -> Doubles:
+def _free_ratios(pool: Pool, group: PooledGroup) -> Doubles:
     return np.where(pool.free, pool.fits(group) / pool.root_lengths, -np.inf)
 
 
@@ -114,5 +114,5 @@ def _in_batch(pool: Pool, rows: Integers) -> Flags:
     return pool.documents.in_batch[rows]
 
 
-def _predict(pool: Pool, rows: Integers, support: Documents, dual: Doubles) -> Doubles:
+def _predict(pool: Pool, rows: Integers, support: PooledDocuments, dual: Doubles) -> Doubles:
     return (support.likeness_to(np.arange(len(support)))(pool.documents, rows) + _BIAS) @ dual

@@ -13,23 +13,23 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.search.spread import Spread
 from topicset.discovery.texts.bags import Bags, count_topics, explain, rows_having, tfidf, word_shares
-from topicset.discovery.texts.documents import Documents
+from topicset.discovery.texts.documents import PooledDocuments
 from topicset.discovery.texts.family import fit, log_ratios
-from topicset.discovery.texts.vectors import Layout, weighted_vectors
+from topicset.discovery.texts.vectors import VectorLayout, weighted_vectors
 
 _SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
 _GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
 _BLUR = 4.0  # times the usual smoothing, so that topics fitted to the batch too do not explain a new one
 
 
-class Group(NamedTuple):
+class PooledGroup(NamedTuple):
     """All that a shard needs to fit a group."""
 
-    documents: Documents
+    documents: PooledDocuments
     members: Integers  # positions among those
 
     @classmethod
-    def of(cls, documents: Documents) -> "Group":
+    def of(cls, documents: PooledDocuments) -> "PooledGroup":
         return cls(documents, np.arange(len(documents)))
 
     @property
@@ -50,7 +50,7 @@ class Pool(NamedTuple):
     """One shard."""
 
     first: int  # the number of its first row
-    documents: Documents
+    documents: PooledDocuments
     present: csr_array  # documents x words
     sharp: Floats  # the words' rarities under topics that were fitted to the reference alone
     free: Flags  # not in a group yet
@@ -61,7 +61,7 @@ class Pool(NamedTuple):
     def root_lengths(self) -> Doubles:
         return np.sqrt(np.diff(self.documents.bags.starts))
 
-    def take(self, rows: Integers) -> Documents:
+    def take(self, rows: Integers) -> PooledDocuments:
         return self.documents[rows]
 
     def without(self, rows: Integers) -> "Pool":
@@ -76,14 +76,14 @@ class Pool(NamedTuple):
         """Better at telling a new topic's members, but no game on it is fair."""
         return self._replace(documents=replace(self.documents, bags=self.documents.bags._replace(rarities=self.sharp)))
 
-    def fits(self, group: Group) -> Doubles:
+    def fits(self, group: PooledGroup) -> Doubles:
         return self.ratios(group) + self.nearness(group)
 
-    def gains(self, group: Group) -> Doubles:
+    def gains(self, group: PooledGroup) -> Doubles:
         """What the members add to a fit, apart from resembling the known topics alike, as any two new topics may."""
         return self.ratios(group) - self.unaided() + self.nearness(group, self.documents.n_resemblances)
 
-    def ratios(self, group: Group) -> Doubles:
+    def ratios(self, group: PooledGroup) -> Doubles:
         """Each document's log ratio for the group. A member is scored by a fit to the other members."""
         topic, left_out = fit(group.documents.bags, group.members, self.shared.prior, self.shared.share, 2)
         ratios, (here, own) = log_ratios(self.documents.bags, topic), self.own(group.rows)
@@ -92,9 +92,9 @@ class Pool(NamedTuple):
 
     def unaided(self) -> Doubles:
         """The ratios for a group with no members, which are high where the known topics explain little."""
-        return self.ratios(Group(self.documents, np.empty(0, np.int64)))
+        return self.ratios(PooledGroup(self.documents, np.empty(0, np.int64)))
 
-    def nearness(self, group: Group, first_column: int = 0) -> Floats:
+    def nearness(self, group: PooledGroup, first_column: int = 0) -> Floats:
         """In nats, for the mean cosine of each document's vector with the other members'."""
         vectors, size, (_, own) = self.documents.vectors, len(group.members), self.own(group.rows)
         pulls = self.shared.pulls * (np.arange(vectors.shape[1]) >= first_column)
@@ -128,18 +128,18 @@ def pooled(
     return present.map(_pool, firsts, documents, sharp.map(attrgetter("bags.rarities")), shared)
 
 
-def fetch(pool: Spread[Pool], rows: Integers) -> Documents:
-    return pool.at(Pool.take, rows, join=Documents.joined)
+def fetch(pool: Spread[Pool], rows: Integers) -> PooledDocuments:
+    return pool.at(Pool.take, rows, join=PooledDocuments.joined)
 
 
 def _documents(
-    bags: Bags, words: csr_array, layout: Layout, first: int, in_batch: Flags, nearest: Integers, vectors: Floats
-) -> Documents:
+    bags: Bags, words: csr_array, layout: VectorLayout, first: int, in_batch: Flags, nearest: Integers, vectors: Floats
+) -> PooledDocuments:
     own = first + np.arange(len(in_batch)), in_batch, nearest, vectors
-    return Documents(
+    return PooledDocuments(
         *own, bags, rows_from_matrix(words * layout.word_weight**0.5), words.shape[1], layout.n_resemblances
     )
 
 
-def _pool(present: csr_array, first: int, documents: Documents, sharp: Floats, shared: _Shared) -> Pool:
+def _pool(present: csr_array, first: int, documents: PooledDocuments, sharp: Floats, shared: _Shared) -> Pool:
     return Pool(first, documents, present, sharp, np.ones(len(documents), np.bool_), {}, shared)

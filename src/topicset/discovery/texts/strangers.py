@@ -5,8 +5,8 @@ import numpy as np
 from topicset.core.rows import Doubles, Flags, Integers
 from topicset.discovery.search.spread import Spread
 from topicset.discovery.texts.betting import SUPPORT
-from topicset.discovery.texts.documents import Documents
-from topicset.discovery.texts.pool import Group, Pool, fetch
+from topicset.discovery.texts.documents import PooledDocuments
+from topicset.discovery.texts.pool import Pool, PooledGroup, fetch
 
 _SMALLEST_SIDE = 8
 _KINDRED = 0.3  # under a fit to one side of a topic, the other's typical member is in this top share of all documents
@@ -21,14 +21,14 @@ def strangers(pool: Spread[Pool], members: Integers) -> Integers:
     if len(small) < _SMALLEST_SIDE:
         return members[:0]
     for own, other in (small, large), (large, small):
-        gains = pool.map(_gains, Group(documents, own))
+        gains = pool.map(_gains, PooledGroup(documents, own))
         typical = np.median(gains.at(np.take, members[other]))
         if gains.shards.total(_count_above, typical) < _KINDRED * pool.n_rows:
             return members[:0]
     return np.append(members[small], strangers(pool, members[large]))
 
 
-def _spectral_cut(documents: Documents) -> Flags:
+def _spectral_cut(documents: PooledDocuments) -> Flags:
     words = documents.features.to_scipy(documents.n_words)
     vectors, sample = documents.vectors[:, documents.n_resemblances :], slice(None, None, 1 + len(documents) // SUPPORT)
     likeness = (words @ words[sample].T).toarray() + (vectors @ vectors[sample].T).clip(0) + 1e-3
@@ -36,7 +36,7 @@ def _spectral_cut(documents: Documents) -> Flags:
     return np.linalg.svd(normalised, full_matrices=False)[0][:, 1] > 0
 
 
-def _gains(pool: Pool, group: Group) -> Doubles:
+def _gains(pool: Pool, group: PooledGroup) -> Doubles:
     return pool.gains(group) / pool.root_lengths
 
 

@@ -18,7 +18,7 @@ _WEIGHTS, _WEIGHTS_WITH_EMBEDDINGS = (0.4, 0.0), (0.2, 0.5)  # in the likeness o
 _PULLS = 5.0, 20.0  # nats for a cosine of 1 with a group's members
 
 
-class Layout(NamedTuple):
+class VectorLayout(NamedTuple):
     n_resemblances: int
     pulls: Floats  # the nats that nearness brings in each column
     word_weight: float
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
 
 def weighted_vectors(
     features: Shards[csr_array], nearest: Shards[Integers], n_topics: int, embeddings: Shards[Floats]
-) -> tuple[Shards[Floats], Layout]:
+) -> tuple[Shards[Floats], VectorLayout]:
     """Each document's cosines with the known topics' centres, then its embedding if it has one."""
     widths = min(n_topics, _MOST_AXES), embeddings.gather(np.shape)[0][1]
     trust = np.array([widths[0] / _MOST_AXES, 1])  # a few topics say little about a document
@@ -34,7 +34,7 @@ def weighted_vectors(
     projection = features.map(sums_by_label, nearest, n_topics).summed().map(_projection)
     columns = np.repeat(weights, widths).astype(np.float32)
     vectors = centred(features.map(matmul, projection)).map(_joined, embeddings, columns)
-    return vectors, Layout(
+    return vectors, VectorLayout(
         widths[0], np.repeat(trust * _PULLS, widths).astype(np.float32) / columns, float(1 - weights.sum())
     )
 

@@ -13,7 +13,7 @@ from topicset.distributed.parts.reading import Part, PartedTable
 from topicset.features.columns.table import Table
 from topicset.features.documents import as_documents
 from topicset.files.corrections import Row, no_topics
-from topicset.tagging.tagger import Tagger
+from topicset.tagging.tagger import Tagger, fit_shards
 
 
 class Learnt(NamedTuple):
@@ -27,12 +27,15 @@ def train_on_parts(tagger: Tagger, parts: PartedTable, progress: Progress) -> Le
     """The rows of the tagger's `suspects_` are positions among the rows of all parts."""
     if parts.meanings is None:
         raise no_topics(parts.first)
-    names, listed = parts.names, parts.sets()
-    tagged, sets = listed.map(lambda own: own[1]), listed.map(lambda own: own[0].take(own[1]))
-    tagger.fit_shards(parts.shards.map(_documents, tagged), sets, names, progress)
+    names = parts.names
+    listed = parts.sets()
+    tagged = listed.map(lambda own: own[1])
+    sets = listed.map(lambda own: own[0].take(own[1]))
+    fit_shards(tagger, parts.shards.map(_documents, tagged), sets, names, progress)
     tagger.layout_ = asdict(parts.first.layout)
 
-    firsts, all_firsts = tagged.first_rows(len), parts.first_rows()
+    firsts = tagged.first_rows(len)
+    all_firsts = parts.first_rows()
     wanted = np.array([suspect.row for suspect in tagger.suspects_], np.int64)
     homes = np.searchsorted(firsts, wanted, side="right") - 1
     places = tagged.each([wanted[homes == at] - firsts[at] for at in range(len(tagged))])

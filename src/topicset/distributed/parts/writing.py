@@ -69,7 +69,8 @@ def write_parts(parts: Shards[Path], copying: Copying, extend: Sharded[Extend], 
 
 def _write(part: Path, copying: Copying, extend: Extend) -> Counter[str]:
     name = part.relative_to(copying.source)
-    output, receipt = copying.target / name, copying.target / ".topicset" / hashlib.sha256(bytes(name)).hexdigest()
+    output = copying.target / name
+    receipt = copying.target / ".topicset" / hashlib.sha256(bytes(name)).hexdigest()
     made_from = hashlib.sha256(repr((version("topicset"), _digest(part), *copying[2:])).encode()).hexdigest()
     with suppress(OSError, ValueError, LookupError, TypeError):
         earlier = json.loads(receipt.read_bytes())

@@ -26,7 +26,8 @@ class Table:
 
 def completed(values: Shards[Doubles]) -> Shards[Doubles]:
     """Each empty cell filled in from the row's other cells, by regression, so that it does not stand out."""
-    n_rows, (counts, sums) = values.total(len), values.total(_filled)
+    n_rows = values.total(len)
+    counts, sums = values.total(_filled)
     if (counts == n_rows).all():
         return values
     products = values.total(_products, means := sums / np.maximum(counts, 1))
@@ -54,7 +55,8 @@ def _predicted(values: Doubles, means: Doubles, slopes: Doubles) -> Doubles:
 
 def data_of(dataset: "Dataset") -> Any:
     """A file's documents as `discover` takes them. Features are word counts only if they are mostly zeros."""
-    features, names = dataset.features, dataset.layout.features
+    features = dataset.features
+    names = dataset.layout.features
     if features is None or (not names and 4 * features.count_nonzero() < features.shape[0] * features.shape[1]):
         return dataset.texts
     values = features if names else features.toarray()

@@ -15,7 +15,9 @@ from topicset.core.rows import Indices, starts_of
 
 # A folded character is one 32-bit "glyph": kind (3 bits), canonical combining class (8 bits), code point (21 bits).
 GAP, END, PUNCTUATION, SIGN, SYMBOL, UNSPACED, LETTER, MARK = range(8)
-KIND_SHIFT, CLASS_SHIFT, CODE_MASK = 29, 21, (1 << 21) - 1
+KIND_SHIFT = 29
+CLASS_SHIFT = 21
+CODE_MASK = (1 << 21) - 1
 
 TABLE_SIZE = 0x20000  # two planes; beyond them lie only rare ideographs, invisible tags and private use
 LAST_IDEOGRAPH = 0x3FFFF
@@ -74,7 +76,8 @@ def _folded(characters: list[str], categories: list[str]) -> list[str]:
     decomposed = unicodedata.normalize("NFKD", "\0".join(characters[1:]))
     folded = ["\0", *unicodedata.normalize("NFKD", decomposed.casefold()).split("\0")]
     for code in compress(range(TABLE_SIZE), map({"Cf", "Pi", "Pf", "So"}.__contains__, categories)):
-        character, category = characters[code], categories[code]
+        character = characters[code]
+        category = categories[code]
         if category != "So":  # soft hyphens, joiners and direction marks are invisible
             folded[code] = _STAND_INS.get(character, "" if category == "Cf" else character)
         elif folded[code] != character:  # "™" must not join the word before it

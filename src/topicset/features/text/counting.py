@@ -59,14 +59,18 @@ def count_words(
 def _count(column: Any, options: int, run: Run) -> _Counted:
     """The counts grow in place, and are later renumbered in place, so that they are never in memory twice."""
     counts = Rows(np.zeros(len(column) + 1, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
-    counted, pieces, end = _batches_counted(column, options, run), [], 0
+    counted = _batches_counted(column, options, run)
+    pieces = []
+    end = 0
     while some := list(islice(counted, _BATCHES_PER_PIECE)):
-        (tally, numbers), first = _united([own for _, own in some]), end
+        tally, numbers = _united([own for _, own in some])
+        first = end
         for entries in counts[1:]:
             entries.resize(len(entries) + sum(len(batch.values) for batch, _ in some), refcheck=False)
         for batch, own in some:
             _renumber(batch, numbers, counts, end)
-            numbers, end = numbers[len(own.hashes) :], end + batch.n_rows
+            numbers = numbers[len(own.hashes) :]
+            end = end + batch.n_rows
         pieces.append(_Piece(slice(first, end), tally))
     return counts, pieces
 
@@ -76,7 +80,8 @@ def _batches_counted(column: Any, options: int, run: Run) -> Iterator[tuple[Rows
         (starts, columns, values), hashes = count_all(encode(texts), table, options)
         return Rows(starts, columns.copy(), values.copy()), _Tally(hashes, np.bincount(columns).astype(np.uint32))
 
-    table, done = folds(), 0
+    table = folds()
+    done = 0
     for first in range(0, max(len(column), 1), _TEXTS_AT_ONCE):
         texts = as_texts(column[first : first + _TEXTS_AT_ONCE])
         for counts, tally in thread_map(count, [texts[part] for part in batches(texts)], run.n_jobs):
@@ -123,6 +128,7 @@ def _renumber(counts: Rows, numbers: Integers, target: Rows, first: int) -> None
         for entry in range(counts.starts[text], counts.starts[text + 1]):
             number = numbers[counts.columns[entry]]
             if number >= 0:
-                target.columns[size], target.values[size] = number, counts.values[entry]
+                target.columns[size] = number
+                target.values[size] = counts.values[entry]
                 size += 1
         target.starts[first + text + 1] = size

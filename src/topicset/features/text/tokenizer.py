@@ -41,12 +41,16 @@ PAIRS = 2  # punctuation marks, and each pair of neighbouring tokens
 DERIVED = np.uint64(1 << 63)  # this bit of the hash is set for stems and pairs
 WORDLESS = np.uint64(1 << 62)  # and this one for punctuation and pairs, which do not show that a word is known
 
-_FLAGS, _NO_FLAG = DERIVED | WORDLESS, np.uint64(0)
-_SHORT_STEM, _LONG_STEM = 4, 7
+_FLAGS = DERIVED | WORDLESS
+_NO_FLAG = np.uint64(0)
+_SHORT_STEM = 4
+_LONG_STEM = 7
 _END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
 _LONGEST_MARK_RUN = 30  # Unicode's stream-safe limit; it keeps the sorting of marks linear
 _SEED = np.uint64(0x243F6A8885A308D3)
-_PAIR, _BEGINNING, _ENDING = np.uint64(1), np.uint64(2), np.uint64(3)
+_PAIR = np.uint64(1)
+_BEGINNING = np.uint64(2)
+_ENDING = np.uint64(3)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -70,15 +74,21 @@ def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
     glyphs, n_texts = _fold(buffer, folds)
     starts = np.zeros(n_texts + 1, np.int64)
     room = 2 * len(glyphs)
-    hashes, begins, ends = np.empty(room, np.uint64), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    hashes = np.empty(room, np.uint64)
+    begins = np.empty(room, np.uint32)
+    ends = np.empty(room, np.uint32)
     least_kind = PUNCTUATION if options & PAIRS else SYMBOL
     text = count = at = 0
-    previous, previous_begin, unspaced_end = _SEED, -1, -1
+    previous = _SEED
+    previous_begin = -1
+    unspaced_end = -1
     while at < len(glyphs):
-        begin, kind = at, _kind(glyphs, at)
+        begin = at
+        kind = _kind(glyphs, at)
         at += 1
         if kind == END:
-            text, previous_begin = text + 1, -1
+            text = text + 1
+            previous_begin = -1
             starts[text] = count
         if kind < least_kind or kind == MARK:
             continue
@@ -92,23 +102,30 @@ def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
             value = _hash(_SEED, glyphs, begin, at)
 
         if (options & PAIRS and previous_begin >= 0) or (kind == UNSPACED and unspaced_end == begin):
-            hashes[count], begins[count], ends[count] = _mix(_mix(_PAIR, previous), value) | _FLAGS, previous_begin, at
+            hashes[count] = _mix(_mix(_PAIR, previous), value) | _FLAGS
+            begins[count] = previous_begin
+            ends[count] = at
             count += 1
-        previous, previous_begin, unspaced_end = value, begin, at if kind == UNSPACED else -1
-        hashes[count], begins[count], ends[count] = (
-            value & ~_FLAGS | (WORDLESS if kind < SYMBOL else _NO_FLAG),
-            begin,
-            at,
-        )
+        previous = value
+        previous_begin = begin
+        unspaced_end = at if kind == UNSPACED else -1
+        hashes[count] = value & ~_FLAGS | (WORDLESS if kind < SYMBOL else _NO_FLAG)
+        begins[count] = begin
+        ends[count] = at
         count += 1
         if options & STEMS and at - begin >= _SHORT_STEM:
             stem = _hash(_BEGINNING, glyphs, begin, begin + _SHORT_STEM)
-            hashes[count], begins[count], ends[count] = stem & ~_FLAGS | DERIVED, begin, at
+            hashes[count] = stem & ~_FLAGS | DERIVED
+            begins[count] = begin
+            ends[count] = at
             count += 1
             if at - begin >= _LONG_STEM:
                 hashes[count] = _hash(stem, glyphs, begin + _SHORT_STEM, begin + _LONG_STEM) & ~_FLAGS | DERIVED
                 hashes[count + 1] = _hash(_ENDING, glyphs, at - _SHORT_STEM, at) & ~_FLAGS | DERIVED
-                begins[count], ends[count], begins[count + 1], ends[count + 1] = begin, at, begin, at
+                begins[count] = begin
+                ends[count] = at
+                begins[count + 1] = begin
+                ends[count + 1] = at
                 count += 2
     return Tokens(starts, hashes[:count], begins[:count], ends[:count], glyphs)
 
@@ -142,10 +159,13 @@ def _fold_while_there_is_room(buffer: bytes, at: int, folds: Folds, glyphs: Indi
         byte = buffer[at]
         if byte < 0x80:
             glyphs[np.uint64(size)] = folds.glyphs[byte]
-            at, size = at + 1, size + 1
+            at = at + 1
+            size = size + 1
         elif byte == _END_OF_TEXT:
             glyphs[size] = END << KIND_SHIFT
-            at, size, n_texts = at + 1, size + 1, n_texts + 1
+            at = at + 1
+            size = size + 1
+            n_texts = n_texts + 1
         elif size + LONGEST_FOLD + len(buffer) - at > len(glyphs):
             break
         else:
@@ -167,7 +187,8 @@ def _fold_while_there_is_room(buffer: bytes, at: int, folds: Folds, glyphs: Indi
 @inlined
 def _append_in_canonical_order(glyphs: Indices, size: int, glyph: np.uint32) -> None:
     """Marks typed in either order mean the same, so Unicode sorts them by combining class."""
-    place, rank = size, glyph >> CLASS_SHIFT & 0xFF
+    place = size
+    rank = glyph >> CLASS_SHIFT & 0xFF
     while rank and place > max(0, size - _LONGEST_MARK_RUN) and glyphs[place - 1] >> CLASS_SHIFT & 0xFF > rank:
         glyphs[place] = glyphs[place - 1]
         place -= 1

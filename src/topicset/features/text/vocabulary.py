@@ -32,7 +32,8 @@ class Vocabulary:
     """The known tokens, as hashes; `options` are the tokenizer's."""
 
     def __init__(self, hashes: Hashes, options: int) -> None:
-        self.hashes, self.options = hashes, options
+        self.hashes = hashes
+        self.options = options
         self._slots = index(hashes)[0]
         self._folds = folds()
 
@@ -52,10 +53,14 @@ class Vocabulary:
 
     def locate(self, text: str) -> Occurrences:
         tokens = tokenize(encode([text]), self._folds, self.options)
-        features, origin = _look_up(tokens, self._slots), origins(text, self._folds)
-        known, words = features >= 0, tokens.hashes < DERIVED
-        begins, ends = tokens.begins[words], tokens.ends[words]
-        firsts, lasts = np.searchsorted(begins, tokens.begins[known]), np.searchsorted(ends, tokens.ends[known])
+        features = _look_up(tokens, self._slots)
+        origin = origins(text, self._folds)
+        known = features >= 0
+        words = tokens.hashes < DERIVED
+        begins = tokens.begins[words]
+        ends = tokens.ends[words]
+        firsts = np.searchsorted(begins, tokens.begins[known])
+        lasts = np.searchsorted(ends, tokens.ends[known])
         return Occurrences(features[known], firsts, lasts, origin[begins], origin[ends - 1] + 1)
 
 
@@ -80,7 +85,8 @@ def count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
     """Count every token of some encoded texts. The rows' columns are positions in the hashes that follow."""
     tokens = tokenize(buffer, table, options)
     _, numbers, firsts = index(tokens.hashes)
-    rows, distinct = _tally(tokens.starts, numbers), np.empty(len(firsts), np.uint64)
+    rows = _tally(tokens.starts, numbers)
+    distinct = np.empty(len(firsts), np.uint64)
     for number in range(len(firsts)):
         distinct[number] = tokens.hashes[firsts[number]]
     return rows, distinct
@@ -89,7 +95,8 @@ def count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
 @inlined
 def _slot(slots: Slots, hashes: Hashes, at: int) -> np.uint64:
     """The slot that holds `hashes[at]`, or the free one where it belongs."""
-    mask, value = np.uint64(len(slots) - 1), hashes[at]
+    mask = np.uint64(len(slots) - 1)
+    value = hashes[at]
     prefetch(slots, 2 * np.int64(hashes[min(at + _AHEAD, len(hashes) - 1)] & mask))
     slot = value & mask
     while slots[slot, 0] != value and slots[slot, 1]:
@@ -109,13 +116,16 @@ def _capacity(entries: int) -> int:
 def index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
     """Number the distinct hashes in order of appearance: the table, each hash's number, each number's first place."""
     slots = np.zeros((_capacity(len(hashes)), 2), np.uint64)
-    numbers, firsts, distinct = np.empty(len(hashes), np.int64), np.empty(len(hashes), np.int64), 0
+    numbers = np.empty(len(hashes), np.int64)
+    firsts = np.empty(len(hashes), np.int64)
+    distinct = 0
     for at in range(len(hashes)):
         slot = _slot(slots, hashes, at)
         if not slots[slot, 1]:
             firsts[distinct] = at
             distinct += 1
-            slots[slot, 0], slots[slot, 1] = hashes[at], distinct
+            slots[slot, 0] = hashes[at]
+            slots[slot, 1] = distinct
         numbers[at] = np.int64(slots[slot, 1]) - 1
     return slots, numbers, firsts[:distinct]
 
@@ -133,7 +143,8 @@ def _look_up(tokens: Tokens, slots: Slots) -> Integers:
     """Each token's number, or -1. In a text with no known word, punctuation is not known either."""
     numbers = _numbers(tokens.hashes, slots)
     for text in range(len(tokens.starts) - 1):
-        own, has_word = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])), False
+        own = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1]))
+        has_word = False
         for at in own:
             has_word = numbers[at] >= 0 and tokens.hashes[at] & WORDLESS == 0
             if has_word:
@@ -151,12 +162,14 @@ def _tally(token_starts: Integers, numbers: Integers) -> Rows:
     Repeats are found through a small table of recent entries, so the cost does not depend on the vocabulary's size.
     """
     starts = np.zeros(len(token_starts), np.int64)
-    columns, values = np.empty(len(numbers), np.uint32), np.empty(len(numbers), np.float32)
+    columns = np.empty(len(numbers), np.uint32)
+    values = np.empty(len(numbers), np.float32)
     longest = 0
     for text in range(len(starts) - 1):
         longest = max(longest, token_starts[text + 1] - token_starts[text])
     entry_after = np.zeros(2 * _capacity(longest), np.uint32)
-    mask, size = np.uint64(len(entry_after) - 1), 0
+    mask = np.uint64(len(entry_after) - 1)
+    size = 0
     for text in range(len(starts) - 1):
         first = size
         for token in range(token_starts[text], token_starts[text + 1]):
@@ -169,7 +182,8 @@ def _tally(token_starts: Integers, numbers: Integers) -> Rows:
             if entry_after[slot] > first:
                 values[entry_after[slot] - 1] += 1
             else:
-                columns[size], values[size] = word, 1
+                columns[size] = word
+                values[size] = 1
                 size += 1
                 entry_after[slot] = size
         starts[text + 1] = size

@@ -62,7 +62,8 @@ def _topic_attributes(source: Source, relation: str, attributes: list[Attribute]
         source.found["topics listed in"] = listing.name
         return [at for at, (name, _) in enumerate(attributes) if name in names]
     if "-weka.filters" not in relation and (marked := re.search(r"-[Cc] (-?\d{1,9})", relation)):
-        positions, count = list(range(len(attributes))), int(marked[1])
+        positions = list(range(len(attributes)))
+        count = int(marked[1])
         return positions[:count] if count >= 0 else positions[count:]
     source.found["topics listed in"] = f"neither {stem}.xml nor a -C option in the relation"
     return []

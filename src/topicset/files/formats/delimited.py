@@ -32,21 +32,24 @@ def read_delimited(source: Source) -> Iterator[Batch]:
     names, line = _header(source, lines, delimiter)
     source.found["delimiter"] = DELIMITERS.get(delimiter, delimiter)
 
-    held, quoted = first[len("".join(lines[: line - 1]).encode()) :], True
+    held = first[len("".join(lines[: line - 1]).encode()) :]
+    quoted = True
     for block in chain(blocks, [None]):
         final = block is None
         end, n_lines, status = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), quoted, final)
         if status in (BAD_QUOTE, OPEN_QUOTE) and delimiter == "\t":  # many programs write TSV with no quoting at all
             literal = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), False, final)
             if literal[2] == FINE and literal[0] > end:
-                (end, n_lines, status), quoted = literal, False
+                end, n_lines, status = literal
+                quoted = False
         if status != FINE:
             raise source.error(_complaint(status, len(names), delimiter), line + n_lines)
         if len(held) - end > limits.DOCUMENT_SIZE:
             raise source.too_long(line + n_lines)
         if end or final:
             yield Batch(_parse(memoryview(held)[:end], names, delimiter, quoted))
-        held, line = held[end:] + (block or b""), line + n_lines
+        held = held[end:] + (block or b"")
+        line = line + n_lines
 
 
 def _delimiter(source: Source, lines: list[str]) -> str:
@@ -78,7 +81,8 @@ def _likely_header(lines: list[str], given: list[str]) -> str:
 
 def _header(source: Source, lines: list[str], delimiter: str) -> tuple[list[str], int]:
     """The column names, and the line on which the data starts."""
-    rows, ends = [], [0]
+    rows = []
+    ends = [0]
     reader = csv.reader(lines, delimiter=delimiter)
     try:
         for row in islice(reader, HEADER_WITHIN):

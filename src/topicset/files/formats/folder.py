@@ -15,13 +15,16 @@ def read_folder(source: Source) -> Iterator[Batch]:
         raise source.error("this folder has no .txt files, and no CSV, JSONL or Parquet parts.")
     nested = any(len(file) > 1 for file in files)
     schema = pa.schema({"file": TEXT, "text": TEXT} | ({"topics": pa.list_(TEXT)} if nested else {}))
-    rows, size = [], 0
+    rows = []
+    size = 0
     for done, file in enumerate(files, 1):
         path = source.path.joinpath(*file)
         text = Source(path, str(path), source.options, source.layout).whole_text()
         name = "/".join(file).encode(errors="backslashreplace").decode()
         rows.append({"file": name, "text": text, "topics": name.split("/")[:-1][:1] or None})
-        size, source.done = size + len(text), done / len(files)
+        size = size + len(text)
+        source.done = done / len(files)
         if size > BLOCK or done == len(files):
             yield Batch(pa.Table.from_pylist(rows, schema))
-            rows, size = [], 0
+            rows = []
+            size = 0

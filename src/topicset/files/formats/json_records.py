@@ -57,7 +57,8 @@ def read_json(source: Source) -> Iterator[Batch]:
             value = value[tables[0]]
         elif all(isinstance(cells, list) for cells in value.values()) and len(set(map(len, value.values()))) == 1:
             value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-    records, kinds = value if isinstance(value, list) else [value], Kinds()
+    records = value if isinstance(value, list) else [value]
+    kinds = Kinds()
     return iter([_batch(source, len(records), _columns(source, records, kinds), kinds)])
 
 
@@ -78,7 +79,8 @@ def _columns(source: Source, values: list[Any], kinds: Kinds) -> dict[str, pa.Ar
     if not set(map(type, values)) <= {dict, str}:
         raise source.error('it must be a list of objects, such as [{"text": "..."}].')
     records = [{"text": value} if type(value) is str else value for value in values]
-    names, columns = dict.fromkeys(chain.from_iterable(records)), {}
+    names = dict.fromkeys(chain.from_iterable(records))
+    columns = {}
     if len(names | kinds) > limits.COLUMNS:
         raise source.error(f"its records have over {limits.COLUMNS:,} different keys, which is the limit.")
     for name in names:
@@ -112,5 +114,6 @@ def _depth(values: list[Any]) -> int:
     depth = 0
     while values and depth <= limits.NESTING:
         nested = (value.values() if type(value) is dict else value for value in values if type(value) in (dict, list))
-        values, depth = list(chain.from_iterable(nested)), depth + 1
+        values = list(chain.from_iterable(nested))
+        depth = depth + 1
     return depth

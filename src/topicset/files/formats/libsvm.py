@@ -22,7 +22,8 @@ def read_libsvm(source: Source) -> Iterator[Batch]:
 
     A model's layout takes precedence: features outside it are ones that training never saw.
     """
-    layout, sizes = source.layout, _SIZES.fullmatch(next(source.line_batches())[1][0])
+    layout = source.layout
+    sizes = _SIZES.fullmatch(next(source.line_batches())[1][0])
     if layout.first_feature is None:
         ranges = [
             (matrix.indices.min(), matrix.indices.max()) for _, matrix in _parsed(source, bool(sizes)) if matrix.nnz
@@ -30,7 +31,8 @@ def read_libsvm(source: Source) -> Iterator[Batch]:
         layout.first_feature = 0 if sizes or any(low == 0 for low, _ in ranges) else 1
         seen = max((int(high) + 1 - layout.first_feature for _, high in ranges), default=1)
         layout.n_features = layout.n_features or max(seen, min(int(sizes[2]), limits.FEATURES) if sizes else 0)
-    first, n_rows = layout.first_feature, 0
+    first = layout.first_feature
+    n_rows = 0
     for table, matrix in _parsed(source, bool(sizes)):
         n_rows += table.num_rows
         matrix.resize((table.num_rows, first + (layout.n_features or 1)))

@@ -27,7 +27,8 @@ def read_fasttext(source: Source) -> Iterator[Batch]:
 
 def read_annif(source: Source) -> Iterator[Batch]:
     for first, lines in source.line_batches():
-        texts, topics = [], []
+        texts = []
+        topics = []
         for number, line in enumerate(lines, first):
             if match := _ANNIF_LINE.fullmatch(line):
                 texts.append(match[1])

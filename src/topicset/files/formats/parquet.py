@@ -16,7 +16,9 @@ def read_parquet(source: Source) -> Iterator[Batch]:
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=BLOCK, pre_buffer=False)
             unpacked = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
             source.check_expansion(unpacked)
-            names, n_rows, seen = column_names(file.schema_arrow.names), file.metadata.num_rows, 0
+            names = column_names(file.schema_arrow.names)
+            n_rows = file.metadata.num_rows
+            seen = 0
             if len(names) > limits.COLUMNS:
                 raise source.error(f"it has {len(names):,} columns; the limit is {limits.COLUMNS:,}.")
             batch_size = min(max(2 * BLOCK * n_rows // max(unpacked, 1), 1), 16_384)

@@ -7,7 +7,9 @@ from topicset.core.compiling import in_place, inlined
 
 Bytes = NDArray[np.uint8]
 
-FINE, OPEN_QUOTE, BAD_QUOTE = 0, -1, -2  # any other status is the number of fields in a ragged record
+FINE = 0  # any other status is the number of fields in a ragged record
+OPEN_QUOTE = -1
+BAD_QUOTE = -2
 _STRIDE = 16  # bytes that one vector instruction compares
 _QUOTE, _SPACE, _CR, _LF = b'" \r\n'
 
@@ -18,9 +20,13 @@ def scan_records(data: Bytes, delimiter: int, n_fields: int, quoted: bool, final
 
     A blank record may have any number of fields. Unless the data is `final`, its last record may be unfinished.
     """
-    size, end, lines = len(data), 0, 0
+    size = len(data)
+    end = 0
+    lines = 0
     while end < size:
-        at, fields, breaks = end, 1, 1
+        at = end
+        fields = 1
+        breaks = 1
         while True:
             if quoted and at < size and data[at] == _QUOTE:
                 at, inner = _skip_quoted(data, at + 1)
@@ -35,7 +41,8 @@ def scan_records(data: Bytes, delimiter: int, n_fields: int, quoted: bool, final
                 at += 1
             if at == size or data[at] != delimiter:
                 break
-            at, fields = at + 1, fields + 1
+            at = at + 1
+            fields = fields + 1
         if at + 1 >= size and not final:
             break
         if fields != n_fields:
@@ -43,7 +50,8 @@ def scan_records(data: Bytes, delimiter: int, n_fields: int, quoted: bool, final
                 if data[byte] != delimiter and data[byte] != _SPACE:
                     return end, lines, fields
         at += 2 if at + 1 < size and data[at] == _CR and data[at + 1] == _LF else 1
-        end, lines = min(at, size), lines + breaks
+        end = min(at, size)
+        lines = lines + breaks
     return end, lines, FINE
 
 

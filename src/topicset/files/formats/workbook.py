@@ -42,7 +42,9 @@ def _check_size(source: Source, stream: IO[bytes]) -> None:
         source.check_expansion(unpacked)
         source.check_whole(unpacked)
         for name in archive.namelist():
-            letters, last_row, tail = set[bytes](), 0, b""
+            letters = set[bytes]()
+            last_row = 0
+            tail = b""
             with archive.open(name) as part:
                 while block := part.read(BLOCK):
                     if found := _FILLED_CELL.findall(tail + block):

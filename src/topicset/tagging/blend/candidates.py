@@ -11,10 +11,12 @@ from topicset.tagging.blend.scorers import BY_RARITY, BY_RELEVANCE, CENTROID, MA
 from topicset.tagging.linear.weights import multiply_row
 
 # A candidate's clues. Each scorer gives two: its score, and the best score of any other candidate.
-SCORES, RIVALS = 0, 3
+SCORES = 0
+RIVALS = 3
 NAME, NAME_PARTS, PRIOR, RANK, CROWD, LENGTH = range(6, 12)
 N_CLUES = 12
-_TOP_MERIT, _KEYS_AT_ONCE = np.float32(15), 32
+_TOP_MERIT = np.float32(15)
+_KEYS_AT_ONCE = 32
 _LOG_RANKS = np.log(np.arange(1, 65)).astype(np.float32)
 
 Candidates = NDArray[np.uint32]  # documents x places, the likeliest topic first
@@ -33,9 +35,12 @@ def describe(rows: Rows, scorers: Scorers, topics: Topics, n_places: int, merits
 
     `merits` receives the score that they were picked by, if it has a row for each document.
     """
-    n_rows, n_topics = len(rows.starts) - 1, len(topics.log_priors)
-    candidates, clues = np.empty((n_rows, n_places), np.uint32), np.empty((n_rows, N_CLUES, n_places), np.float32)
-    scores, named = np.empty(scorers.weights.dense.shape[1], np.float32), np.empty(2 * n_topics, np.float32)
+    n_rows = len(rows.starts) - 1
+    n_topics = len(topics.log_priors)
+    candidates = np.empty((n_rows, n_places), np.uint32)
+    clues = np.empty((n_rows, N_CLUES, n_places), np.float32)
+    scores = np.empty(scorers.weights.dense.shape[1], np.float32)
+    named = np.empty(2 * n_topics, np.float32)
     keys = np.zeros(-(-n_topics // _KEYS_AT_ONCE) * _KEYS_AT_ONCE, np.uint32)
     _describe(rows, scorers, topics, candidates, clues, merits, scores, named, keys)
     return candidates, clues
@@ -53,7 +58,8 @@ def _describe(
     named: Floats,
     keys: Indices,
 ) -> None:
-    n_topics, n_places = len(topics.log_priors), candidates.shape[1]
+    n_topics = len(topics.log_priors)
+    n_places = candidates.shape[1]
     spare = (1 << int(np.log2(n_topics) + 1)) - 1  # the low bits of a key
     for row in range(len(candidates)):
         multiply_row(rows, row, scorers.weights, scores)
@@ -73,15 +79,16 @@ def _describe(
             clues[row, SCORES + MARGIN, place] = scores[topic]
             clues[row, SCORES + CENTROID, place] = scores[CENTROID * n_topics + topic] * by_rarity
             clues[row, SCORES + MML, place] = scores[MML * n_topics + topic] * by_rarity
-            clues[row, NAME, place], clues[row, NAME_PARTS, place] = named[topic], named[n_topics + topic]
-            clues[row, PRIOR, place], clues[row, RANK, place] = (
-                topics.log_priors[topic],
-                _LOG_RANKS[min(place, len(_LOG_RANKS) - 1)],
-            )
+            clues[row, NAME, place] = named[topic]
+            clues[row, NAME_PARTS, place] = named[n_topics + topic]
+            clues[row, PRIOR, place] = topics.log_priors[topic]
+            clues[row, RANK, place] = _LOG_RANKS[min(place, len(_LOG_RANKS) - 1)]
             crowd += min(max(np.float32(0.5) + np.float32(0.6) * scores[topic], np.float32(0)), np.float32(1)) ** 2
-        crowd, length = np.log(crowd), np.log(np.float32(1 + n_known))
+        crowd = np.log(crowd)
+        length = np.log(np.float32(1 + n_known))
         for place in range(n_places):
-            clues[row, CROWD, place], clues[row, LENGTH, place] = crowd, length
+            clues[row, CROWD, place] = crowd
+            clues[row, LENGTH, place] = length
         nearest = np.float32(1e-3)  # cosines grow with the training data, but their ratios do not
         for place in range(n_places):
             nearest = max(nearest, clues[row, SCORES + CENTROID, place])
@@ -119,7 +126,8 @@ def _measure(rows: Rows, row: int, scales: Floats, names: Rows, named: Floats) -
     by_relevance = by_rarity = np.float32(1e-12)
     n_known = 0
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        feature, value = rows.columns[entry], rows.values[entry]
+        feature = rows.columns[entry]
+        value = rows.values[entry]
         by_relevance += (value * scales[feature, BY_RELEVANCE]) ** 2
         by_rarity += (value * scales[feature, BY_RARITY]) ** 2
         n_known += scales[feature, BY_RARITY] > 0

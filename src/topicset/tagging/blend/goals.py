@@ -26,29 +26,33 @@ class Rules(NamedTuple):
     may_be_empty: bool  # whether any training document had no topic
 
 
-def fit_rules(candidates: Candidates, chances: Floats, truth: Flags, sets: TopicSets, uses: Integers) -> Rules:
+def fit_rules(candidates: Candidates, probabilities: Floats, truth: Flags, sets: TopicSets, uses: Integers) -> Rules:
     """Choose the thresholds on held-out documents. `uses` counts each topic's training documents."""
     thresholds = np.full((len(GOALS), len(uses)), 0.5, np.float32)
-    likely = chances > 0.005
-    topics, chances, hits = candidates[likely], chances[likely], truth[likely]
+    likely = probabilities > 0.005
+    topics = candidates[likely]
+    probabilities = probabilities[likely]
+    hits = truth[likely]
 
     # The best threshold for an F-measure is half of that measure's best value (Lipton, Elkan and Naryanaswamy, 2014).
-    ranked = np.sort(chances)[::-1].astype(np.float64)
+    ranked = np.sort(probabilities)[::-1].astype(np.float64)
     thresholds[MICRO_F1] = (np.cumsum(ranked) / (np.arange(1, len(ranked) + 1) + len(sets.topics))).max(initial=0.01)
 
     # A rare topic's F1 is lower, and so is its threshold. It has too few documents to fit one of its own.
-    support, shares = np.bincount(sets.topics, minlength=len(uses)), np.maximum(uses, 1) / uses.max()
+    support = np.bincount(sets.topics, minlength=len(uses))
+    shares = np.maximum(uses, 1) / uses.max()
     options = [(top * shares**slope).astype(np.float32) for slope in _RARITY_SLOPES for top in _TOP_THRESHOLDS[::-1]]
-    thresholds[MACRO_F1] = max(options, key=lambda option: _macro_f1(topics, chances, hits, support, option))
+    thresholds[MACRO_F1] = max(options, key=lambda option: _macro_f1(topics, probabilities, hits, support, option))
     return Rules(thresholds, float(len(sets.topics) - truth.sum()) / len(truth), bool((sets.sizes == 0).any()))
 
 
 @kernel
-def _macro_f1(topics: Indices, chances: Floats, hits: Flags, support: Integers, thresholds: Floats) -> float:
+def _macro_f1(topics: Indices, probabilities: Floats, hits: Flags, support: Integers, thresholds: Floats) -> float:
     """The sum of the topics' F1, with each threshold softened so that one lucky document cannot decide."""
-    right, given = np.zeros(len(support)), np.zeros(len(support))
+    right = np.zeros(len(support))
+    given = np.zeros(len(support))
     for at in range(len(topics)):
-        share = min(max(2 * chances[at] / thresholds[topics[at]] - 1.5, 0.0), 1.0)
+        share = min(max(2 * probabilities[at] / thresholds[topics[at]] - 1.5, 0.0), 1.0)
         right[topics[at]] += share * hits[at]
         given[topics[at]] += share
     total = 0.0
@@ -58,15 +62,18 @@ def _macro_f1(topics: Indices, chances: Floats, hits: Flags, support: Integers, 
 
 
 @kernel
-def choose(candidates: Candidates, chances: Floats, rules: Rules, goal: int) -> tuple[Integers, Indices, Floats]:
+def choose(candidates: Candidates, probabilities: Floats, rules: Rules, goal: int) -> tuple[Integers, Indices, Floats]:
     """The two arrays of `TopicSets`, likeliest topic first, and the chosen topics' probabilities."""
-    n_rows, n_places = chances.shape
-    starts, size = np.zeros(n_rows + 1, np.int64), 0
-    topics, kept = np.empty(chances.size, np.uint32), np.empty(chances.size, np.float32)
-    own, order = np.empty(n_places, np.float32), np.empty(n_places, np.uint32)
+    n_rows, n_places = probabilities.shape
+    starts = np.zeros(n_rows + 1, np.int64)
+    size = 0
+    topics = np.empty(probabilities.size, np.uint32)
+    kept = np.empty(probabilities.size, np.float32)
+    own = np.empty(n_places, np.float32)
+    order = np.empty(n_places, np.uint32)
     for row in range(n_rows):
         for place in range(n_places):
-            own[place] = chances[row, place]
+            own[place] = probabilities[row, place]
         rank_best(own, n_places, order)
         sure = (
             _best_for_example_f1(own, order, rules)
@@ -74,27 +81,39 @@ def choose(candidates: Candidates, chances: Floats, rules: Rules, goal: int) -> 
             else goal == EXACT_MATCH and not rules.may_be_empty
         )
         for rank in range(n_places):
-            topic, chance = candidates[row, order[rank]], own[order[rank]]
-            if chance > 0 and (rank < sure or (goal != EXAMPLE_F1 and chance >= rules.thresholds[goal, topic])):
-                topics[size], kept[size] = topic, chance
+            topic = candidates[row, order[rank]]
+            probability = own[order[rank]]
+            if probability > 0 and (
+                rank < sure or (goal != EXAMPLE_F1 and probability >= rules.thresholds[goal, topic])
+            ):
+                topics[size] = topic
+                kept[size] = probability
                 size += 1
         starts[row + 1] = size
     return starts, topics[:size], kept[:size]
 
 
 @inlined
-def _best_for_example_f1(chances: Floats, order: Indices, rules: Rules) -> int:
+def _best_for_example_f1(probabilities: Floats, order: Indices, rules: Rules) -> int:
     """How many of the likeliest topics to give. Topic k adds 2 p_k / (given + expected true topics if k is one)."""
-    expected, nothing = np.float32(rules.missed), np.float32(rules.may_be_empty)
-    for chance in chances:
-        expected, nothing = expected + chance, nothing * (np.float32(1) - chance)
-    best_size, best = 0, nothing
+    expected = np.float32(rules.missed)
+    nothing = np.float32(rules.may_be_empty)
+    for probability in probabilities:
+        expected = expected + probability
+        nothing = nothing * (np.float32(1) - probability)
+    best_size = 0
+    best = nothing
     for size in range(1, len(order) + 1):
         value = np.float32(0)
         for rank in range(size):
-            value += np.float32(2) * chances[order[rank]] / (np.float32(size + 1) + expected - chances[order[rank]])
+            value += (
+                np.float32(2)
+                * probabilities[order[rank]]
+                / (np.float32(size + 1) + expected - probabilities[order[rank]])
+            )
         if value > best:
-            best_size, best = size, value
+            best_size = size
+            best = value
         elif size > 1:
             break
     return best_size

@@ -39,17 +39,17 @@ class Blend(NamedTuple):
         return self.label(rows, goal).sets
 
     def label(self, rows: Rows, goal: int) -> Labels:
-        starts, topics, chances = _label(rows, self, goal)
-        return Labels(TopicSets(starts, topics), chances)
+        starts, topics, probabilities = _label(rows, self, goal)
+        return Labels(TopicSets(starts, topics), probabilities)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Topics that are not candidates keep their order, below the least likely candidate."""
         merits = np.empty((rows.n_rows, len(self.topics.log_priors)), np.float32)
-        candidates, chances = _candidates(rows, self, merits)
+        candidates, probabilities = _candidates(rows, self, merits)
         below = np.minimum(merits - np.take_along_axis(merits, candidates[:, -1:], axis=1), 0)
-        probabilities: Floats = chances.min(axis=1, keepdims=True) * np.exp(_FALL_OFF * below)
-        np.put_along_axis(probabilities, candidates, chances, axis=1)
-        return probabilities
+        everything: Floats = probabilities.min(axis=1, keepdims=True) * np.exp(_FALL_OFF * below)
+        np.put_along_axis(everything, candidates, probabilities, axis=1)
+        return everything
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's share of the topic's margin, which is the calibrator's main clue."""
@@ -130,18 +130,19 @@ def train_blend(
 
     candidates, clues, worded = (np.concatenate(parts) for parts in zip(*described, strict=True))
     matches = candidates[true_sets.documents] == true_sets.topics[:, None]  # true topics x places
-    truth, (entries, places) = np.zeros(candidates.shape, np.bool_), np.nonzero(matches)
+    truth = np.zeros(candidates.shape, np.bool_)
+    entries, places = np.nonzero(matches)
     truth[true_sets.documents[entries], places] = True
     network = fit_network(clues, truth, run.random)
-    chances = probabilities_of(clues, network) * worded[:, None]
-    rules = fit_rules(candidates, chances, truth, true_sets, uses)
+    probabilities = probabilities_of(clues, network) * worded[:, None]
+    rules = fit_rules(candidates, probabilities, truth, true_sets, uses)
 
-    starts, chosen, kept = choose(candidates, chances, rules, goal)
+    starts, chosen, kept = choose(candidates, probabilities, rules, goal)
     held_out = HeldOut(
         documents,
         true_sets,
         Labels(TopicSets(starts, chosen), kept),
-        (chances[true_sets.documents] * matches).sum(axis=1),
+        (probabilities[true_sets.documents] * matches).sum(axis=1),
     )
     return Blend(scorers, topics, n_places, network, rules), held_out
 
@@ -154,14 +155,14 @@ def _described(n_places: int, model: tuple[Scorers, Topics], rows: Rows) -> tupl
 @kernel
 def _candidates(rows: Rows, blend: Blend, merits: Floats) -> tuple[Candidates, Floats]:
     candidates, clues = describe(rows, blend.scorers, blend.topics, blend.n_places, merits)
-    chances = probabilities_of(clues, blend.network)
-    for row in range(len(chances)):
+    probabilities = probabilities_of(clues, blend.network)
+    for row in range(len(probabilities)):
         for place in range(blend.n_places if rows.starts[row] == rows.starts[row + 1] else 0):
-            chances[row, place] = 0
-    return candidates, chances
+            probabilities[row, place] = 0
+    return candidates, probabilities
 
 
 @kernel
 def _label(rows: Rows, blend: Blend, goal: int) -> tuple[Integers, Indices, Floats]:
-    candidates, chances = _candidates(rows, blend, np.empty((0, 0), np.float32))
-    return choose(candidates, chances, blend.rules, goal)
+    candidates, probabilities = _candidates(rows, blend, np.empty((0, 0), np.float32))
+    return choose(candidates, probabilities, blend.rules, goal)

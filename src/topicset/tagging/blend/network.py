@@ -17,8 +17,10 @@ from topicset.tagging.blend.scorers import MARGIN
 HIDDEN = 16
 
 _BATCH = 8  # documents to a step
-_RATE, _DECAY = 0.02, 0.01
-_EPOCHS, _MOST_VISITS = 6, 40_000
+_RATE = 0.02
+_DECAY = 0.01
+_EPOCHS = 6
+_MOST_VISITS = 40_000
 _EXAMPLES_PER_UNIT = 15  # fewer true candidates than this for each hidden unit, and the layer is left out
 
 
@@ -30,7 +32,8 @@ class Network(NamedTuple):
 def fit_network(clues: Floats, truth: Flags, random: np.random.Generator) -> Network:
     """Minimise the log loss by RMSprop on standardised clues, from a plain sigmoid of the margin."""
     sample = clues[:: 1 + len(clues) // 2000]
-    means, deviations = sample.mean(axis=(0, 2)), sample.std(axis=(0, 2)) + np.float32(0.02)
+    means = sample.mean(axis=(0, 2))
+    deviations = sample.std(axis=(0, 2)) + np.float32(0.02)
     layers = random.normal(0, 0.5 / np.sqrt(N_CLUES), (HIDDEN + 1, N_CLUES + 1)).astype(np.float32)
     output = random.normal(0, 0.1, HIDDEN).astype(np.float32)
     layers[HIDDEN] = 0
@@ -46,23 +49,24 @@ def fit_network(clues: Floats, truth: Flags, random: np.random.Generator) -> Net
 
 @kernel
 def probabilities_of(clues: Floats, network: Network) -> Floats:
-    chances = np.empty((len(clues), clues.shape[2]), np.float32)
-    _fill_in(clues, network, np.empty((HIDDEN + 1, clues.shape[2]), np.float32), chances)
-    return chances
+    probabilities = np.empty((len(clues), clues.shape[2]), np.float32)
+    _fill_in(clues, network, np.empty((HIDDEN + 1, clues.shape[2]), np.float32), probabilities)
+    return probabilities
 
 
 @in_place
-def _fill_in(clues: Floats, network: Network, units: Floats, chances: Floats) -> None:
+def _fill_in(clues: Floats, network: Network, units: Floats, probabilities: Floats) -> None:
     for document in range(len(clues)):
         _forward(clues, document, network, units)
         for place in range(clues.shape[2]):
-            chances[document, place] = units[HIDDEN, place]
+            probabilities[document, place] = units[HIDDEN, place]
 
 
 @inlined
 def _forward(clues: Floats, document: int, network: Network, units: Floats) -> None:
     """Fill `units` with the hidden activations, and its last row with the probabilities."""
-    layers, n_places = network.layers, units.shape[1]
+    layers = network.layers
+    n_places = units.shape[1]
     for unit in range(HIDDEN + 1):
         for place in range(n_places):
             total = layers[unit, N_CLUES]
@@ -80,26 +84,31 @@ def _forward(clues: Floats, document: int, network: Network, units: Floats) -> N
 def _descend(clues: Floats, means: Floats, scales: Floats, truth: Flags, order: Integers, network: Network) -> None:
     n_places = clues.shape[2]
     size = _BATCH * n_places
-    batch, wanted = np.empty((1, N_CLUES, size), np.float32), np.empty(size, np.float32)
-    units, errors = np.empty((HIDDEN + 1, size), np.float32), np.empty(size, np.float32)
+    batch = np.empty((1, N_CLUES, size), np.float32)
+    wanted = np.empty(size, np.float32)
+    units = np.empty((HIDDEN + 1, size), np.float32)
+    errors = np.empty(size, np.float32)
     squares = np.zeros((HIDDEN + 1, N_CLUES + 2), np.float32)
     n_steps = len(order) // _BATCH
     for step in range(n_steps):
         for member in range(_BATCH):
-            document, first = order[step * _BATCH + member], np.uint64(member * n_places)
+            document = order[step * _BATCH + member]
+            first = np.uint64(member * n_places)
             for place in range(np.uint64(n_places)):
                 wanted[first + place] = truth[document, place]
                 for clue in range(N_CLUES):
                     batch[0, clue, first + place] = (clues[document, clue, place] - means[clue]) * scales[clue]
         _forward(batch, 0, network, units)
-        rate, memory = np.float32(_RATE * (1 - step / n_steps)), np.float32(max(0.02, 1 / (step + 1)))
+        rate = np.float32(_RATE * (1 - step / n_steps))
+        memory = np.float32(max(0.02, 1 / (step + 1)))
         for unit in range(HIDDEN + 1):
             to_bias = to_output = np.float32(0)
             onward = network.output[unit] if unit < HIDDEN else np.float32(1)
             for at in range(size):
                 error = units[HIDDEN, at] - wanted[at]
                 errors[at] = error * onward if units[unit, at] > 0 else np.float32(0)
-                to_bias, to_output = to_bias + errors[at], to_output + error * units[unit, at]
+                to_bias = to_bias + errors[at]
+                to_output = to_output + error * units[unit, at]
             for clue in range(N_CLUES):
                 gradient = np.float32(0)
                 for at in range(size):

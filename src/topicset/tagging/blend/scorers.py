@@ -17,13 +17,13 @@ from topicset.core.topic_sets import TopicSets
 from topicset.tagging.linear.sparsity import Sparsity, topic_totals
 from topicset.tagging.linear.weights import Weights
 from topicset.tagging.methods.mml.rounds import Stop
-from topicset.tagging.methods.mml.training import Examples, Settings, Solution, View, topic_uses, train
+from topicset.tagging.methods.mml.training import Examples, Solution, SolverSettings, View, topic_uses, train
 
 MARGIN, CENTROID, MML = range(3)  # the planes of the merged weights, each with one output for each topic
 BY_RELEVANCE, BY_RARITY = range(2)  # the views: the margin's, and the other scorers'
 
-_MARGIN = Settings(C=0.7, similarity=None, balance=0.2, bias=0.3, stop=Stop(0, 3), compact=True)
-_MML = Settings(C=1.0, loss="squared_hinge", balance=0.25, stop=Stop(0, 1), rank_tolerance=0.5, compact=True)
+_MARGIN = SolverSettings(C=0.7, similarity=None, balance=0.2, bias=0.3, stop=Stop(0, 3), compact=True)
+_MML = SolverSettings(C=1.0, loss="squared_hinge", balance=0.25, stop=Stop(0, 1), rank_tolerance=0.5, compact=True)
 _FEW_DOCUMENTS = 2_000  # so few get three passes of MML; with more, one does as well
 _EMBEDDING = 0.7, 2.0  # its length against the words', in each view
 _NEGLIGIBLE = 0.04
@@ -51,7 +51,8 @@ def fit_scorers(
     random: np.random.Generator,
     progress: Callable[[float], None],
 ) -> Scorers:
-    (n_words, n_features, n_topics), n_chosen = shape, chosen.total(np.sum)
+    n_words, n_features, n_topics = shape
+    n_chosen = chosen.total(np.sum)
     frequencies, squares = rows.total(column_totals, chosen, n_features).T.copy()
     rarity = np.where(frequencies > 0, np.log(n_chosen / np.maximum(frequencies, 1)).clip(0.5), 0)
     by_rarity = View.of(rows, _balanced(rarity, squares, n_words, _EMBEDDING[BY_RARITY]))
@@ -59,7 +60,7 @@ def fit_scorers(
     relevance = np.sqrt((rarity + 1) * (divergences + 0.05)) * (frequencies > 0)
     by_relevance = View.of(rows, _balanced(relevance, squares, n_words, _EMBEDDING[BY_RELEVANCE]))
 
-    def trained(view: View, settings: Settings, before: float) -> Solution:
+    def trained(view: View, settings: SolverSettings, before: float) -> Solution:
         def report(done: float) -> None:
             progress(before + done / 2)
 
@@ -111,14 +112,18 @@ def _divergences(totals: Rows, counts: Floats, frequencies: Doubles, priors: Dou
 def _merge(margin: Weights, centroids: Rows, n_topics: int, mml: Weights, scales: Floats, merged: Weights) -> Weights:
     """Fill in `merged`, scaling the centroids as the others are. Sparse weights too small to matter are dropped."""
     size = 0
-    outputs, values = np.empty(3 * len(margin.values), np.uint32), np.empty(3 * len(margin.values), np.float32)
+    outputs = np.empty(3 * len(margin.values), np.uint32)
+    values = np.empty(3 * len(margin.values), np.float32)
     for feature in range(len(scales)):
-        place, relevance, rarity = merged.places[feature], scales[feature, BY_RELEVANCE], scales[feature, BY_RARITY]
+        place = merged.places[feature]
+        relevance = scales[feature, BY_RELEVANCE]
+        rarity = scales[feature, BY_RARITY]
         for topic in range(n_topics if place >= 0 else 0):
             merged.dense[place, MARGIN * n_topics + topic] = margin.dense[place, topic]
             merged.dense[place, MML * n_topics + topic] = mml.dense[place, topic]
         for at in range(centroids.starts[feature], centroids.starts[feature + 1]):
-            topic, centroid = centroids.columns[at], centroids.values[at]
+            topic = centroids.columns[at]
+            centroid = centroids.values[at]
             if place >= 0:
                 merged.dense[place, CENTROID * n_topics + topic] = rarity * centroid
                 continue
@@ -128,7 +133,8 @@ def _merge(margin: Weights, centroids: Rows, n_topics: int, mml: Weights, scales
                 (CENTROID, np.float32(rarity * centroid), rarity),
                 (MML, np.float32(mml.values[own]), rarity),
             ):
-                outputs[size], values[size] = plane * n_topics + topic, weight
+                outputs[size] = plane * n_topics + topic
+                values[size] = weight
                 size += int(abs(weight) >= _NEGLIGIBLE * scale)
         merged.starts[feature + 1] = size
     return Weights(merged.places, merged.dense, merged.starts, outputs[:size].copy(), values[:size].copy())

@@ -19,7 +19,8 @@ def _terms(rows: Rows, outputs: Indices, weights: Weights, terms: Floats) -> Non
     for row in range(len(outputs)):
         output = outputs[row]
         for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-            feature, weight = rows.columns[entry], np.float32(0)
+            feature = rows.columns[entry]
+            weight = np.float32(0)
             if weights.places[feature] >= 0:
                 weight = weights.dense[weights.places[feature], output]
             else:

@@ -37,10 +37,8 @@ class LinearModel(NamedTuple):
 @kernel
 def _scores(rows: Rows, weights: Weights, biases: Floats) -> Floats:
     """A row with no features scores 0."""
-    scores, product = (
-        np.zeros((len(rows.starts) - 1, len(biases)), np.float32),
-        np.empty(weights.dense.shape[1], np.float32),
-    )
+    scores = np.zeros((len(rows.starts) - 1, len(biases)), np.float32)
+    product = np.empty(weights.dense.shape[1], np.float32)
     for row in range(len(scores)):
         multiply_row(rows, row, weights, product)
         for topic in range(len(biases) if rows.starts[row] < rows.starts[row + 1] else 0):

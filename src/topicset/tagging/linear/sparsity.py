@@ -11,7 +11,8 @@ from topicset.core.topic_sets import TopicSets
 from topicset.tagging.linear.weights import Weights
 
 _MANY_TOPICS = 400
-_FEWEST_DENSE, _WIDEST = 12, 48  # dense features with many topics; topics that a sparse feature has weights for
+_FEWEST_DENSE = 12  # dense features with many topics; topics that a sparse feature has weights for
+_WIDEST = 48
 _DENSE_PAIRS = 300_000  # of a feature and a topic, at most
 _SCATTER_COST = 10  # of one sparse weight, in dense ones
 
@@ -68,8 +69,10 @@ def _totals(
     rows: Rows, topic_starts: Integers, documents: Integers, weights: Doubles, n_features: int
 ) -> tuple[Rows, Floats]:
     """`documents` lists each topic's own, one topic after another. A first pass only counts each feature's topics."""
-    own, met = np.zeros((n_features, 2), np.float32), np.empty(n_features + 1, np.uint32)
-    starts, n_topics = np.zeros(n_features + 2, np.int64), len(topic_starts) - 1
+    own = np.zeros((n_features, 2), np.float32)
+    met = np.empty(n_features + 1, np.uint32)
+    starts = np.zeros(n_features + 2, np.int64)
+    n_topics = len(topic_starts) - 1
     for topic in range(n_topics):
         for feature in met[
             : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
@@ -79,13 +82,18 @@ def _totals(
     for feature in range(n_features):
         starts[feature + 2] += starts[feature + 1]
     size = starts[-1]
-    topics, sums, counts = np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32)
+    topics = np.empty(size, np.uint32)
+    sums = np.empty(size, np.float32)
+    counts = np.empty(size, np.float32)
     for topic in range(n_topics):
         for feature in met[
             : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
         ]:
             at = starts[feature + 1]
-            topics[at], sums[at], counts[at], starts[feature + 1] = topic, own[feature, 0], own[feature, 1], at + 1
+            topics[at] = topic
+            sums[at] = own[feature, 0]
+            counts[at] = own[feature, 1]
+            starts[feature + 1] = at + 1
             own[feature, 0] = own[feature, 1] = 0
     return Rows(starts[:-1], topics, sums), counts
 
@@ -119,15 +127,18 @@ def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
     """Each topic's totals divided by its length; of a sparse feature's, only the largest few. Overwrites `pairs`."""
     size = begin = 0
     for feature in range(len(is_dense)):
-        end, least = pairs.starts[feature + 1], np.float32(0)
+        end = pairs.starts[feature + 1]
+        least = np.float32(0)
         for at in range(begin, end):
             pairs.values[at] /= lengths[pairs.columns[at]]
         while not is_dense[feature] and end - begin > _WIDEST and _count_from(pairs.values[begin:end], least) > _WIDEST:
             least = max(np.float32(1.25) * least, np.float32(0.005))
         for at in range(begin, end):
-            pairs.columns[size], pairs.values[size] = pairs.columns[at], pairs.values[at]
+            pairs.columns[size] = pairs.columns[at]
+            pairs.values[size] = pairs.values[at]
             size += abs(pairs.values[at]) >= least
-        begin, pairs.starts[feature + 1] = end, size
+        begin = end
+        pairs.starts[feature + 1] = size
     return Rows(pairs.starts, pairs.columns[:size], pairs.values[:size])
 
 

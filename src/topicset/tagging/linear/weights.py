@@ -60,7 +60,8 @@ class Weights(NamedTuple):
         require((outputs < width).all(), f"{name}.outputs is out of range")
         values = contents.array(f"{name}.values", precision, len(outputs)).astype(np.float32)
         weights = cls.zeros(is_dense, width, Rows(starts, outputs, values))
-        weights.dense[:], weights.values[:] = dense, values
+        weights.dense[:] = dense
+        weights.values[:] = values
         return weights
 
 
@@ -77,7 +78,8 @@ def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> Non
             prefetch(weights.values, weights.starts[rows.columns[entry]])
             prefetch(weights.places, rows.columns[entry])
     for entry in entries:
-        feature, value = rows.columns[entry], rows.values[entry]
+        feature = rows.columns[entry]
+        value = rows.values[entry]
         place = weights.places[feature]
         if place >= 0:
             for vector in range(width // LANES):
@@ -93,7 +95,8 @@ def add_outer_product(rows: Rows, row: int, gains: Floats, step: Floats, weights
     width = len(step)
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         feature = rows.columns[entry]
-        place, value = weights.places[feature], rows.values[entry] * gains[feature]
+        place = weights.places[feature]
+        value = rows.values[entry] * gains[feature]
         if place >= 0:
             for vector in range(width // LANES):
                 add_scaled(weights.dense, place * width + vector * LANES, step, vector * LANES, value)

@@ -31,7 +31,8 @@ class Rounds(NamedTuple):
 
     def model(self, n_words: int, n_rounds: int) -> LinearModel:
         """The first rounds as a model that expects rows of ones."""
-        words, n_topics = self.words[:n_rounds], self.votes.shape[1]
+        words = self.words[:n_rounds]
+        n_topics = self.votes.shape[1]
         weights = Weights.zeros(np.bincount(words, minlength=n_words) > 0, padded(n_topics))
         np.add.at(weights.dense[:, :n_topics], weights.places[words], self.votes[:n_rounds])
         return LinearModel(weights, np.zeros(n_topics, np.float32))
@@ -44,17 +45,18 @@ def train(
     n_rounds: int,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Rounds:
-    (n_words, n_topics), plane = shape, padded(shape[1])
+    n_words, n_topics = shape
+    plane = padded(shape[1])
     if 8 * plane * (n_words + rows.n_rows) > limits.SOLVER_BYTES:
         raise InputError(f"{n_words:,} words and {n_topics:,} topics are too many for BoosTexter. Use auto or mml.")
-    having, truth = rows_from_matrix(rows.to_scipy(n_words).T), sets.to_matrix(n_topics)
+    having = rows_from_matrix(rows.to_scipy(n_words).T)
+    truth = sets.to_matrix(n_topics)
     weights = np.zeros((rows.n_rows, 2 * plane), np.float32)  # each topic's weight if it is positive, then if negative
-    weights[:, :n_topics], weights[:, plane : plane + n_topics] = truth, ~truth
-    sums, words, votes = (
-        np.empty((n_words, 2 * plane), np.float32),
-        np.empty(n_rounds, np.int64),
-        np.empty((n_rounds, plane), np.float32),
-    )
+    weights[:, :n_topics] = truth
+    weights[:, plane : plane + n_topics] = ~truth
+    sums = np.empty((n_words, 2 * plane), np.float32)
+    words = np.empty(n_rounds, np.int64)
+    votes = np.empty((n_rounds, plane), np.float32)
     first = 0
     while first < n_rounds:
         weights *= np.float32(truth.size / weights.sum(dtype=np.float64))  # ε is the mean weight
@@ -67,9 +69,14 @@ def train(
 @kernel
 def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats, rounds: Rounds) -> int:
     """Returns the rounds done. It stops early once the weights have shrunk so far that the sums are imprecise."""
-    (n_words, width), plane, smoothing = sums.shape, rounds.votes.shape[1], 1.0
-    gains, factors, changes = np.empty(n_words, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
-    touched, touched_in = np.empty(n_words + 1, np.uint32), np.full(n_words, -1, np.int32)
+    n_words, width = sums.shape
+    plane = rounds.votes.shape[1]
+    smoothing = 1.0
+    gains = np.empty(n_words, np.float32)
+    factors = np.empty(width, np.float32)
+    changes = np.empty(width, np.float32)
+    touched = np.empty(n_words + 1, np.uint32)
+    touched_in = np.full(n_words, -1, np.int32)
     for word in range(n_words):
         _sum_weights(having, word, weights, sums)
         gains[word] = _gain(sums, word)
@@ -87,7 +94,8 @@ def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats
             smoothing += changes.sum() / n_cells
             for entry in range(np.uint64(rows.starts[document]), np.uint64(rows.starts[document + 1])):
                 word = touched[n_touched] = rows.columns[entry]
-                n_touched, touched_in[word] = n_touched + (touched_in[word] != round), round
+                n_touched = n_touched + (touched_in[word] != round)
+                touched_in[word] = round
                 for vector in range(width // LANES):
                     add_scaled(sums, word * width + vector * LANES, changes, vector * LANES, np.float32(1))
         for at in range(n_touched):
@@ -115,9 +123,11 @@ def _sum_weights(having: Rows, word: int, weights: Floats, sums: Floats) -> None
 
 @inlined
 def _gain(sums: Floats, word: int) -> np.float32:
-    plane, gain = np.uint64(sums.shape[1] // 2), np.float32(0)
+    plane = np.uint64(sums.shape[1] // 2)
+    gain = np.float32(0)
     for topic in range(plane):
-        positive, negative = sums[word, topic], sums[word, plane + topic]
+        positive = sums[word, topic]
+        negative = sums[word, plane + topic]
         gain += positive + negative - np.float32(2) * np.sqrt(abs(positive * negative))
     return abs(gain)
 
@@ -125,7 +135,8 @@ def _gain(sums: Floats, word: int) -> np.float32:
 @inlined
 def _first_largest(gains: Floats) -> int:
     """Floats that are not negative sort as their bits do, and the largest integer is found a vector at a time."""
-    bits, largest = gains.view(np.int32), np.int32(0)
+    bits = gains.view(np.int32)
+    largest = np.int32(0)
     for word in range(len(bits)):
         largest = max(largest, bits[word])
     word = 0

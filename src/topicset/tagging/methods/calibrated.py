@@ -55,7 +55,8 @@ def train_calibrated(
     trainer: Trainer[Scorer], rows: Shards[Rows], sets: Shards[TopicSets], run: Run
 ) -> tuple[Calibrated, HeldOut]:
     scorer, held = cross_fit(trainer, lambda scorer, own: scorer.label(own), (rows, sets), _FOLDING, run)
-    predicted, scores = stack_sets([part for part, _ in held.scores]), np.concatenate([part for _, part in held.scores])
+    predicted = stack_sets([part for part, _ in held.scores])
+    scores = np.concatenate([part for _, part in held.scores])
     sigmoid = Sigmoid.fit(scores, held.truth.to_matrix(scores.shape[1]))
     labels = Labels(predicted, sigmoid.of_sets(scores, predicted))
     return Calibrated(scorer, sigmoid), HeldOut(held.documents, held.truth, labels, sigmoid.of_sets(scores, held.truth))

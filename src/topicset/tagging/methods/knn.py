@@ -11,14 +11,14 @@ from topicset.files.model_file import Contents, require
 from topicset.tagging.methods.mml.decoding import rank_best
 
 
-class Neighbours(NamedTuple):
+class NearestNeighbours(NamedTuple):
     postings: Rows  # features x training documents
     sets: TopicSets
     n_topics: int
     k: int
 
     @classmethod
-    def of(cls, rows: Rows, sets: TopicSets, shape: tuple[int, int], k: int) -> "Neighbours":
+    def of(cls, rows: Rows, sets: TopicSets, shape: tuple[int, int], k: int) -> "NearestNeighbours":
         """`rows` have unit length."""
         return cls(rows_from_matrix(rows.to_scipy(shape[0]).T), sets, shape[1], min(k, rows.n_rows))
 
@@ -27,7 +27,9 @@ class Neighbours(NamedTuple):
         nearest, cosines = self._nearest(rows)
         voters = self.sets.take(nearest.ravel())
         pairs, pair_of = np.unique(voters.documents // self.k << 32 | voters.topics, return_inverse=True)
-        documents, topics, nearness = pairs >> 32, pairs.astype(np.uint32), cosines.ravel()[voters.documents].clip(0)
+        documents = pairs >> 32
+        topics = pairs.astype(np.uint32)
+        nearness = cosines.ravel()[voters.documents].clip(0)
         votes, nearness = (np.bincount(pair_of, each).astype(np.float32) for each in (nearness > 0, nearness))
         scores = np.full((rows.n_rows, self.n_topics), -0.5, np.float32)
         scores[documents, topics] += (votes + nearness / (2 * self.k + 1)) / self.k
@@ -37,8 +39,10 @@ class Neighbours(NamedTuple):
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's part in the cosines of the neighbours that have the topic."""
-        own, nearest = rows.take(sets.documents), self._nearest(rows)[0][sets.documents]
-        voters, agrees = self.sets.take(nearest.ravel()), np.zeros(nearest.shape, np.bool_)
+        own = rows.take(sets.documents)
+        nearest = self._nearest(rows)[0][sets.documents]
+        voters = self.sets.take(nearest.ravel())
+        agrees = np.zeros(nearest.shape, np.bool_)
         agrees.flat[voters.documents[voters.topics == sets.topics[voters.documents // self.k]]] = True
         return own._replace(values=own.values * _shared(own, self.postings, nearest, agrees))
 
@@ -59,13 +63,14 @@ class Neighbours(NamedTuple):
         }
 
     @classmethod
-    def restore(cls, contents: Contents, shape: tuple[int, int]) -> "Neighbours":
+    def restore(cls, contents: Contents, shape: tuple[int, int]) -> "NearestNeighbours":
         starts, set_starts = (
             starts_of(contents.array(f"knn.{name}", np.uint32, size))
             for name, size in (("lengths", shape[0]), ("sizes", None))
         )
         documents = contents.array("knn.documents", np.uint32, int(starts[-1]))
-        topics, k = contents.array("knn.topics", np.uint32, int(set_starts[-1])), contents.value("k", int)
+        topics = contents.array("knn.topics", np.uint32, int(set_starts[-1]))
+        k = contents.value("k", int)
         in_range = (documents < len(set_starts) - 1).all() and (topics < shape[1]).all() and 0 < k < len(set_starts)
         require(in_range, "a neighbour is out of range")
         postings = Rows(starts, documents, contents.array("knn.values", np.float32, len(documents)))
@@ -75,12 +80,14 @@ class Neighbours(NamedTuple):
 @kernel
 def _nearest(rows: Rows, postings: Rows, n_documents: int, k: int) -> tuple[Indices, Floats]:
     n_rows = len(rows.starts) - 1
-    nearest, best = np.empty((n_rows, k), np.uint32), np.empty((n_rows, k), np.float32)
+    nearest = np.empty((n_rows, k), np.uint32)
+    best = np.empty((n_rows, k), np.float32)
     cosines = np.empty(n_documents, np.float32)
     for row in range(n_rows):
         cosines[:] = 0
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            feature, value = rows.columns[entry], rows.values[entry]
+            feature = rows.columns[entry]
+            value = rows.values[entry]
             for at in range(np.uint64(postings.starts[feature]), np.uint64(postings.starts[feature + 1])):
                 cosines[postings.columns[at]] += value * postings.values[at]
         rank_best(cosines, k, nearest[row])
@@ -95,7 +102,8 @@ def _shared(rows: Rows, postings: Rows, nearest: Integers, counted: Flags) -> Fl
     sums = np.zeros(len(rows.values), np.float32)
     for row, place in np.ndindex(nearest.shape):
         for entry in range(rows.starts[row], rows.starts[row + 1] if counted[row, place] else 0):
-            begin, end = postings.starts[rows.columns[entry]], postings.starts[rows.columns[entry] + 1]
+            begin = postings.starts[rows.columns[entry]]
+            end = postings.starts[rows.columns[entry] + 1]
             at = begin + np.searchsorted(postings.columns[begin:end], nearest[row, place])
             if at < end and postings.columns[at] == nearest[row, place]:
                 sums[entry] += postings.values[at]

@@ -43,10 +43,8 @@ class Mixture(NamedTuple):
 
     @classmethod
     def restore(cls, contents: Contents, shape: tuple[int, int]) -> "Mixture":
-        thetas, alphas = (
-            contents.array("pmm.thetas", np.float32, *shape),
-            contents.array("pmm.alphas", np.float64, None, None),
-        )
+        thetas = contents.array("pmm.thetas", np.float32, *shape)
+        alphas = contents.array("pmm.alphas", np.float64, None, None)
         require(alphas.shape in ((0, 0), (shape[1], shape[1])), "pmm.alphas has the wrong shape")
         require((thetas > 0).all() and (alphas > 0).all(), "a probability is not positive")
         return cls(thetas, alphas)
@@ -66,7 +64,8 @@ def train(
     if (rows.values < 0).any():
         raise InputError("A mixture model needs counts, but some features are negative.")
     credits, pair_credits, likelihood = credit_words(rows, sets, *mixture)
-    words, pairs = np.flatnonzero(credits > 0), np.flatnonzero(pair_credits > 0)  # no step credits any other cell
+    words = np.flatnonzero(credits > 0)  # no step credits any other cell
+    pairs = np.flatnonzero(pair_credits > 0)
     prior = smoothing * sum(np.log(part).sum(dtype=np.float64) for part in np.array_split(mixture.thetas, _PARTS))
     objectives = [float(likelihood + prior + np.log(mixture.alphas).sum())]
     mixture.alphas[:] = 0.5
@@ -87,10 +86,12 @@ def train(
 
 def _update_thetas(thetas: Floats, credits: Floats, cells: Integers, smoothing: float) -> tuple[Doubles, float]:
     """The M step for `cells`, whose credits it clears. Returns each topic's theta elsewhere, and Σ log theta."""
-    (n_words, n_topics), own = thetas.shape, credits.take(cells)
+    n_words, n_topics = thetas.shape
+    own = credits.take(cells)
     topics = cells % n_topics
     totals = np.bincount(topics, own, n_topics) + smoothing * n_words
-    updated, floors = (own + smoothing) / totals.astype(np.float32)[topics], smoothing / totals
+    updated = (own + smoothing) / totals.astype(np.float32)[topics]
+    floors = smoothing / totals
     thetas.put(cells, updated)
     credits.put(cells, 0)
     return floors, float(np.log1p(own / smoothing).sum(dtype=np.float64) + n_words * np.log(floors).sum())
@@ -100,7 +101,8 @@ def _update_alphas(alphas: Doubles, credits: Doubles, cells: Integers) -> float:
     """Likewise; the other alphas stay at ½. Returns Σ log alpha."""
     topics, others = np.divmod(cells, max(len(alphas), 1))
     updated = (credits[topics, others] + 1) / (credits[topics, others] + credits[others, topics] + 2)
-    alphas[topics, others], credits[topics, others] = updated, 0
+    alphas[topics, others] = updated
+    credits[topics, others] = 0
     return float(np.log(2 * updated).sum() - alphas.size * np.log(2))
 
 
@@ -115,7 +117,8 @@ def uniform_start(shape: tuple[int, int], biased: bool) -> Mixture:
 
 def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -> tuple[Floats, Doubles, float]:
     """The E step: each word's count credited to its document's topics and pairs of topics; and the log likelihood."""
-    credits, pair_credits = np.zeros(thetas.shape, np.float32), np.zeros(alphas.shape)
+    credits = np.zeros(thetas.shape, np.float32)
+    pair_credits = np.zeros(alphas.shape)
     return credits, pair_credits, _add_credits(rows, sets, thetas, alphas, credits, pair_credits)
 
 
@@ -123,14 +126,18 @@ def credit_words(rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles) -
 def _add_credits(
     rows: Rows, sets: TopicSets, thetas: Floats, alphas: Doubles, credits: Floats, pair_credits: Doubles
 ) -> float:
-    weights, totals, likelihood = np.empty(thetas.shape[1]), np.empty(thetas.shape[1]), 0.0
+    weights = np.empty(thetas.shape[1])
+    totals = np.empty(thetas.shape[1])
+    likelihood = 0.0
     for document in range(len(rows.starts) - 1):
         topics = sets.topics[sets.starts[document] : sets.starts[document + 1]]
         _mixing_weights(topics, len(topics), alphas, weights)
         for at in range(len(topics)):
             totals[at] = 0
         for entry in range(rows.starts[document], rows.starts[document + 1] if len(topics) else 0):
-            word, count, mixed = rows.columns[entry], rows.values[entry], 0.0
+            word = rows.columns[entry]
+            count = rows.values[entry]
+            mixed = 0.0
             for at in range(len(topics)):
                 mixed += weights[at] * thetas[word, topics[at]]
             likelihood += count * np.log(mixed)
@@ -145,18 +152,22 @@ def _add_credits(
 
 
 @kernel
-def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tuple[Indices, Doubles, Doubles]:
+def best_set(probabilities: Doubles, counts: Floats, alphas: Doubles, most: int) -> tuple[Indices, Doubles, Doubles]:
     """Add the topic that raises a document's likelihood most, until none does or the set has `most`.
 
-    `chances` is its words x topics. Returns the set, each word's probability under it, and the log likelihood of each
-    topic alone.
+    `probabilities` is its words x topics. Returns the set, each word's probability under it, and the log likelihood
+    of each topic alone.
     """
-    n_words, n_topics = chances.shape
-    chosen, mixed = np.empty(min(most, n_topics), np.uint32), np.ones(n_words)
-    weights, best, size, alone = np.empty((len(chosen), n_topics)), -np.inf, 0, np.zeros(n_topics)
+    n_words, n_topics = probabilities.shape
+    chosen = np.empty(min(most, n_topics), np.uint32)
+    mixed = np.ones(n_words)
+    weights = np.empty((len(chosen), n_topics))
+    best = -np.inf
+    size = 0
+    alone = np.zeros(n_topics)
     while size < len(chosen) and n_words:
         _weights_with_each(chosen, size, alphas, weights)
-        likelihoods = _likelihoods(chances, counts, chosen, size, weights)
+        likelihoods = _likelihoods(probabilities, counts, chosen, size, weights)
         if not size:
             alone = likelihoods.copy()
         for at in range(size):
@@ -164,11 +175,13 @@ def best_set(chances: Doubles, counts: Floats, alphas: Doubles, most: int) -> tu
         topic = int(np.argmax(likelihoods))
         if not likelihoods[topic] > best:
             break
-        chosen[size], best, size = topic, likelihoods[topic], size + 1
+        chosen[size] = topic
+        best = likelihoods[topic]
+        size = size + 1
         for word in range(n_words):
             mixed[word] = 0
             for at in range(size):
-                mixed[word] += weights[at, topic] * chances[word, chosen[at]]
+                mixed[word] += weights[at, topic] * probabilities[word, chosen[at]]
     return chosen[:size], mixed, alone
 
 
@@ -183,7 +196,8 @@ def _mixing_weights(topics: Indices, size: int, alphas: Doubles, weights: Double
 @inlined
 def _weights_with_each(chosen: Indices, size: int, alphas: Doubles, weights: Doubles) -> None:
     """weights[:, t] become the mixing weights of `chosen[:size]` with t added. It reads alphas only along rows."""
-    n_topics, scale = weights.shape[1], 2 / (size + 1) ** 2
+    n_topics = weights.shape[1]
+    scale = 2 / (size + 1) ** 2
     for at in range(size + 1):
         among_chosen = 0.5 * (size + 1)  # with every alpha at ½
         for other in range(size if len(alphas) and at < size else 0):
@@ -198,17 +212,20 @@ def _weights_with_each(chosen: Indices, size: int, alphas: Doubles, weights: Dou
 
 
 @kernel
-def _likelihoods(chances: Doubles, counts: Floats, chosen: Indices, size: int, weights: Doubles) -> Doubles:
+def _likelihoods(probabilities: Doubles, counts: Floats, chosen: Indices, size: int, weights: Doubles) -> Doubles:
     """For each topic added to `chosen[:size]`. Probabilities are multiplied up, to save logarithms."""
-    n_words, n_topics = chances.shape
-    likelihoods, products, mixed, factors = np.zeros(n_topics), np.ones(n_topics), np.empty(n_topics), 0
+    n_words, n_topics = probabilities.shape
+    likelihoods = np.zeros(n_topics)
+    products = np.ones(n_topics)
+    mixed = np.empty(n_topics)
+    factors = 0
     for word in range(n_words):
         for topic in range(n_topics):
-            mixed[topic] = weights[size, topic] * chances[word, topic]
+            mixed[topic] = weights[size, topic] * probabilities[word, topic]
         for at in range(size):
-            chance = chances[word, chosen[at]]
+            probability = probabilities[word, chosen[at]]
             for topic in range(n_topics):
-                mixed[topic] += weights[at, topic] * chance
+                mixed[topic] += weights[at, topic] * probability
         repeats = int(min(counts[word], _MOST_REPEATS))
         if repeats < 0 or repeats != counts[word]:
             for topic in range(n_topics):
@@ -240,23 +257,25 @@ def _label(
     starts: Integers, columns: Indices, values: Floats, thetas: Floats, alphas: Doubles
 ) -> tuple[Integers, Indices, Floats]:
     """A chosen topic scores above 0, the more if early and in a small set; any other, by how far it trails the best."""
-    n_rows, n_topics = len(starts) - 1, thetas.shape[1]
-    set_starts, topics = np.zeros(n_rows + 1, np.int64), np.empty(n_rows * n_topics, np.uint32)
+    n_rows = len(starts) - 1
+    n_topics = thetas.shape[1]
+    set_starts = np.zeros(n_rows + 1, np.int64)
+    topics = np.empty(n_rows * n_topics, np.uint32)
     scores = np.zeros((n_rows, n_topics), np.float32)
     for row in range(n_rows):
-        words, counts = columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
-        chances, length = np.empty((len(words), n_topics)), 1e-9
+        words = columns[starts[row] : starts[row + 1]]
+        counts = values[starts[row] : starts[row + 1]]
+        probabilities = np.empty((len(words), n_topics))
+        length = 1e-9
         for word in range(len(words)):
             length += counts[word]
             for topic in range(n_topics):
-                chances[word, topic] = thetas[words[word], topic]
-        chosen, _, alone = best_set(chances, counts, alphas, n_topics)
+                probabilities[word, topic] = thetas[words[word], topic]
+        chosen, _, alone = best_set(probabilities, counts, alphas, n_topics)
         for topic in range(n_topics if len(chosen) else 0):
             scores[row, topic] = -np.log1p((alone[chosen[0]] - alone[topic]) / np.sqrt(length))
         for place in range(len(chosen)):
-            topics[set_starts[row] + place], scores[row, chosen[place]] = (
-                chosen[place],
-                1 / (place + len(chosen) / 2 + 0.5),
-            )
+            topics[set_starts[row] + place] = chosen[place]
+            scores[row, chosen[place]] = 1 / (place + len(chosen) / 2 + 0.5)
         set_starts[row + 1] = set_starts[row] + len(chosen)
     return set_starts, topics[: set_starts[-1]], scores

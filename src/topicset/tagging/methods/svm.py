@@ -13,7 +13,7 @@ from topicset.tagging.methods.mml.rounds import Convergence
 def train(
     examples: mml.Examples,
     shape: tuple[int, int],
-    settings: mml.Settings,
+    settings: mml.SolverSettings,
     random: np.random.Generator,
     progress: Callable[[float], None] = lambda done: None,
 ) -> tuple[LinearModel, Convergence]:

@@ -21,11 +21,15 @@ def decode(
 
     A topic's score is the paper's a_n[k] at the chosen size n, times √n so that sizes compare.
     """
-    rows, n_rows, n_topics = Rows(starts, columns, values), len(starts) - 1, len(vectors) - 1
-    set_starts, chosen = np.zeros(n_rows + 1, np.int64), np.empty(n_rows * n_topics, np.uint32)
+    rows = Rows(starts, columns, values)
+    n_rows = len(starts) - 1
+    n_topics = len(vectors) - 1
+    set_starts = np.zeros(n_rows + 1, np.int64)
+    chosen = np.empty(n_rows * n_topics, np.uint32)
     scores = np.empty((n_rows, n_topics), np.float32)
     point = np.empty(weights.dense.shape[1], np.float32)
-    gains, leaders = np.empty(n_topics, np.float32), np.empty(n_topics, np.uint32)
+    gains = np.empty(n_topics, np.float32)
+    leaders = np.empty(n_topics, np.uint32)
     for row in range(n_rows):
         multiply_row(rows, row, weights, point)
         size = _best_size(point, vectors, gains, leaders)
@@ -43,7 +47,8 @@ def decode(
 @inlined
 def _best_size(point: Floats, vectors: Floats, gains: Floats, leaders: Indices) -> int:
     n_topics = len(gains)
-    best_size, best = 0, point[vectors.shape[1] * n_topics]  # a_0; ties go to the smaller set
+    best_size = 0  # a_0; ties go to the smaller set
+    best = point[vectors.shape[1] * n_topics]
     first = last = 1
     while first <= n_topics:
         _gains(point, vectors, first, last, gains)
@@ -53,7 +58,8 @@ def _best_size(point: Floats, vectors: Floats, gains: Floats, leaders: Indices) 
                 continue
             score = rank_best(gains, first, leaders)
             if score > best:
-                best_size, best = first, score
+                best_size = first
+                best = score
         first = last + 1
         last = first if first == best_size + 1 else min(_GROWTH * first, n_topics)
     return best_size
@@ -68,7 +74,8 @@ def _gains(point: Floats, vectors: Floats, first: int, last: int, gains: Floats)
     for component in range(vectors.shape[1]):
         low = high = vectors[first, component]
         for size in range(first + 1, last + 1):
-            low, high = min(low, vectors[size, component]), max(high, vectors[size, component])
+            low = min(low, vectors[size, component])
+            high = max(high, vectors[size, component])
         plane = np.uint64(component * n_topics)
         for topic in range(n_topics):
             value = point[plane + np.uint64(topic)]

@@ -13,10 +13,11 @@ from topicset.core.rows import Doubles, Floats, Integers
 from topicset.core.simd import padded
 
 Similarity = Literal["dice", "cosine"]
-ADD, REMOVE = 0, 1
+ADD = 0
+REMOVE = 1
 
 
-class Neighbours(NamedTuple):
+class SetNeighbours(NamedTuple):
     """The unit vectors from a set's neighbours to the set (section 4.1.2), indexed by [set size, ADD or REMOVE].
 
     The vector for flipping topic j is `shared` on each topic of the set, plus `own` on j, plus `empty` on the empty
@@ -53,13 +54,13 @@ def width_of(n_topics: int, rank: int) -> int:
     return padded(n_topics * rank + 1)
 
 
-def independent_topics(n_topics: int) -> Neighbours:
+def independent_topics(n_topics: int) -> SetNeighbours:
     """phi(L) = indicator(L): every flip is its own coordinate, and the problem is one linear SVM for each topic."""
     own = np.tile(np.array([[-1], [1]], np.float32), (n_topics + 1, 1, 1))
-    return Neighbours(own * 0, own, np.zeros(own.shape[:2], np.float32), np.zeros((len(own), 2, 2), np.float32))
+    return SetNeighbours(own * 0, own, np.zeros(own.shape[:2], np.float32), np.zeros((len(own), 2, 2), np.float32))
 
 
-def neighbours_of(vectors: Floats) -> Neighbours:
+def neighbours_of(vectors: Floats) -> SetNeighbours:
     h: Doubles = vectors.astype(np.float64)
     size = np.arange(len(h))
     other = np.stack([np.minimum(size + 1, size[-1]), np.maximum(size - 1, 0)], axis=1)
@@ -79,4 +80,4 @@ def neighbours_of(vectors: Floats) -> Neighbours:
         empty * scale,
         overlap * scale[..., None] * scale[:, None],
     )
-    return Neighbours(*(np.ascontiguousarray(part, np.float32) for part in parts))
+    return SetNeighbours(*(np.ascontiguousarray(part, np.float32) for part in parts))

@@ -23,8 +23,10 @@ class MarginModel(NamedTuple):
         return TopicSets(starts, topics), scores
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
-        own, sizes = rows.take(sets.documents), np.repeat(sets.sizes, sets.sizes)
-        n_topics, total = len(self.size_vectors) - 1, np.zeros_like(own.values)
+        own = rows.take(sets.documents)
+        sizes = np.repeat(sets.sizes, sets.sizes)
+        n_topics = len(self.size_vectors) - 1
+        total = np.zeros_like(own.values)
         for component, factors in enumerate(self.size_vectors[sizes].T * np.sqrt(sizes)):
             terms = linear_evidence(own, sets.topics + component * n_topics, self.weights).values
             total += terms * np.repeat(factors, np.diff(own.starts))

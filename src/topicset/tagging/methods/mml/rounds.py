@@ -14,7 +14,7 @@ import numpy as np
 from topicset.core.rows import Doubles, Floats, Integers
 from topicset.core.shards import Shards
 from topicset.tagging.linear.weights import Weights
-from topicset.tagging.methods.mml.solver import Problem, State, sweep
+from topicset.tagging.methods.mml.solver import DualProblem, DualState, sweep
 
 _SETTLED = 0.3  # of a document's even share of the allowed gap; below it, the document rests until the next check
 _CHECK_EVERY = 10  # epochs on one shard, at the least
@@ -36,14 +36,16 @@ class Stop(NamedTuple):
 
 
 def solve(
-    problems: Shards[Problem],
-    states: Shards[State],
+    problems: Shards[DualProblem],
+    states: Shards[DualState],
     stop: Stop,
     random: np.random.Generator,
     progress: Callable[[float], None],
 ) -> tuple[Primal, Convergence]:
     """The problems' gains and self-similarities must be multiplied by their number. Overwrites `states`."""
-    (tolerance, max_rounds), several, rounds = stop, len(problems) > 1, 0
+    tolerance, max_rounds = stop
+    several = len(problems) > 1
+    rounds = 0
     while True:
         rounds += 1
         randoms = problems.each(random.spawn(len(problems)) if several else [random])
@@ -62,11 +64,13 @@ def solve(
         progress(max(0.0, math.log(gap) / math.log(tolerance)) if 0 < tolerance < 1 else rounds / max_rounds)
 
 
-def _documents(problem: Problem) -> Integers:
+def _documents(problem: DualProblem) -> Integers:
     return np.flatnonzero((problem.costs > 0) & (problem.self_similarity > 0))
 
 
-def _learn(state: State, problem: Problem, random: np.random.Generator, epochs: int, resting: float) -> State:
+def _learn(
+    state: DualState, problem: DualProblem, random: np.random.Generator, epochs: int, resting: float
+) -> DualState:
     """Documents whose gap is at most `resting` times their even share of the objective are passed over."""
     documents = _documents(problem)
     for _ in range(epochs if len(documents) else 0):
@@ -76,14 +80,14 @@ def _learn(state: State, problem: Problem, random: np.random.Generator, epochs: 
     return state
 
 
-def _checked(state: State, problem: Problem, primal: Primal) -> State:
+def _checked(state: DualState, problem: DualProblem, primal: Primal) -> DualState:
     weights, biases = primal
     state = state._replace(weights=weights, biases=biases, duals=state.duals.copy(), gaps=state.gaps.copy())
     sweep(problem, state, _documents(problem), learn=False)
     return state
 
 
-def _terms(state: State, problem: Problem) -> Doubles:
+def _terms(state: DualState, problem: DualProblem) -> Doubles:
     """The dual objective, the gap, and the loss of documents with no features, whose slacks are all 1."""
     blank = problem.costs[problem.self_similarity <= 0].sum() * len(problem.removal_weights)
     return np.array([state.duals.sum(), state.gaps.sum(), blank])

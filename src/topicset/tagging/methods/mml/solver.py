@@ -16,17 +16,19 @@ from topicset.core.rows import Doubles, Floats, Indices, Integers, Rows
 from topicset.core.simd import LANES, aligned_zeros, prefetch
 from topicset.core.topic_sets import TopicSets
 from topicset.tagging.linear.weights import Weights, add_outer_product, multiply_row
-from topicset.tagging.methods.mml.embedding import ADD, REMOVE, Neighbours
+from topicset.tagging.methods.mml.embedding import ADD, REMOVE, SetNeighbours
 
 Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
 
 _ROUNDS = 2  # of improving a document's removals, then its additions
 _NEWTON_STEPS = 30  # at most; three or so are the rule
 _BISECTIONS = 8
-_ZERO, _ONE, _FAR = Float(0), Float(1), Float(1e15)
+_ZERO = Float(0)
+_ONE = Float(1)
+_FAR = Float(1e15)
 
 
-class Problem(NamedTuple):
+class DualProblem(NamedTuple):
     """Document i's point is `shrinks[i] * read[i] @ weights + biases`.
 
     It is learnt by adding to the weights along `shrinks[i] * gains * write[i]`, and to the biases times `bias_gain`.
@@ -44,10 +46,10 @@ class Problem(NamedTuple):
     costs: Doubles  # C times the sample weight
     removal_weights: Floats  # of each topic; above 1, missing the topic costs more than giving it wrongly
     squared: bool
-    neighbours: Neighbours
+    neighbours: SetNeighbours
 
 
-class State(NamedTuple):
+class DualState(NamedTuple):
     weights: Weights  # features x embedding coordinates
     biases: Floats  # of each coordinate
     additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
@@ -65,24 +67,35 @@ class _Curve(NamedTuple):
     ceiling: Float  # the hinge bounds alpha by C
 
 
-def sweep(problem: Problem, state: State, order: Integers, *, learn: bool) -> None:
+def sweep(problem: DualProblem, state: DualState, order: Integers, *, learn: bool) -> None:
     """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
-    point, scratch = aligned_zeros(1, len(state.biases))[0], np.empty((6, len(problem.removal_weights)), np.float32)
+    point = aligned_zeros(1, len(state.biases))[0]
+    scratch = np.empty((6, len(problem.removal_weights)), np.float32)
     _sweep(problem, state, order, learn, point, scratch)
 
 
 @in_place
-def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: Floats, scratch: Floats) -> None:
-    neighbours, n_topics = problem.neighbours, len(problem.removal_weights)
-    add_margins, add_steps, unpacked = scratch[0], scratch[1], scratch[2]
-    remove_margins, remove_steps, remove_costs = scratch[3], scratch[4], scratch[5]
+def _sweep(
+    problem: DualProblem, state: DualState, order: Integers, learn: bool, point: Floats, scratch: Floats
+) -> None:
+    neighbours = problem.neighbours
+    n_topics = len(problem.removal_weights)
+    add_margins = scratch[0]
+    add_steps = scratch[1]
+    unpacked = scratch[2]
+    remove_margins = scratch[3]
+    remove_steps = scratch[4]
+    remove_costs = scratch[5]
     shortlisted = state.shortlists.shape[1] > 0
     for visit, document in enumerate(order):
         _look_ahead(problem, state, order[min(visit + 1, len(order) - 1)], order[min(visit + 2, len(order) - 1)])
-        first, last = problem.sets.starts[document], problem.sets.starts[document + 1]
-        truth, removals = problem.sets.topics[first:last], state.removals[first:last]
+        first = problem.sets.starts[document]
+        last = problem.sets.starts[document + 1]
+        truth = problem.sets.topics[first:last]
+        removals = state.removals[first:last]
         additions = _unpack(state, document, unpacked) if shortlisted else state.additions[document]
-        cost, squared = Float(problem.costs[document]), problem.squared
+        cost = Float(problem.costs[document])
+        squared = problem.squared
 
         multiply_row(problem.read, document, state.weights, point)
         shrink = problem.shrinks[document]
@@ -95,7 +108,8 @@ def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: 
         for at in range(len(truth)):
             remove_costs[at] = cost * problem.removal_weights[truth[at]]
             dual, gap = _add_terms(dual, gap, removals[at], remove_margins[at], remove_costs[at], squared)
-        state.duals[document], state.gaps[document] = dual, gap
+        state.duals[document] = dual
+        state.gaps[document] = gap
         if not learn or gap <= 0:
             continue
 
@@ -128,7 +142,7 @@ def _sweep(problem: Problem, state: State, order: Integers, learn: bool, point: 
 
 
 @inlined
-def _look_ahead(problem: Problem, state: State, next_document: int, later: int) -> None:
+def _look_ahead(problem: DualProblem, state: DualState, next_document: int, later: int) -> None:
     """Documents come in random order, so nothing of theirs is in the cache unless it is asked for in time."""
     for starts in problem.read.starts, problem.sets.starts:
         prefetch(starts, later)
@@ -145,9 +159,11 @@ def _look_ahead(problem: Problem, state: State, next_document: int, later: int) 
 
 
 @inlined
-def _margins(neighbours: Neighbours, truth: Indices, point: Floats, add: Floats, remove: Floats) -> None:
+def _margins(neighbours: SetNeighbours, truth: Indices, point: Floats, add: Floats, remove: Floats) -> None:
     """<point, d> for adding each topic, and for removing each true one. A true topic cannot be added."""
-    size, n_topics, rank = len(truth), len(add), neighbours.own.shape[2]
+    size = len(truth)
+    n_topics = len(add)
+    rank = neighbours.own.shape[2]
     shared_add = point[rank * n_topics] * neighbours.empty[size, ADD]
     shared_remove = point[rank * n_topics] * neighbours.empty[size, REMOVE]
     for component in range(rank):
@@ -157,9 +173,11 @@ def _margins(neighbours: Neighbours, truth: Indices, point: Floats, add: Floats,
     for topic in range(n_topics):
         add[topic] = shared_add
     for at in range(size):
-        remove[at], add[truth[at]] = shared_remove, _FAR
+        remove[at] = shared_remove
+        add[truth[at]] = _FAR
     for component in range(rank):
-        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        plane = np.uint64(component * n_topics)
+        own = neighbours.own[size, ADD, component]
         for topic in range(n_topics):
             add[topic] += point[plane + np.uint64(topic)] * own
         for at in range(size):
@@ -204,9 +222,14 @@ def _improve_additions(
     coupling = curve.similarity * overlap[ADD, ADD]
     rate = _ONE / (curve.similarity - coupling + curve.ridge)
     goal = _ONE - curve.similarity * overlap[ADD, REMOVE] * removed
-    low, high, total = -_FAR, _FAR, _ZERO
+    low = -_FAR
+    high = _FAR
+    total = _ZERO
     for _ in range(_NEWTON_STEPS):
-        target, total, free, travel = goal - coupling * added, _ZERO, _ZERO, _ZERO
+        target = goal - coupling * added
+        total = _ZERO
+        free = _ZERO
+        travel = _ZERO
         for topic in range(len(alphas)):
             wanted = (target - margins[topic] - curve.ridge * alphas[topic]) * rate
             step = _clip(wanted, -alphas[topic], curve.ceiling - alphas[topic])
@@ -225,7 +248,7 @@ def _improve_additions(
 
 
 @inlined
-def _unpack(state: State, document: int, alphas: Floats) -> Floats:
+def _unpack(state: DualState, document: int, alphas: Floats) -> Floats:
     for topic in range(len(alphas)):
         alphas[topic] = 0
     for place in range(state.shortlists.shape[1]):
@@ -234,20 +257,25 @@ def _unpack(state: State, document: int, alphas: Floats) -> Floats:
 
 
 @inlined
-def _shortlist(state: State, document: int, alphas: Floats, steps: Floats) -> Float:
+def _shortlist(state: DualState, document: int, alphas: Floats, steps: Floats) -> Float:
     """Store the largest of the stepped alphas, and change the other steps to end at zero. Returns the steps' total."""
-    room, low, high = state.shortlists.shape[1], _ZERO, _ZERO
+    room = state.shortlists.shape[1]
+    low = _ZERO
+    high = _ZERO
     sure = _count_above(high, alphas, steps)
     for attempt in range(_BISECTIONS if sure > room else 0):  # at most `room` alphas are above `high`, more above `low`
         middle = Float(0.5) * (low + high) if high else low + Float(4.0**attempt / 16)
         above = _count_above(middle, alphas, steps)
         low, high, sure = (middle, high, sure) if above > room else (low, middle, above)
-    place, total = 0, _ZERO
+    place = 0
+    total = _ZERO
     for topic in range(len(alphas)):
         alpha = alphas[topic] + steps[topic]
         if alpha > low and place < room and (alpha > high or sure < room):
-            state.shortlists[document, place], state.additions[document, place] = topic, alpha
-            place, sure = place + 1, sure + (alpha <= high)
+            state.shortlists[document, place] = topic
+            state.additions[document, place] = alpha
+            place = place + 1
+            sure = sure + (alpha <= high)
         else:
             steps[topic] = -alphas[topic]
         total += steps[topic]
@@ -266,7 +294,7 @@ def _count_above(level: Float, alphas: Floats, steps: Floats) -> int:
 
 @inlined
 def _direction(
-    neighbours: Neighbours,
+    neighbours: SetNeighbours,
     truth: Indices,
     add_steps: Floats,
     remove_steps: Floats,
@@ -275,9 +303,12 @@ def _direction(
     point: Floats,
 ) -> None:
     """point = Σ step · d over the document's variables."""
-    size, n_topics, rank = len(truth), len(add_steps), neighbours.own.shape[2]
+    size = len(truth)
+    n_topics = len(add_steps)
+    rank = neighbours.own.shape[2]
     for component in range(rank):
-        plane, own = np.uint64(component * n_topics), neighbours.own[size, ADD, component]
+        plane = np.uint64(component * n_topics)
+        own = neighbours.own[size, ADD, component]
         for topic in range(n_topics):
             point[plane + np.uint64(topic)] = add_steps[topic] * own
         shared = added * neighbours.shared[size, ADD, component] + removed * neighbours.shared[size, REMOVE, component]

@@ -14,7 +14,7 @@ from topicset.errors import InputError
 from topicset.tagging.linear.sparsity import Sparsity, topic_totals
 from topicset.tagging.linear.weights import Weights
 from topicset.tagging.methods.mml.embedding import (
-    Neighbours,
+    SetNeighbours,
     Similarity,
     independent_topics,
     neighbours_of,
@@ -23,7 +23,7 @@ from topicset.tagging.methods.mml.embedding import (
 )
 from topicset.tagging.methods.mml.model import MarginModel
 from topicset.tagging.methods.mml.rounds import Convergence, Stop, solve
-from topicset.tagging.methods.mml.solver import Problem, State
+from topicset.tagging.methods.mml.solver import DualProblem, DualState
 
 Loss = Literal["hinge", "squared_hinge"]
 
@@ -33,7 +33,7 @@ _DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense o
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class SolverSettings:
     C: float = 1.0
     similarity: Similarity | None = "dice"  # None treats the topics as independent: one SVM for each
     loss: Loss = "hinge"
@@ -71,11 +71,11 @@ class Solution(NamedTuple):
 class _Plan(NamedTuple):
     """What every shard's problem has in common."""
 
-    settings: Settings
+    settings: SolverSettings
     scales: Floats
     n_shards: int
     removal_weights: Floats
-    neighbours: Neighbours
+    neighbours: SetNeighbours
     sparsity: Sparsity | None
     shortlist: int
 
@@ -83,7 +83,7 @@ class _Plan(NamedTuple):
 def train(
     examples: Examples,
     shape: tuple[int, int],
-    settings: Settings,
+    settings: SolverSettings,
     random: np.random.Generator,
     progress: Callable[[float], None] = lambda done: None,
     *,
@@ -92,10 +92,13 @@ def train(
     kernel_diagonal: Doubles | None = None,
 ) -> Solution:
     """Fit a model of `shape` (features, topics). Given `kernel_diagonal`, the rows are a kernel matrix."""
-    (n_features, n_topics), rows, sets = shape, sharded(examples.rows), sharded(examples.sets)
+    n_features, n_topics = shape
+    rows = sharded(examples.rows)
+    sets = sharded(examples.sets)
     weights = sharded(examples.weights)
     if settings.similarity is None:
-        vectors, neighbours = np.ones((n_topics + 1, 1), np.float32), independent_topics(n_topics)
+        vectors = np.ones((n_topics + 1, 1), np.float32)
+        neighbours = independent_topics(n_topics)
     else:
         sizes = sets.total(_size_counts, weights, n_topics)
         vectors = size_vectors(settings.similarity, sizes, n_topics, settings.rank_tolerance)
@@ -131,12 +134,13 @@ def _shrinks(rows: Rows, scales: Floats) -> Doubles:
 
 def _problem(
     rows: Rows, sets: TopicSets, weights: Doubles, plan: _Plan, shrinks: Doubles | None, diagonal: Doubles | None
-) -> Problem:
+) -> DualProblem:
     if shrinks is not None:
         squares = np.sign(shrinks)
     else:
-        squares, shrinks = squared_lengths(rows, plan.scales) if diagonal is None else diagonal, np.ones(rows.n_rows)
-    return Problem(
+        squares = squared_lengths(rows, plan.scales) if diagonal is None else diagonal
+        shrinks = np.ones(rows.n_rows)
+    return DualProblem(
         read=rows,
         write=rows if diagonal is None else _identity(rows.n_rows),
         shrinks=shrinks.astype(np.float32),
@@ -151,9 +155,13 @@ def _problem(
     )
 
 
-def _zero_state(problem: Problem, plan: _Plan) -> State:
-    n_documents, n_features, n_topics = len(problem.costs), len(plan.scales), len(plan.removal_weights)
-    sparsity, shortlist, rank = plan.sparsity, plan.shortlist, plan.neighbours.own.shape[2]
+def _zero_state(problem: DualProblem, plan: _Plan) -> DualState:
+    n_documents = len(problem.costs)
+    n_features = len(plan.scales)
+    n_topics = len(plan.removal_weights)
+    sparsity = plan.sparsity
+    shortlist = plan.shortlist
+    rank = plan.neighbours.own.shape[2]
     width = width_of(n_topics, rank)
     n_weights = n_features * width if sparsity is None else 2 * rank * len(sparsity.pairs.values)
     if (needed := 4 * (n_weights + n_documents * (2 * shortlist or n_topics))) > limits.SOLVER_BYTES:
@@ -161,7 +169,7 @@ def _zero_state(problem: Problem, plan: _Plan) -> State:
             f"{n_topics:,} topics with {n_features:,} features and {n_documents:,} documents need "
             f"{needed / 1e9:.0f} GB to train; the limit is {limits.SOLVER_BYTES / 1e9:.0f} GB."
         )
-    return State(
+    return DualState(
         weights=Weights.zeros(np.ones(n_features, np.bool_), width)
         if sparsity is None
         else sparsity.zeros(n_topics, rank, width),
