@@ -1,16 +1,13 @@
 """The one place that sets how kernels are compiled."""
 
-import functools
-import inspect
-import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from topicset.core.kernel_cache import KernelCache, source_stamp
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,11 +17,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, and keep the machine code on disk if there is anywhere to write it."""
-    function.__qualname__ += f"_{_stamp(function.__module__):08x}"
+    function.__qualname__ += f"_{source_stamp(function.__module__):08x}"  # Numba names cache files after this
+    compiled = numba.njit(**_OPTIONS, **options)(function)
     try:
-        compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
+        compiled._cache = KernelCache(function)  # in place of the one that `cache=True` installs
     except RuntimeError:  # both the package and the home folder are read-only
-        compiled = numba.njit(**_OPTIONS, **options)(function)
         _Announcer.kept = False
     compiled.__reduce_ex__ = lambda protocol: function.__name__  # pickled by name, or a worker would compile it again
     return cast(Function, compiled)
@@ -64,16 +61,3 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_end(self, compilation: event.Event) -> None:
         pass
-
-
-@functools.cache
-def _stamp(module: str) -> int:
-    """A checksum of a module's source and of all the package's modules that it takes functions or classes from.
-
-    Numba watches only a kernel's own file, so the name it is cached under must cover the others it is built from.
-    """
-    homes = {getattr(value, "__module__", None) for value in vars(sys.modules[module]).values() if callable(value)}
-    imported = sorted(home for home in homes if home and home.startswith("topicset.") and home != module)
-    return zlib.crc32(
-        Path(inspect.getfile(sys.modules[module])).read_bytes() + str(list(map(_stamp, imported))).encode()
-    )

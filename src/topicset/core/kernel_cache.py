@@ -1,0 +1,102 @@
+"""Keep kernels' machine code on disk. Whatever is wrong with a cache file, the kernel is just compiled again.
+
+Numba's cache trusts its files: it neither syncs nor checks them, and hands damaged machine code to LLVM, which aborts.
+"""
+
+import functools
+import inspect
+import io
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+_CHECKSUM_BYTES = 4
+_IMPORT = re.compile(rb"\nfrom (topicset[\w.]*) import (\([^)]*\)|.*)")
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache of one function, for which an unreadable file is a miss and a failed write is no error."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Each file ends in a checksum, which `pickle` ignores, and each data file says which signature it is for.
+
+    The index is written first, so after a full disk or a race it may point to the code for another signature.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        saved_key, data = super().load(key) or (None, None)
+        return data if saved_key == key else None
+
+    def _load_index(self) -> Any:
+        return _loaded_if_intact(self._index_path, super()._load_index) or {}
+
+    def _load_data(self, name: str) -> Any:
+        return _loaded_if_intact(self._data_path(name), functools.partial(super()._load_data, name))
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        buffer = io.BytesIO()
+        yield buffer
+        content = buffer.getvalue()
+        with super()._open_for_write(path) as file:
+            file.write(content + _checksum(content))
+
+
+def _loaded_if_intact(path: str, load: Callable[[], Any]) -> Any:
+    with suppress(Exception):  # unpickling may raise anything, as when a class has moved
+        content = Path(path).read_bytes()
+        if content[-_CHECKSUM_BYTES:] == _checksum(content[:-_CHECKSUM_BYTES]):
+            return load()
+    return None
+
+
+def _checksum(content: bytes) -> bytes:
+    """It covers Numba's version too, which a data file does not otherwise record."""
+    return zlib.crc32(content, zlib.crc32(numba.__version__.encode())).to_bytes(_CHECKSUM_BYTES)
+
+
+@functools.cache
+def source_stamp(module: str) -> int:
+    """A checksum of a module's source, and of all the package's modules that it imports, directly or not.
+
+    Numba watches only a kernel's own file, but it compiles in the functions and constants of others.
+    """
+    checksums: dict[str, int] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if name not in checksums:
+            checksums[name], imports = _checksum_and_imports(name)
+            pending.extend(imports)
+    return zlib.crc32(str(sorted(checksums.values())).encode())
+
+
+@functools.cache
+def _checksum_and_imports(module: str) -> tuple[int, list[str]]:
+    """The imports are read from the source, because a constant does not record which module it came from."""
+    source = Path(inspect.getfile(sys.modules[module])).read_bytes()
+    candidates = []
+    for parent, names in _IMPORT.findall(b"\n" + source):
+        candidates.append(parent.decode())
+        candidates.extend(f"{parent.decode()}.{name}" for name in re.findall(r"\w+", names.decode()))
+    return zlib.crc32(source), [name for name in candidates if name in sys.modules]
