@@ -1,6 +1,5 @@
 """Run kernels side by side. Work is cut up without regard to the thread count, so that it never changes a result."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,13 +12,18 @@ Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """None is every core. Negative numbers count back from that as in scikit-learn: -1 is every core too."""
+    """The number of threads that `n_jobs` asks for.
+
+    None is every core that the process may use, within its container's CPU quota. Negative numbers count back from
+    that as in scikit-learn: -1 is every core too.
+    """
     if n_jobs == 0:
         raise InputError("n_jobs must not be 0. Use None for every core.")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, cores + 1 + (n_jobs or -1))
+    import joblib  # not at the top: a run too short for threads should not wait for it
+
+    return max(1, joblib.cpu_count() + 1 + (n_jobs or -1))
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> Iterator[Result]:
