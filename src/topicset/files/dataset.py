@@ -6,14 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
+from topicset.core.rows import Integers
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import TEXT, strings_of
+from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
@@ -26,14 +29,17 @@ class Dataset:
     """A whole file, or one batch of it."""
 
     name: str
-    table: pa.Table = field(repr=False)  # every row and column, unchanged
+    table: pa.Table = field(repr=False)  # every document's row, unchanged
     layout: Layout = field(repr=False)
     found: dict[str, str]  # what was worked out about the file: its format, encoding, columns and so on
+    row_numbers: Integers = field(repr=False)  # of each row, as the user sees it in the file that `file_of` names
+    skipped: Notices = field(repr=False)  # shared by the batches of a file
     features: Any = field(default=None, repr=False)  # a matrix, if the file holds numbers instead of texts
     ids: pa.ChunkedArray | None = field(default=None, repr=False)
     topic_columns: list[str] = field(default_factory=list, repr=False)
     respelled: dict[str, str] = field(default_factory=dict, repr=False)  # topics' other spellings, and the right ones
     cells: ReadTopics | None = field(default=None, repr=False)
+    part_starts: dict[str, int] = field(default_factory=dict, repr=False)  # each part's first position
 
     def __len__(self) -> int:
         return int(self.table.num_rows)
@@ -41,7 +47,17 @@ class Dataset:
     def head(self, n_rows: int) -> "Dataset":
         """The first documents, without their topics."""
         features = None if self.features is None else self.features[:n_rows]
-        return Dataset(self.name, self.table[:n_rows], self.layout, self.found, features)
+        row_numbers = self.row_numbers[:n_rows]
+        return Dataset(self.name, self.table[:n_rows], self.layout, self.found, row_numbers, self.skipped, features)
+
+    @property
+    def notices(self) -> list[str]:
+        """Sentences that count and name what was skipped or set aside. For a batch, in all that is read so far."""
+        return self.skipped.sentences()
+
+    def file_of(self, position: int) -> str:
+        """The name of the file that holds a row: in a folder of parts, that of its part."""
+        return next((part for part, start in reversed(self.part_starts.items()) if start <= position), self.name)
 
     def note(self, meanings: Meanings) -> None:
         self.respelled = meanings.respelled
@@ -155,4 +171,7 @@ def _dataset(source: Source, batch: Batch) -> Dataset:
     features = batch.features
     if features is None and not source.layout.text:
         features = numbers_of(batch.table, source.layout.features, source.found.get("delimiter") == "semicolon")
-    return Dataset(source.name, batch.table, source.layout, source.found, features)
+    row_numbers = np.arange(1, len(batch.table) + 1) if batch.row_numbers is None else batch.row_numbers
+    dataset = Dataset(source.name, batch.table, source.layout, source.found, row_numbers, source.notices, features)
+    dataset.part_starts = source.part_starts
+    return dataset

@@ -51,9 +51,16 @@ def free_name(name: str, taken: Collection[str]) -> str:
 
 def column_names(header: Sequence[str]) -> list[str]:
     """The header, with a name for each blank cell and a number on each repeated name."""
+    written = set(header)
     names: dict[str, None] = {}
+    last_numbers = Counter[str]()
     for position, cell in enumerate(header, 1):
-        names[free_name(cell if cell.strip() else f"column_{position}", names)] = None
+        stem = cell if cell.strip() else f"column_{position}"
+        name = stem
+        while name in names or (name != cell and name in written):
+            last_numbers[stem] += 1
+            name = f"{stem}_{last_numbers[stem] + 1}"
+        names[name] = None
     return list(names)
 
 

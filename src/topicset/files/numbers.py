@@ -1,5 +1,7 @@
 """Read columns of numbers as people write them."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +12,7 @@ from topicset.files.cells import strings_of
 
 _DECORATION = r"[\s'’$€£¥%]"
 _NEGATIVE = r"^(?:−(.+)|\(([\d.,]+)\)|([\d.,]+)-)$"  # with a true minus sign, or as accountants write it
-_MISSING = r"(?i)^(|na|n/a|#[a-z/0]+[!?]?|nan|null|none|\?|-)$"
+MISSING = re.compile(r"(?i)^(|na|n/a|#[a-z/0]+[!?]?|nan|null|none|\?|-)$")
 _EXPONENT = r"([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(([1-9]\d{{0,2}}(,\d{{3}})+|\d+)(\.\d*)?|\.\d+){_EXPONENT}"
 _WITH_COMMA = rf"^[-+]?(([1-9]\d{{0,2}}(\.\d{{3}})+|\d+)(,\d*)?|,\d+){_EXPONENT}"
@@ -74,7 +76,7 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
 def _bare(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), _DECORATION, "")
     cells = pc.replace_substring_regex(cells, _NEGATIVE, r"-\1\2\3")
-    return pc.if_else(pc.match_substring_regex(cells, _MISSING), None, cells)
+    return pc.if_else(pc.match_substring_regex(cells, MISSING.pattern), None, cells)
 
 
 def _decimal_marks(name: str, cells: pa.ChunkedArray, is_plain: bool) -> str:

@@ -11,14 +11,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
+from topicset.core.rows import Integers
 from topicset.errors import InputError
+from topicset.files.headers import set_header_rows_aside
 from topicset.files.names import is_familiar
+from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
 from topicset.files.parts import parts_of
 from topicset.files.source import Batch, Source
+from topicset.files.survey_headers import count_extra_header_rows
 
 # Readers are imported on use, so that a CSV does not wait for the libraries of other formats.
 _READERS = {
@@ -34,6 +39,7 @@ _READERS = {
     "arff": "arff.read_arff",
     "libsvm": "libsvm.read_libsvm",
 }
+_TABLES = "csv", "xlsx", "json", "jsonl", "parquet"
 _SUFFIXES = {
     **{f".{name}": name for name in ("csv", "xlsx", "json", "jsonl", "parquet", "arff", "libsvm")},
     ".ndjson": "jsonl",
@@ -71,10 +77,33 @@ def opened(path: str | os.PathLike[str], options: Options, layout: Layout | None
 
 
 def batches_of(source: Source) -> Iterator[Batch]:
+    """A file's documents in batches, each with its row numbers. What is skipped goes into `source.notices`."""
     source.found["format"] = format = _format_of(source)
     module, reader = _READERS[format].split(".")
-    batches: Iterator[Batch] = getattr(importlib.import_module(f"topicset.files.formats.{module}"), reader)(source)
-    return batches
+    read = getattr(importlib.import_module(f"topicset.files.formats.{module}"), reader)
+    last_row = None
+    for batch in read(source):
+        is_first = last_row is None
+        if last_row is None:
+            last_row = source.header_row
+            source.notices.add_rows("row", "Above the header, skipped", range(1, source.header_row))
+        numbers = last_row + 1 + np.arange(len(batch.table)) if batch.row_numbers is None else batch.row_numbers
+        _note_gaps(source, last_row, numbers)
+        last_row = int(numbers[-1]) if len(numbers) else last_row
+        table = batch.table
+        if is_first and format in _TABLES and (n_extra := count_extra_header_rows(table)):
+            source.notices.add_rows("more header row", "Set aside", numbers[:n_extra].tolist())
+            table = set_header_rows_aside(table, n_extra)
+            numbers = numbers[n_extra:]
+        yield Batch(table, batch.features, numbers)
+
+
+def _note_gaps(source: Source, last_row: int, row_numbers: Integers) -> None:
+    """A reader passes over only rows that hold nothing, so those are the ones missing from its numbers."""
+    if len(row_numbers) and row_numbers[-1] - last_row > len(row_numbers):
+        skipped = np.setdiff1d(np.arange(last_row + 1, row_numbers[-1]), row_numbers, assume_unique=True)
+        noun = "blank or comment line" if source.found["format"] == "libsvm" else "blank row"
+        source.notices.add_rows(noun, "Skipped", skipped.tolist())
 
 
 def read_table(
@@ -85,23 +114,31 @@ def read_table(
     batches = list[Batch]()
     parts = parts_of(name, options)
     files = [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [name]
+    notices = Notices()
+    part_starts = {}
+    n_rows = 0
     for number, file in enumerate(files):
+        part_starts[file] = n_rows
         with opened(file, options, layout) as source:
+            source.notices = notices
             for batch in batches_of(source):
                 batches.append(batch)
+                n_rows += len(batch.table)
                 progress("Reading", (number + source.done) / len(files))
     if parts:
         source.name = name
+        source.part_starts = part_starts
         source.found["parts"] = f"{len(parts):,}"
     try:
         table = pa.concat_tables((batch.table for batch in batches), promote_options="permissive" if parts else "none")
     except pa.ArrowException as error:
         raise source.error(f"its parts do not agree on the type of a column ({error}).") from None
+    row_numbers = np.concatenate([batch.row_numbers for batch in batches if batch.row_numbers is not None])
     if batches[0].features is None:
-        return source, Batch(table)
+        return source, Batch(table, None, row_numbers)
     from scipy.sparse import vstack
 
-    return source, Batch(table, vstack([batch.features for batch in batches], format="csr"))
+    return source, Batch(table, vstack([batch.features for batch in batches], format="csr"), row_numbers)
 
 
 def _format_of(source: Source) -> str:

@@ -17,7 +17,9 @@ import numpy as np
 import pyarrow as pa
 
 from topicset.core import limits
+from topicset.core.rows import Integers
 from topicset.errors import InputError
+from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
 
 BLOCK = 1 << 21  # bytes; readers work on about this much at a time
@@ -26,8 +28,11 @@ _PACKED_SUFFIXES = (".gz", ".gzip", ".bz2")
 
 
 class Batch(NamedTuple):
+    """Some rows of a file, in order."""
+
     table: pa.Table
     features: Any = None  # a SciPy matrix, from the formats that hold ready-made features
+    row_numbers: Integers | None = None  # as the user sees them in the file. None counts on from the batch before
 
 
 class Source:
@@ -39,6 +44,9 @@ class Source:
         self.options = options
         self.layout = layout
         self.found: dict[str, str] = {}
+        self.notices = Notices()
+        self.header_row = 0  # its number, if there is one. The rows above it are titles
+        self.part_starts: dict[str, int] = {}  # the position of each part's first row, in a folder read whole
         self.done = 0.0  # the share of the file read so far
 
     @property
@@ -171,6 +179,14 @@ def _is_utf8(block: bytes) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
+
+
+def filled_lines(first_number: int, lines: list[str]) -> tuple[Integers, list[str]]:
+    """The numbers of the lines that are not blank, and those lines."""
+    filled = [line for line in lines if line and not line.isspace()]
+    if len(filled) == len(lines):
+        return first_number + np.arange(len(lines)), lines
+    return first_number + np.flatnonzero([bool(line.strip()) for line in lines]), filled
 
 
 def count_lines(block: bytes) -> int:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from topicset.errors import InputError
 from topicset.files.cells import to_string, values_of
+from topicset.files.headers import header_of
 from topicset.files.topic_cells import flattened
 
 _ROWS = 1_048_576
@@ -36,7 +37,7 @@ def write_workbook(stream: IO[bytes], tables: Iterable[pa.Table]) -> None:
             if not row:
                 sheet.freeze_panes(1, 0)
                 sheet.set_row(0, None, workbook.add_format({"bold": True}))
-                for at, (name, values) in enumerate(zip(table.column_names, columns, strict=True)):
+                for at, (name, values) in enumerate(zip(header_of(table), columns, strict=True)):
                     sheet.set_column(at, at, min(60, 2 + max(len(to_string(value)) for value in [name, *values[:50]])))
                     _write_text(sheet, 0, at, name)
             for record in zip(*columns, strict=True):

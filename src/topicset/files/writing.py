@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from topicset.errors import InputError
 from topicset.files.atomic import check_writable, replacing
 from topicset.files.cells import TEXT, concatenated, escape_formulas, strings_of
+from topicset.files.headers import header_of, with_header_rows, without_header_records
 from topicset.files.json_writer import json_records
 from topicset.files.names import free_name
 from topicset.files.topic_cells import flattened
@@ -60,9 +61,9 @@ def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] 
     delimiter = ";" if found.get("delimiter") == "semicolon" else ","
     with replacing(path) as stream:
         if format == "parquet":
-            _write_parquet(stream, iter(tables))
+            _write_parquet(stream, with_header_rows(tables))
         elif format == "xlsx":
-            write_workbook(stream, tables)
+            write_workbook(stream, with_header_rows(tables))
         elif packer := _PACKERS.get(path.suffix.lower()):
             with packer(stream) as packed:
                 packed.writelines(encoded(tables, format, delimiter))
@@ -74,6 +75,7 @@ def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] 
 
 def encoded(tables: Iterable[pa.Table], format: str, delimiter: str = ",") -> Iterator[bytes]:
     """The tables as UTF-8 text."""
+    tables = with_header_rows(tables)
     if format == "jsonl":
         yield from (_joined(json_records(table), "\n") + b"\n" for table in tables if table.num_rows)
     elif format == "json":
@@ -83,7 +85,7 @@ def encoded(tables: Iterable[pa.Table], format: str, delimiter: str = ",") -> It
         delimiter = "\t" if format == "tsv" else delimiter
         for number, table in enumerate(tables):
             if not number:
-                yield _delimited([pa.chunked_array([[name]], TEXT) for name in table.column_names], delimiter)
+                yield _delimited([pa.chunked_array([[name]], TEXT) for name in header_of(table)], delimiter)
             yield _delimited([strings_of(flattened(column)) for column in table.columns], delimiter)
 
 
@@ -125,6 +127,6 @@ def _write_parquet(stream: IO[bytes], tables: Iterator[pa.Table]) -> None:
     import pyarrow.parquet
 
     first = next(tables)
-    with pyarrow.parquet.ParquetWriter(stream, first.schema) as writer:
+    with pyarrow.parquet.ParquetWriter(stream, without_header_records(first.schema)) as writer:
         for table in chain([first], tables):
             writer.write_table(table)

@@ -4,17 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from functools import reduce
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from topicset.core import limits
 from topicset.files.cells import TEXT, unescape_formulas
-from topicset.files.formats.records import BAD_QUOTE, FINE, OPEN_QUOTE, scan_records
+from topicset.files.formats.records import BAD_QUOTE, FINE, OPEN_QUOTE, Bytes, Records, scan_records
+from topicset.files.headers import table_with_header
 from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data, is_familiar
 from topicset.files.source import Batch, Source
 
@@ -29,27 +28,43 @@ def read_delimited(source: Source) -> Iterator[Batch]:
     if not first.strip():
         raise source.error("it is empty.")
     delimiter = _delimiter(source, lines)
-    names, line = _header(source, lines, delimiter)
+    header, row, line = _header(source, lines, delimiter)
     source.found["delimiter"] = DELIMITERS.get(delimiter, delimiter)
 
     held = first[len("".join(lines[: line - 1]).encode()) :]
     quoted = True
     for block in chain(blocks, [None]):
         final = block is None
-        end, n_lines, status = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), quoted, final)
-        if status in (BAD_QUOTE, OPEN_QUOTE) and delimiter == "\t":  # many programs write TSV with no quoting at all
-            literal = scan_records(np.frombuffer(held, np.uint8), ord(delimiter), len(names), False, final)
-            if literal[2] == FINE and literal[0] > end:
-                end, n_lines, status = literal
-                quoted = False
-        if status != FINE:
-            raise source.error(_complaint(status, len(names), delimiter), line + n_lines)
-        if len(held) - end > limits.DOCUMENT_SIZE:
-            raise source.too_long(line + n_lines)
-        if end or final:
-            yield Batch(_parse(memoryview(held)[:end], names, delimiter, quoted))
-        held = held[end:] + (block or b"")
-        line = line + n_lines
+        records = scan_records(held, delimiter, len(header), quoted=quoted, final=final)
+        if quoted and delimiter == "\t" and _has_stray_quotes(held, records, len(header), final):
+            quoted = False
+            records = scan_records(held, delimiter, len(header), quoted=False, final=final)
+            source.notices.add("Its quotation marks do not enclose cells, so they were read as plain characters.")
+        if records.status != FINE:
+            raise source.error(_complaint(records.status, len(header), delimiter), line + records.n_lines)
+        if len(held) - records.end > limits.DOCUMENT_SIZE:
+            raise source.too_long(line + records.n_lines)
+        if records.end or final:
+            table = _parse(_filled_records(held, records), header, delimiter, quoted)
+            yield Batch(table, row_numbers=row + np.flatnonzero(~records.is_blank))
+        held = held[records.end :] + (block or b"")
+        row += len(records.is_blank)
+        line += records.n_lines
+
+
+def _has_stray_quotes(text: bytes, records: Records, n_fields: int, final: bool) -> bool:
+    """Many programs write TSV with no quoting at all. Read as quoted, it breaks, or a cell swallows whole rows."""
+    if records.status != FINE:
+        literal = scan_records(text, "\t", n_fields, quoted=False, final=final)
+        return literal.status == FINE and literal.end > records.end and b'"' in text
+    if n_fields > 1 and records.n_lines > len(records.is_blank):
+        return scan_records(text[: records.end], "\t", n_fields, quoted=False, final=True).status == FINE
+    return False
+
+
+def _filled_records(text: bytes, records: Records) -> Bytes:
+    data = np.frombuffer(text, np.uint8, records.end)
+    return data[np.repeat(~records.is_blank, np.diff(records.starts))] if records.is_blank.any() else data
 
 
 def _delimiter(source: Source, lines: list[str]) -> str:
@@ -79,8 +94,8 @@ def _likely_header(lines: list[str], given: list[str]) -> str:
     return next((lines[at] for at in range(len(rows) - 1) if len(rows[at]) > 1 and len(rows[at + 1]) > 1), lines[0])
 
 
-def _header(source: Source, lines: list[str], delimiter: str) -> tuple[list[str], int]:
-    """The column names, and the line on which the data starts."""
+def _header(source: Source, lines: list[str], delimiter: str) -> tuple[list[str], int, int]:
+    """The header's cells, and the row and the line on which the data starts."""
     rows = []
     ends = [0]
     reader = csv.reader(lines, delimiter=delimiter)
@@ -98,31 +113,22 @@ def _header(source: Source, lines: list[str], delimiter: str) -> tuple[list[str]
         source.found["header"] = f"line {ends[at] + 1}"
     if is_data(rows[at]):
         source.found["header"] = "none"
-        return column_names([""] * len(rows[at])), ends[at] + 1
-    return column_names(unescape_formulas(pa.array(rows[at], TEXT)).to_pylist()), ends[at + 1] + 1
+        return column_names([""] * len(rows[at])), at + 1, ends[at] + 1
+    source.header_row = at + 1
+    return unescape_formulas(pa.array(rows[at], TEXT)).to_pylist(), at + 2, ends[at + 1] + 1
 
 
-def _parse(records: memoryview, names: list[str], delimiter: str, quoted: bool) -> pa.Table:
-    if not records:
-        return pa.table({name: pa.array([], TEXT) for name in names})
+def _parse(records: Bytes, header: list[str], delimiter: str, quoted: bool) -> pa.Table:
+    if not len(records):
+        return table_with_header([pa.array([], TEXT)] * len(header), header)
+    names = list(map(str, range(len(header))))
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(records),
+        pa.BufferReader(pa.py_buffer(records)),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(records) + 1),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter,
-            quote_char='"' if quoted else False,
-            newlines_in_values=True,
-            invalid_row_handler=lambda row: "skip",  # the scan let only blank ones through
-        ),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoted else False, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
     )
-    if len(names) > 1 and pc.any(_blank(table.column(0))).as_py():
-        table = table.filter(pc.invert(reduce(pc.and_, map(_blank, table.columns))))
-    return pa.table(list(map(unescape_formulas, table.columns)), names)
-
-
-def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.ascii_is_space(cells))
+    return table_with_header(list(map(unescape_formulas, table.columns)), header)
 
 
 def _complaint(status: int, n_columns: int, delimiter: str) -> str:

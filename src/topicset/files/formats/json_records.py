@@ -12,7 +12,7 @@ import pyarrow as pa
 from topicset.core import limits
 from topicset.core.topic_sets import collector_paused
 from topicset.files.cells import column_of, kinds_of, type_of, values_of
-from topicset.files.source import Batch, Source
+from topicset.files.source import Batch, Source, filled_lines
 
 Kinds = dict[str, set[type]]  # the types seen under each key
 
@@ -27,14 +27,15 @@ def read_json_lines(source: Source) -> Iterator[Batch]:
         shares = []
         for first, lines in source.line_batches():
             with collector_paused():
-                values = [_parse(source, line, at) for at, line in enumerate(lines, first) if line.strip()]
-                pickle.dump((len(values), _columns(source, values, kinds)), spool, pickle.HIGHEST_PROTOCOL)
+                numbers, filled = filled_lines(first, lines)
+                values = [_parse(source, line, number) for number, line in zip(numbers.tolist(), filled, strict=True)]
+                pickle.dump((numbers, _columns(source, values, kinds)), spool, pickle.HIGHEST_PROTOCOL)
             shares.append(source.done)
         spool.seek(0)
         for share in shares:
             source.done = share
-            n_rows, columns = pickle.load(spool)
-            yield _batch(source, n_rows, columns, kinds)
+            numbers, columns = pickle.load(spool)
+            yield Batch(_table(source, len(numbers), columns, kinds), row_numbers=numbers)
 
 
 @collector_paused()
@@ -59,7 +60,7 @@ def read_json(source: Source) -> Iterator[Batch]:
             value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     records = value if isinstance(value, list) else [value]
     kinds = Kinds()
-    return iter([_batch(source, len(records), _columns(source, records, kinds), kinds)])
+    return iter([Batch(_table(source, len(records), _columns(source, records, kinds), kinds))])
 
 
 def _parse(source: Source, text: str, line: int | None) -> Any:
@@ -98,7 +99,7 @@ def _columns(source: Source, values: list[Any], kinds: Kinds) -> dict[str, pa.Ar
     return columns
 
 
-def _batch(source: Source, n_rows: int, columns: dict[str, pa.Array], kinds: Kinds) -> Batch:
+def _table(source: Source, n_rows: int, columns: dict[str, pa.Array], kinds: Kinds) -> pa.Table:
     """With the columns, and their types, of the whole file."""
 
     def settled(name: str) -> pa.Array:
@@ -107,7 +108,7 @@ def _batch(source: Source, n_rows: int, columns: dict[str, pa.Array], kinds: Kin
 
     if not kinds:
         raise source.error("it is empty.")
-    return Batch(pa.table({name: settled(name) for name in kinds}))
+    return pa.table({name: settled(name) for name in kinds})
 
 
 def _depth(values: list[Any]) -> int:

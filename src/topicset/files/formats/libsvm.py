@@ -24,6 +24,7 @@ def read_libsvm(source: Source) -> Iterator[Batch]:
     """
     layout = source.layout
     sizes = _SIZES.fullmatch(next(source.line_batches())[1][0])
+    source.header_row = 1 if sizes else 0
     if layout.first_feature is None:
         ranges = [
             (matrix.indices.min(), matrix.indices.max()) for _, matrix in _parsed(source, bool(sizes)) if matrix.nnz
@@ -36,7 +37,7 @@ def read_libsvm(source: Source) -> Iterator[Batch]:
     for table, matrix in _parsed(source, bool(sizes)):
         n_rows += table.num_rows
         matrix.resize((table.num_rows, first + (layout.n_features or 1)))
-        yield Batch(table, matrix[:, first:])
+        yield Batch(table, matrix[:, first:], table["line"].to_numpy())
     if sizes and n_rows != int(sizes[1]):
         raise source.error(f"its first line promises {int(sizes[1]):,} rows, but it has {n_rows:,}.")
 

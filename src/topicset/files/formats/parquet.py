@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from topicset.core import limits
-from topicset.files.names import column_names
+from topicset.files.headers import table_with_header
 from topicset.files.source import BLOCK, Batch, Source
 
 
@@ -16,7 +16,7 @@ def read_parquet(source: Source) -> Iterator[Batch]:
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=BLOCK, pre_buffer=False)
             unpacked = sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
             source.check_expansion(unpacked)
-            names = column_names(file.schema_arrow.names)
+            names = file.schema_arrow.names
             n_rows = file.metadata.num_rows
             seen = 0
             if len(names) > limits.COLUMNS:
@@ -26,8 +26,8 @@ def read_parquet(source: Source) -> Iterator[Batch]:
                 batch.validate(full=True)
                 seen += batch.num_rows
                 source.done = seen / n_rows
-                yield Batch(pa.table(batch.columns, names))
+                yield Batch(table_with_header(batch.columns, names))
             if not seen:
-                yield Batch(pa.table(file.schema_arrow.empty_table().columns, names))
+                yield Batch(table_with_header(file.schema_arrow.empty_table().columns, names))
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise source.error(f"it is not a whole Parquet file ({str(error).splitlines()[0]})") from None

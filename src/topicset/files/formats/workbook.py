@@ -7,12 +7,14 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
 
 from topicset.core import limits
 from topicset.files.cells import column_of, kinds_of, to_string
-from topicset.files.names import HEADER_WITHIN, column_names, find_header, is_data, is_familiar
+from topicset.files.headers import table_with_header
+from topicset.files.names import HEADER_WITHIN, find_header, is_data, is_familiar
 from topicset.files.source import BLOCK, Batch, Source
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
@@ -26,13 +28,17 @@ def read_workbook(source: Source) -> Iterator[Batch]:
             cells = _chosen_sheet(source, calamine.CalamineWorkbook.from_filelike(stream))
         except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise source.error(f"it is not a whole, unprotected XLSX workbook ({error}).") from None
-    head = [[to_string(_value(cell)) for cell in row] for row in cells[:HEADER_WITHIN]]
-    at = find_header(head, source.given_names)
-    header, rows = ([""] * len(head[at]), cells[at:]) if is_data(head[at]) else (head[at], cells[at + 1 :])
-    rows = [row for row in rows if any(not isinstance(cell, str) or cell.strip() for cell in row)]
+    top = next(number for number, row in enumerate(cells) if any(cell != "" for cell in row) or row is cells[-1])
+    head = [[to_string(_value(cell)) for cell in row] for row in cells[: top + HEADER_WITHIN]]
+    at = top + find_header(head[top:], source.given_names)
+    source.header_row = 0 if is_data(head[at]) else at + 1
+    header, start = (head[at], at + 1) if source.header_row else ([""] * len(head[at]), at)
+    filled = [row for row in range(start, len(cells)) if any(to_string(cell).strip() for cell in cells[row])]
+    rows = [cells[row] for row in filled]
     columns = [(name, [_value(row[position]) for row in rows]) for position, name in enumerate(header)]
     columns = [(name, values) for name, values in columns if name or any(value is not None for value in values)]
-    yield Batch(pa.table([_column(values) for _, values in columns], column_names([name for name, _ in columns])))
+    table = table_with_header([_column(values) for _, values in columns], [name for name, _ in columns])
+    yield Batch(table, row_numbers=np.array(filled, np.int64) + 1)
 
 
 def _check_size(source: Source, stream: IO[bytes]) -> None:
@@ -71,7 +77,7 @@ def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> list[l
     if not tables:
         raise source.error("it is empty.")
     [(source.found["sheet"], sheet)] = tables.items()
-    return sheet.to_python()
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _is_note(sheet: calamine.CalamineSheet, given: list[str]) -> bool:
