@@ -17,10 +17,10 @@ from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
 from topicset import Tagger, evaluate
 from topicset.features.text import tokenizer
-from topicset.tagging import training as methods
-from topicset.tagging.blend import model, scorers
-from topicset.tagging.blend.candidates import NAME, NAME_PARTS, RIVALS, SCORES
-from topicset.tagging.blend.scorers import CENTROID, MARGIN, MML
+from topicset.tagging import training
+from topicset.tagging.blend import training as blend
+from topicset.tagging.blend import views
+from topicset.tagging.blend.inputs import INPUT_NAMES
 
 
 def trust(data: Path) -> None:
@@ -30,9 +30,9 @@ def trust(data: Path) -> None:
         tagger = Tagger().fit(*train)
         probabilities = tagger.predict_proba(test.documents)
         top = np.argsort(-probabilities, axis=1)[:, :5]
-        chances = np.take_along_axis(probabilities, top, axis=1).ravel()
+        stated = np.take_along_axis(probabilities, top, axis=1).ravel()
         hits = [tagger.topics_[topic] in true for row, true in zip(top, test.topics, strict=True) for topic in row]
-        error = np.abs(np.bincount(np.minimum(10 * chances, 9).astype(int), chances - hits)).sum() / len(chances)
+        error = np.abs(np.bincount(np.minimum(10 * stated, 9).astype(int), stated - hits)).sum() / len(stated)
         careful = tagger.tag(test.documents, min_precision=0.95)
         right = [topic in true for given, true in zip(careful.topics, test.topics, strict=True) for topic in given]
         floor = statistics.fmean(right) if right else "no tag given", f"{statistics.fmean(careful.needs_review):.0%}"
@@ -57,34 +57,35 @@ def trust(data: Path) -> None:
 
 
 @contextmanager
-def without_clues(*hidden: int) -> Iterator[None]:
-    """The calibrator is fitted with these clues at zero, and then has no weight on them."""
-    fit = model.fit_network
+def without_inputs(*names: str) -> Iterator[None]:
+    """The calibrator is fitted with these inputs at zero, and then has no weight on them."""
+    fit = blend.fit_network
+    hidden = list(map(INPUT_NAMES.index, names))
 
-    def blinded(clues: np.ndarray, *arguments: Any) -> Any:
-        clues[:, hidden] = 0
-        network = fit(clues, *arguments)
+    def blinded(inputs: np.ndarray, *arguments: Any) -> Any:
+        inputs[:, hidden] = 0
+        network = fit(inputs, *arguments)
         network.layers[:, hidden] = 0
         return network
 
-    with mock.patch.object(model, "fit_network", blinded):
+    with mock.patch.object(blend, "fit_network", blinded):
         yield
 
 
 def ablation(data: Path) -> None:
     def without_options(dropped: int) -> Any:
-        options = methods.suitable_options
-        return mock.patch.object(methods, "suitable_options", lambda documents: options(documents) & ~dropped)
+        options = training.suitable_options
+        return mock.patch.object(training, "suitable_options", lambda documents: options(documents) & ~dropped)
 
     parts: dict[str, Callable[[], Any]] = {
-        "nothing": without_clues,
-        "MML's scores": lambda: without_clues(SCORES + MML, RIVALS + MML),
-        "the margins' scores": lambda: without_clues(SCORES + MARGIN, RIVALS + MARGIN),
-        "the centroids": lambda: without_clues(SCORES + CENTROID, RIVALS + CENTROID),
-        "the topics' names": lambda: without_clues(NAME, NAME_PARTS),
-        "all clues but the margin": lambda: without_clues(*range(1, model.N_CLUES)),
+        "nothing": without_inputs,
+        "MML's scores": lambda: without_inputs("mml", "rival_mml"),
+        "the margins' scores": lambda: without_inputs("margin", "rival_margin"),
+        "the centroids": lambda: without_inputs("centroid", "rival_centroid"),
+        "the topics' names": lambda: without_inputs("name_words", "name_stems"),
+        "all inputs but the margin": lambda: without_inputs(*INPUT_NAMES[1:]),
         "weighting words by relevance": lambda: mock.patch.object(
-            scorers, "_divergences", lambda *given: np.ones(len(given[2]))
+            views, "_divergences", lambda *given: np.ones(len(given[2]))
         ),
         "stems": lambda: without_options(tokenizer.STEMS),
         "pairs and punctuation": lambda: without_options(tokenizer.PAIRS),

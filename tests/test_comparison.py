@@ -5,7 +5,7 @@ import pytest
 
 from topicset import InputError
 from topicset.comparison import compare
-from topicset.tagging.training import METHODS, PAPER_METHODS
+from topicset.tagging.methods.catalogue import METHODS, PAPER_METHODS
 
 
 def test_every_method_is_measured_on_every_document_once(shop):

@@ -19,8 +19,8 @@ from topicset.features.documents import Documents, as_documents, tagged_document
 from topicset.features.featurizer import Featurizer
 from topicset.metrics import Quality, evaluate
 from topicset.tagging.folds import assign_folds
+from topicset.tagging.methods.catalogue import METHODS, PAPER_METHODS, Fit, Parameters
 from topicset.tagging.tagger import Tagger
-from topicset.tagging.training import METHODS, PAPER_METHODS, Fit, Parameters
 
 Predictor = Callable[[Documents], list[list[str]]]
 
@@ -178,7 +178,7 @@ def _trainer(method: str, part: Sample, seed: int) -> Callable[[Parameters], Pre
 
     def train(settings: Parameters) -> Predictor:
         featurizer, rows = features(settings["weights"])
-        everything = np.ones(len(sets), np.bool_)
+        everything = np.ones(len(sets))
         random = np.random.default_rng(seed)
         fit = Fit(
             rows, numbered, (featurizer.n_features, len(names)), settings, everything, random, lambda done: None, memo

@@ -5,7 +5,8 @@ import pytest
 
 from topicset import ModelFileError, Tagger
 from topicset.files.model_file import Contents, reading_model, write_model
-from topicset.tagging.training import METHODS
+from topicset.tagging.linear.weights import Weights
+from topicset.tagging.methods.catalogue import METHODS
 
 
 def contents_of(path):
@@ -81,3 +82,24 @@ def test_a_failed_save_leaves_the_old_file_whole(tagger, write, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         tagger.save(old)
     assert [path.read_bytes() for path in old.parent.iterdir()] == [b"old"]
+
+
+def test_a_model_from_before_a_scorer_and_its_inputs_were_added_loads(model, inbox, tmp_path):
+    """It must tag as if the calibrator gave them no weight."""
+    contents = contents_of(model)
+    names, layers = contents.values["calibrator_inputs"], contents.arrays["blend.layers"]
+    added = [names.index("mml"), names.index("rival_mml")]
+    contents.arrays["blend.layers"] = layers * ~np.isin(np.arange(layers.shape[1]), added)
+    write_model(tmp_path / "ignoring", contents)
+
+    n_outputs = 2 * len(contents.values["topics"])
+    weights = Weights.restore(contents, "blend", len(contents.arrays["scales"]), 32, np.float16)
+    assert not len(weights.values)
+    weights._replace(dense=weights.dense[:, :n_outputs]).store(contents, "blend", np.float16)
+    contents.values["scorers"].remove("mml")
+    contents.values["calibrator_inputs"] = np.delete(names, added).tolist()
+    contents.arrays["blend.layers"] = np.delete(layers, added, axis=1)
+    contents.arrays["blend.biases"] = contents.arrays["blend.biases"][:n_outputs]
+    write_model(tmp_path / "older", contents)
+
+    assert Tagger.load(tmp_path / "older").tag(inbox.texts) == Tagger.load(tmp_path / "ignoring").tag(inbox.texts)

@@ -8,9 +8,9 @@ from topicset import InputError, Tagger, evaluate, read
 from topicset.core.rows import rows_from_matrix
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.tagging.blend import model as blend
-from topicset.tagging.blend.candidates import N_CLUES
-from topicset.tagging.blend.goals import EXACT_MATCH, EXAMPLE_F1, GOALS, Rules, choose
+from topicset.tagging.blend import training as blend
+from topicset.tagging.blend.goals import EXACT_MATCH, EXAMPLE_F1, GOALS, DecisionRule, choose
+from topicset.tagging.blend.inputs import N_INPUTS
 from topicset.tagging.blend.network import fit_network, probabilities_of
 from topicset.tagging.folds import Folding
 from topicset.tagging.linear.sparsity import topic_totals
@@ -65,17 +65,17 @@ def test_topic_totals_are_the_matrix_product(n_shards):
 
 def test_the_network_learns_a_function_that_is_not_linear():
     random = np.random.default_rng(0)
-    clues = random.normal(size=(8000, N_CLUES, 8)).astype(np.float32)
-    chances = 1 / (1 + np.exp(1 - clues[:, 0] - 2 * np.abs(clues[:, 3]) + clues[:, 7]))
-    network = fit_network(clues, random.random(chances.shape) < chances, random)
-    assert np.abs(probabilities_of(clues, network) - chances).mean() < 0.02
+    inputs = random.normal(size=(8000, N_INPUTS, 8)).astype(np.float32)
+    chances = 1 / (1 + np.exp(1 - inputs[:, 0] - 2 * np.abs(inputs[:, 3]) + inputs[:, 7]))
+    network = fit_network(inputs, random.random(chances.shape) < chances, random)
+    assert np.abs(probabilities_of(inputs, network) - chances).mean() < 0.02
 
 
 @pytest.mark.parametrize(("goal", "slack"), [(EXAMPLE_F1, 0.03), (EXACT_MATCH, 1e-6)])
 def test_the_chosen_set_has_the_best_expected_value(goal, slack):
     chances = np.random.default_rng(0).beta(0.5, 1, (200, 5)).astype(np.float32)
     candidates = np.tile(np.arange(5, dtype=np.uint32), (200, 1))
-    starts, topics, _ = choose(candidates, chances, Rules(np.full((4, 5), 0.5, np.float32), 0.0, True), goal)
+    starts, topics, _ = choose(candidates, chances, DecisionRule(np.full((4, 5), 0.5, np.float32), 0.0, True), goal)
     sets = np.array(list(product([0, 1], repeat=5)))
     sizes = sets.sum(axis=1)[:, None] + sets.sum(axis=1)
     values = np.where(sizes, 2 * sets @ sets.T / np.maximum(sizes, 1), 1) if goal == EXAMPLE_F1 else np.eye(32)

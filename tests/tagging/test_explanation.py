@@ -6,7 +6,7 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.features.text.counting import count_words
 from topicset.tagging.explanation import word_spans
-from topicset.tagging.training import METHODS
+from topicset.tagging.methods.catalogue import METHODS
 
 # "return" then "it" are a known pair, which must not be found across two texts.
 EDGES = ["I want to return", "it arrived cracked", "", "...", "\u0301ﬁne, return\nit", "返品", "品 refund"]

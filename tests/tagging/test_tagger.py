@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 
 from topicset import InputError, Tagger, evaluate, read
-from topicset.tagging.training import METHODS
+from topicset.tagging.methods.catalogue import METHODS
 
 
 @pytest.fixture(scope="module", params=METHODS)

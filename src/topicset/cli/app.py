@@ -151,7 +151,7 @@ def compare(
 ) -> None:
     """Cross-validate the methods side by side on tagged texts."""
     from topicset.cli.compare import run_compare
-    from topicset.tagging.training import METHODS
+    from topicset.tagging.methods.catalogue import METHODS
 
     how = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
     run_compare(file, options, as_json=as_json, report=report, curves=curves, breakdown=breakdown, **how)

@@ -8,3 +8,12 @@ Progress = Callable[[str, float], None]
 
 def silent(stage: str, done: float) -> None:
     """Report nothing."""
+
+
+Report = Callable[[float], None]
+"""Called with the share of one piece of work that is done."""
+
+
+def step_of(report: Report, step: int, n_steps: int) -> Report:
+    """Report one of several equal steps, counted from 0, as its part of the whole."""
+    return lambda done: report((step + done) / n_steps)

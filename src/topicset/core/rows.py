@@ -30,6 +30,11 @@ class Rows(NamedTuple):
     def n_rows(self) -> int:
         return len(self.starts) - 1
 
+    @property
+    def entry_rows(self) -> Integers:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.starts))
+
     def part(self, rows: slice) -> "Rows":
         """A run of consecutive rows, sharing their memory."""
         starts = self.starts[rows.start : rows.stop + 1]
@@ -61,6 +66,7 @@ def rows_from_matrix(matrix: Any) -> Rows:
 
 
 def stack_rows(parts: Sequence[Rows]) -> Rows:
+    """The rows of one part after another."""
     return Rows(
         starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
         np.concatenate([part.columns for part in parts]),
@@ -69,6 +75,7 @@ def stack_rows(parts: Sequence[Rows]) -> Rows:
 
 
 def count_rows(rows: Rows) -> int:
+    """`Rows.n_rows` as a function, to map over shards."""
     return rows.n_rows
 
 

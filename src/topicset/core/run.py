@@ -9,6 +9,8 @@ from topicset.core.threads import thread_count
 
 
 class Run(NamedTuple):
+    """The source of randomness, the number of threads, and where to report progress."""
+
     random: np.random.Generator
     n_jobs: int
     progress: Progress

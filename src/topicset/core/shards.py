@@ -96,7 +96,7 @@ class Shards(Generic[Item]):
         return function(*arguments)
 
     def _arguments(self, at: int, given: Sequence[Any]) -> list[Any]:
-        return [one.items[at % len(one)] if isinstance(one, Shards) else one for one in (self, *given)]
+        return [value.items[at % len(value)] if isinstance(value, Shards) else value for value in (self, *given)]
 
     def _joined(self, join: Callable[[list[Item]], Item], cuts: list[int]) -> "Shards[Item]":
         runs = {first: list(self.items[first:end]) for first, end in pairwise(cuts)}

@@ -66,6 +66,14 @@ class TopicSets(NamedTuple):
         starts, entries = select_runs(self.starts, documents)
         return TopicSets(starts, self.topics[entries])
 
+    def keep(self, entries: Flags) -> "TopicSets":
+        """With only the flagged entries of `topics`."""
+        return TopicSets(starts_of(entries)[self.starts], self.topics[entries])
+
+    def is_in(self, others: "TopicSets") -> Flags:
+        """Which entries of `topics` are also in the same document's other set."""
+        return np.isin(self.pairs, others.pairs, assume_unique=True, kind="sort")
+
     def split(self, entries: list[Entry]) -> list[list[Entry]]:
         """Divide a list that is aligned with `topics` among the documents."""
         if len(self.starts) == 2:
@@ -96,6 +104,7 @@ def collector_paused() -> Iterator[None]:
 
 
 def stack_sets(parts: Sequence[TopicSets]) -> TopicSets:
+    """The documents of one part after another."""
     sizes = np.concatenate([part.sizes for part in parts])
     return TopicSets(starts_of(sizes), np.concatenate([part.topics for part in parts]))
 

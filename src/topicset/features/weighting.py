@@ -23,6 +23,11 @@ _DAMPING = {
 _LOGARITHMS = (1 + np.log(np.arange(1, 257))).astype(np.float32)
 
 
+def inverse_document_frequencies(frequencies: Doubles, n_rows: int) -> Doubles:
+    """log(N / df). A feature that no document has counts as if one did."""
+    return np.log(n_rows / np.maximum(frequencies, 1))
+
+
 class Weighting(NamedTuple):
     """A count is damped, then multiplied by its feature's scale."""
 
@@ -32,7 +37,7 @@ class Weighting(NamedTuple):
     @classmethod
     def fit(cls, scheme: Scheme, frequencies: Doubles, n_rows: int) -> "Weighting":
         """The scale is log(N / df) for TF-IDF, and otherwise 1. It is 0 for a feature that no document has."""
-        scales = np.log(n_rows / np.maximum(frequencies, 1)) if scheme.endswith("idf") else 1.0
+        scales = inverse_document_frequencies(frequencies, n_rows) if scheme.endswith("idf") else 1.0
         return cls(scheme, np.where(frequencies > 0, scales, 0).astype(np.float32))
 
     @classmethod
@@ -61,6 +66,6 @@ def _weigh(starts: Integers, columns: Indices, values: Floats, damping: int, sca
                 count = _LOGARITHMS[whole - np.uint64(1)] if whole == count else np.float32(1 + np.log(count))
             values[entry] = count * scales[columns[entry]]
             squared_length += np.float64(values[entry]) ** 2
-        shrink = 1 / np.sqrt(squared_length) if squared_length and unit else 1.0
+        inverse_length = 1 / np.sqrt(squared_length) if squared_length and unit else 1.0
         for entry in entries:
-            values[entry] *= shrink
+            values[entry] *= inverse_length

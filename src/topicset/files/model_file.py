@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from topicset.errors import ModelFileError
 from topicset.files.atomic import replacing
+from topicset.files.migrations import MIGRATIONS
 
-FORMAT = 1
+FORMAT = len(MIGRATIONS) + 1
 
 _BLANK = b"0" * 64
 _OPENING = re.compile(rb'.{8}\{"__metadata__":\{"topicset":"\{\\"sha256\\":\\"(?P<checksum>[0-9a-f]{64})', re.DOTALL)
@@ -51,11 +52,13 @@ class Contents:
 
 
 def require(condition: object, otherwise: str) -> None:
+    """Refuse the model file that is being read, unless `condition` holds."""
     if not condition:
         raise ModelFileError(otherwise)
 
 
 def write_model(path: Path, contents: Contents) -> None:
+    """Write the file whole or not at all, with a checksum of its bytes."""
     description = json.dumps({"sha256": _BLANK.decode(), "format": FORMAT, **contents.values}, separators=(",", ":"))
     arrays = {name: np.ascontiguousarray(array) for name, array in contents.arrays.items()}
     data = safetensors.numpy.save(arrays, {"topicset": description})
@@ -90,5 +93,7 @@ def _read(path: Path) -> Contents:
         raise ModelFileError(f"its contents are malformed ({error})") from None
     version = contents.value("format", int)
     require(version <= FORMAT, f"it has format {version} and this topicset reads up to {FORMAT}; upgrade topicset")
-    require(version == FORMAT, f"format {version} does not exist")
+    require(version >= 1, f"format {version} does not exist")
+    for migrate in MIGRATIONS[version - 1 :]:
+        migrate(contents.values, contents.arrays)
     return contents

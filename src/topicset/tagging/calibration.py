@@ -14,39 +14,35 @@ _PRIOR_STRENGTH = 0.3
 
 
 class Sigmoid(NamedTuple):
+    """probability = 1 / (1 + exp(−slope · score − offset))"""
+
     slope: float
     offset: float
 
     @classmethod
     def fit(cls, scores: Floats, truth: Flags) -> "Sigmoid":
-        """Maximise the likelihood of `truth` under a weak prior, by Newton's method with step halving."""
+        """Maximise the likelihood of `truth` under a weak prior."""
+        from scipy.optimize import minimize
+        from scipy.special import expit
+
         if not scores.size:
             return cls(_PRIOR_SLOPE, 0.0)
-        low = scores.min()
+        lowest = scores.min()
         step = max(float(np.ptp(scores)), 1e-6) / (_BINS - 1)
-        bins = ((scores - low) / step + 0.5).astype(np.int64)
+        bins = ((scores - lowest) / step + 0.5).astype(np.int64)
         totals = np.bincount(bins.ravel(), minlength=_BINS)
         hits = np.bincount(bins[truth], minlength=_BINS)
-        design = np.column_stack([low + step * np.arange(_BINS), np.ones(_BINS)])
+        design = np.column_stack([lowest + step * np.arange(_BINS), np.ones(_BINS)])
         prior = np.array([_PRIOR_SLOPE, 0.0])
 
-        def loss(parameters: Doubles) -> float:
+        def loss_and_gradient(parameters: Doubles) -> tuple[float, Doubles]:
             logits = design @ parameters
-            penalty = _PRIOR_STRENGTH / 2 * ((parameters - prior) ** 2).sum()
-            return float(totals @ np.logaddexp(0, logits) - hits @ logits + penalty)
+            offsets = parameters - prior
+            loss = totals @ np.logaddexp(0, logits) - hits @ logits + _PRIOR_STRENGTH / 2 * offsets @ offsets
+            return loss, (totals * expit(logits) - hits) @ design + _PRIOR_STRENGTH * offsets
 
-        parameters = prior
-        for _ in range(50):
-            probabilities = 0.5 + 0.5 * np.tanh(design @ parameters / 2)
-            gradient = (totals * probabilities - hits) @ design + _PRIOR_STRENGTH * (parameters - prior)
-            hessian = design.T * (totals * probabilities * (1 - probabilities)) @ design + _PRIOR_STRENGTH * np.eye(2)
-            change = np.linalg.solve(hessian, gradient)
-            while loss(parameters - change) > loss(parameters):
-                change /= 2
-            parameters = parameters - change
-            if abs(change).max() < 1e-6:
-                break
-        return cls(max(float(parameters[0]), 1e-3), float(parameters[1]))  # a better score is never less probable
+        slope, offset = minimize(loss_and_gradient, prior, jac=True).x.tolist()
+        return cls(max(slope, 1e-3), offset)  # a better score is never less probable
 
     def __call__(self, scores: Floats) -> Floats:
         return _apply(scores.ravel(), *self).reshape(scores.shape)
@@ -59,8 +55,8 @@ class Sigmoid(NamedTuple):
 @kernel
 def _apply(scores: Floats, slope: float, offset: float) -> Floats:
     probabilities = np.empty_like(scores)
-    for at in range(len(scores)):
-        probabilities[at] = 1 / (1 + np.exp(np.float32(-slope * scores[at] - offset)))
+    for entry in range(len(scores)):
+        probabilities[entry] = 1 / (1 + np.exp(np.float32(-slope * scores[entry] - offset)))
     return probabilities
 
 

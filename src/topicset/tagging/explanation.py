@@ -11,8 +11,7 @@ from topicset.core.compiling import in_place
 from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers, Rows, select_runs, starts_of
 from topicset.features.documents import Documents
 from topicset.features.text.vocabulary import Occurrences, Vocabulary
-from topicset.tagging.labeler import Labeler, Labels
-from topicset.tagging.suspects import needs_review
+from topicset.tagging.labeler import Labeler, Labels, needs_review
 
 _FAINT = 0.1  # of the strongest word's weight
 

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import chain
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from topicset.core.progress import Report
 from topicset.core.rows import Flags, Integers, Rows, count_rows, fingerprints
 from topicset.core.run import Run
 from topicset.core.shards import Shards
@@ -15,16 +15,17 @@ from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.errors import InputError
 
-Model = TypeVar("Model")
+Fitted = TypeVar("Fitted")
 Scores = TypeVar("Scores")
 
 _AMPLE = 600_000  # documents
+_NO_FOLD = -1
 
-Trainer: TypeAlias = Callable[[Shards[Flags], np.random.Generator, Callable[[float], None]], Model]
-"""Fits a model on the flagged documents, reporting the share of the work that is done."""
+Trainer: TypeAlias = Callable[[Shards[Flags], np.random.Generator, Report], Fitted]
+"""Fits a model on the flagged documents."""
 
 
-class Held(NamedTuple, Generic[Scores]):
+class OutOfFold(NamedTuple, Generic[Scores]):
     """Documents that a model scored without having seen them."""
 
     documents: Integers
@@ -42,52 +43,61 @@ class Folding(NamedTuple):
 
 def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Generator) -> Integers:
     """Each document's fold. Copies share one, and the documents are spread evenly by their rarest topic."""
-    _, originals, copies = np.unique(fingerprints(rows), return_index=True, return_inverse=True)
-    rarity = np.full(rows.n_rows, np.iinfo(np.int64).max)
-    np.minimum.at(rarity, sets.documents, np.bincount(sets.topics)[sets.topics] << 32 | sets.topics)
+    _, originals, original_of = np.unique(fingerprints(rows), return_index=True, return_inverse=True)
+    uses = np.bincount(sets.topics)
+    rarest_topic = np.full(rows.n_rows, np.iinfo(np.int64).max)
+    np.minimum.at(rarest_topic, sets.documents, uses[sets.topics] << 32 | sets.topics)
     shuffled = random.permutation(len(originals))
+    by_topic = shuffled[np.argsort(rarest_topic[originals[shuffled]], kind="stable")]
     folds = np.empty(len(originals), np.int64)
-    folds[shuffled[np.argsort(rarity[originals[shuffled]], kind="stable")]] = np.arange(len(originals)) % n_folds
-    return folds[copies]
+    folds[by_topic] = np.arange(len(originals)) % n_folds
+    return folds[original_of]
 
 
 def cross_fit(
-    trainer: Trainer[Model],
-    score: Callable[[Model, Rows], Scores],
-    corpus: tuple[Shards[Rows], Shards[TopicSets]],
+    trainer: Trainer[Fitted],
+    score: Callable[[Fitted, Rows], Scores],
+    rows: Shards[Rows],
+    sets: Shards[TopicSets],
     folding: Folding,
     run: Run,
-) -> tuple[Model, Held[Scores]]:
+) -> tuple[Fitted, OutOfFold[Scores]]:
     """Train without each of the first folds in turn, and on every document.
 
     In an ample corpus one fold is little to lose, and the model without it is the final one.
     """
-    rows, sets = corpus
-    *firsts, n_rows = rows.first_rows(count_rows)
+    *first_rows, n_rows = rows.first_rows(count_rows)
     n_folds = max(folding.fewest, n_rows // folding.largest)
     folds = rows.map(assign_folds, sets, n_folds, run.random) if len(rows) == 1 else rows.map(_by_hash, n_folds)
     sizes = folds.total(partial(np.bincount, minlength=n_folds))
-    held = np.flatnonzero((sizes > 0) & (sizes < n_rows))[: math.ceil(folding.enough * n_folds / n_rows)].tolist()
-    if not held:
+    usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
+    if not usable:
         raise InputError("There are too few different documents to train on several workers.")
-    final = -1 if n_rows < _AMPLE else held[0]
-    jobs = list(dict.fromkeys([final, *held]))
-    generators = dict(zip(jobs[1:] + jobs[:1], run.random.spawn(len(jobs)), strict=True))
-    done = dict.fromkeys(jobs, 0.0)
+    held_out = usable[: math.ceil(folding.enough * n_folds / n_rows)]
+    final = _NO_FOLD if n_rows < _AMPLE else held_out[0]
+    others = [fold for fold in held_out if fold != final]
+    generators = dict(zip([*others, final], run.random.spawn(len(others) + 1), strict=True))
+    done = dict.fromkeys(generators, 0.0)
 
-    def job(fold: int) -> tuple[Model | None, list[tuple[Integers, TopicSets, Scores]]]:
+    def train_without(fold: int) -> tuple[Fitted | None, list[OutOfFold[Scores]]]:
         def report(share: float) -> None:
             done[fold] = max(done[fold], share)
             run.progress("Training", sum(done.values()) / len(done))
 
         model = trainer(folds.map(np.not_equal, fold), generators[fold], report)
         report(1)
-        scored = [] if fold < 0 else folds.gather(_scored, fold, rows, sets, Shards(firsts), score, folds.each([model]))
+        if fold == _NO_FOLD:
+            return model, []
+        scored = folds.gather(_score_fold, fold, rows, sets, Shards(first_rows), score, folds.each([model]))
         return model if fold == final else None, scored
 
-    [model, *_], scored = zip(*thread_map(job, jobs, rows.within(run).n_jobs), strict=True)
-    documents, truths, scores = zip(*chain.from_iterable(scored), strict=True)
-    return model, Held(np.concatenate(documents), stack_sets(truths), list(scores))
+    models, scored = zip(*thread_map(train_without, [final, *others], rows.within(run).n_jobs), strict=True)
+    parts = [part for fold in scored for part in fold]
+    return models[0], OutOfFold(
+        np.concatenate([part.documents for part in parts]),
+        stack_sets([part.truth for part in parts]),
+        [scores for part in parts for scores in part.scores],
+    )
 
 
 def _by_hash(rows: Rows, n_folds: int) -> Integers:
@@ -95,14 +105,14 @@ def _by_hash(rows: Rows, n_folds: int) -> Integers:
     return (fingerprints(rows) % np.uint64(n_folds)).astype(np.int64)
 
 
-def _scored(
+def _score_fold(
     folds: Integers,
     fold: int,
     rows: Rows,
     sets: TopicSets,
-    first: int,
+    first_row: int,
     score: Callable[[Any, Rows], Scores],
     model: Any,
-) -> tuple[Integers, TopicSets, Scores]:
-    own = np.flatnonzero(folds == fold)
-    return first + own, sets.take(own), score(model, rows.take(own))
+) -> OutOfFold[Scores]:
+    documents = np.flatnonzero(folds == fold)
+    return OutOfFold(first_row + documents, sets.take(documents), [score(model, rows.take(documents))])

@@ -4,21 +4,35 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from topicset.core.rows import Flags, Floats, Integers, Rows, starts_of
+from topicset.core.compiling import kernel
+from topicset.core.rows import Flags, Floats, Integers, Rows
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.files.model_file import Contents
 
 
 class Labels(NamedTuple):
+    """Predicted topic sets with their probabilities, as arrays."""
+
     sets: TopicSets  # best topic first
     probabilities: Floats  # the probability of each entry of `sets.topics`
 
     def keep(self, entries: Flags) -> "Labels":
-        starts = starts_of(entries)[self.sets.starts]
-        return Labels(TopicSets(starts, self.sets.topics[entries]), self.probabilities[entries])
+        return Labels(self.sets.keep(entries), self.probabilities[entries])
+
+
+@kernel
+def needs_review(starts: Integers, probabilities: Floats, least: float) -> Flags:
+    """Documents with no tag that is more likely than not, or with a tag below the `least` probability."""
+    flags = np.empty(len(starts) - 1, np.bool_)
+    for document in range(len(flags)):
+        first = starts[document]
+        end = starts[document + 1]
+        flags[document] = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
+    return flags
 
 
 def stack_labels(parts: list[Labels]) -> Labels:
+    """The documents of one part after another."""
     return Labels(stack_sets([part.sets for part in parts]), np.concatenate([part.probabilities for part in parts]))
 
 

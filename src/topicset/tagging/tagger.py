@@ -10,22 +10,23 @@ import numpy as np
 
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
-from topicset.core.rows import Flags, Floats, Rows, fingerprints
+from topicset.core.rows import Flags, Floats, Rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.documents import Documents, as_documents, count_of, tagged_documents
 from topicset.features.encoder import Encoder
-from topicset.features.featurizer import Featurizer
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.metrics import Quality, measure
 from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.explanation import Explained, Explanation, explain_batch
-from topicset.tagging.labeler import Labeler, Labels
-from topicset.tagging.suspects import Suspect, find_suspects, least_probability, needs_review, precision_curve
-from topicset.tagging.training import METHODS, ON_SHARDS, Task, restore, train
+from topicset.tagging.labeler import Labels, needs_review
+from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS
+from topicset.tagging.model import Model
+from topicset.tagging.precision_floor import least_probability
+from topicset.tagging.suspects import Suspect, find_suspects
+from topicset.tagging.training import Task, train
 
 Result = TypeVar("Result")
 
@@ -64,10 +65,7 @@ class Tagger:
     suspects_: list[Suspect]
     layout_: dict[str, Any]
     checksum_: str
-    _labeler: Labeler
-    _featurizer: Featurizer
-    _precision: Floats
-    _seen: Any
+    _model: Model
 
     def __init__(
         self,
@@ -105,13 +103,13 @@ class Tagger:
             return self.tag(texts, goal, min_precision).topics
         number = self._goal_number(goal)
         named = []
-        for sets in self._map(lambda rows: self._labeler.sets(rows, number), texts):
+        for sets in self._map(lambda rows: self._model.labeler.sets(rows, number), texts):
             named += sets.named(self.topics_)
         return named
 
     def predict_proba(self, texts: Any) -> Floats:
         """The probability of each topic: documents x `topics_`."""
-        parts = self._map(lambda rows: self._labeler.probabilities(rows), texts)
+        parts = self._map(lambda rows: self._model.labeler.probabilities(rows), texts)
         return np.concatenate([np.empty((0, len(self.topics_)), np.float32), *parts])
 
     def tag(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> Tags:
@@ -134,7 +132,7 @@ class Tagger:
         least = self._least_probability(min_precision)
 
         def labelled(rows: Rows) -> tuple[Labels, Flags]:
-            wanted = self._labeler.label(rows, number)
+            wanted = self._model.labeler.label(rows, number)
             unsure = needs_review(wanted.sets.starts, wanted.probabilities, least)
             return wanted.keep(wanted.probabilities >= least) if least else wanted, unsure
 
@@ -153,23 +151,21 @@ class Tagger:
         """`label`, with the spans that speak for each tag. For many documents it is much quicker than `explain`."""
         self._check_fitted()
         choice = self._goal_number(goal), self._least_probability(min_precision)
-        return self._map_batches(partial(explain_batch, self._labeler, self._featurizer.vocabulary, *choice), texts)
+        return self._map_batches(
+            partial(explain_batch, self._model.labeler, self._model.featurizer.vocabulary, *choice), texts
+        )
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""
         self._check_fitted()
-        words = self._featurizer._replace(embedding=None)
-        parts = (fingerprints(words.transform(batch)) for batch in words.batches(as_documents(texts)))
-        hashes = np.concatenate([np.empty(0, np.uint64), *parts])
-        return np.isin(hashes, self._seen[self._seen != 0])  # an empty document hashes to 0
+        return self._model.was_trained_on(as_documents(texts))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file. A file already there is replaced whole or not at all."""
         self._check_fitted()
         values = {"method": self.method, "goal": self.goal, "topics": self.topics_, "layout": self.layout_}
-        contents = Contents(values, {"precision": self._precision, "seen": self._seen})
-        self._featurizer.store(contents)
-        self._labeler.store(contents)
+        contents = Contents(values)
+        self._model.store(contents)
         write_model(Path(path), contents)
 
     @classmethod
@@ -195,11 +191,10 @@ class Tagger:
             tagger.quality_ = None
             tagger.suspects_ = []
             tagger.checksum_ = contents.value("sha256", str)
-            tagger._featurizer = Featurizer.restore(contents, None if embeddings is None else os.fspath(embeddings))
-            tagger.embeddings = tagger._featurizer.embedding.encoder.name if tagger._featurizer.embedding else None
-            tagger._labeler = restore(tagger.method, contents, (tagger._featurizer.n_features, len(names)))
-            tagger._precision = contents.array("precision", np.float32, 2, None)
-            tagger._seen = contents.array("seen", np.uint64, None)
+            encoder = None if embeddings is None else os.fspath(embeddings)
+            tagger._model = Model.restore(contents, tagger.method, len(names), encoder)
+            embedding = tagger._model.featurizer.embedding
+            tagger.embeddings = embedding.encoder.name if embedding else None
         return tagger
 
     def _check_fitted(self) -> None:
@@ -220,7 +215,7 @@ class Tagger:
         if not 0 < min_precision < 1:
             raise InputError(f"The precision floor must be between 0 and 1, such as 0.95, not {min_precision}.")
         self._check_fitted()
-        return least_probability(self._precision, min_precision)
+        return least_probability(self._model.precision_curve, min_precision)
 
     def _map(self, function: Callable[[Rows], Result], texts: Any) -> Iterator[Result]:
         """Apply `function` to the documents' rows, a batch at a time."""
@@ -228,11 +223,7 @@ class Tagger:
 
     def _map_batches(self, function: Callable[[Documents, Rows], Result], texts: Any) -> Iterator[Result]:
         self._check_fitted()
-        featurizer = self._featurizer
-        batches = featurizer.batches(as_documents(texts))
-        if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
-            return (function(batch, featurizer.transform(batch, self.n_jobs)) for batch in batches)
-        return thread_map(lambda batch: function(batch, featurizer.transform(batch)), batches, self.n_jobs)
+        return self._model.map_batches(function, as_documents(texts), self.n_jobs)
 
 
 def fit_shards(
@@ -242,11 +233,10 @@ def fit_shards(
     _check_enough(sets.total(lambda own: len(own.sizes)), len(names))
     encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
     run = Run.of(tagger.random_state, tagger.n_jobs, progress)
-    task = Task(documents, sets, names, tagger._goal_number(None), encoder, run)
-    tagger._featurizer, tagger._seen, tagger._labeler, held_out = train(tagger.method, task)
+    task = Task(tagger.method, documents, sets, names, tagger._goal_number(None), encoder)
+    tagger._model, held_out = train(task, run)
     tagger.topics_ = names
     tagger.layout_ = {}
-    tagger._precision = precision_curve(held_out)
     tagger.quality_ = measure(held_out.truth, held_out.labels.sets, names)
     tagger.suspects_ = find_suspects(held_out, names)
 

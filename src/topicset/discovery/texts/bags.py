@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Floats, Indices, Integers, Rows, rows_from_matrix
@@ -14,6 +14,7 @@ from topicset.core.shards import Shards
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.search.spread import height
+from topicset.features.weighting import Weighting
 from topicset.tagging.methods.pmm import NO_BIASES, best_set, credit_words, uniform_start
 
 _SMOOTHING = 60.0  # documents' worth of corpus words added to each known topic, at the least
@@ -132,18 +133,15 @@ def presence(matrix: csr_array) -> csr_array:
     return csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
-def unit_rows(matrix: csr_array) -> csr_array:
-    lengths = np.sqrt(matrix.power(2) @ np.ones(matrix.shape[1], np.float32))
-    return csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ matrix)
-
-
 def tfidf(present: Shards[csr_array]) -> Shards[csr_array]:
-    weights = np.log((present.total(height) + 1) / (present.total(frequencies) + 0.5)).astype(np.float32)
-    return present.map(_weighted, present.each([weights]))
+    """One more document is counted, so that a word that all have keeps some weight."""
+    counts: Integers = present.total(frequencies)
+    weighting = Weighting.fit("tfidf", counts.astype(np.float64), present.total(height) + 1)
+    return present.map(_weighted, present.each([weighting]))
 
 
-def _weighted(present: csr_array, weights: Floats) -> csr_array:
-    return unit_rows(present @ diags_array(weights))
+def _weighted(present: csr_array, weighting: Weighting) -> csr_array:
+    return weighting.apply(rows_from_matrix(present)).to_scipy(present.shape[1])
 
 
 @kernel

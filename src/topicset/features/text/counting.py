@@ -62,14 +62,14 @@ def _count(column: Any, options: int, run: Run) -> _Counted:
     counted = _batches_counted(column, options, run)
     pieces = []
     end = 0
-    while some := list(islice(counted, _BATCHES_PER_PIECE)):
-        tally, numbers = _united([own for _, own in some])
+    while piece := list(islice(counted, _BATCHES_PER_PIECE)):
+        tally, numbers = _united([batch_tally for _, batch_tally in piece])
         first = end
         for entries in counts[1:]:
-            entries.resize(len(entries) + sum(len(batch.values) for batch, _ in some), refcheck=False)
-        for batch, own in some:
+            entries.resize(len(entries) + sum(len(batch.values) for batch, _ in piece), refcheck=False)
+        for batch, batch_tally in piece:
             _renumber(batch, numbers, counts, end)
-            numbers = numbers[len(own.hashes) :]
+            numbers = numbers[len(batch_tally.hashes) :]
             end = end + batch.n_rows
         pieces.append(_Piece(slice(first, end), tally))
     return counts, pieces

@@ -143,14 +143,14 @@ def _look_up(tokens: Tokens, slots: Slots) -> Integers:
     """Each token's number, or -1. In a text with no known word, punctuation is not known either."""
     numbers = _numbers(tokens.hashes, slots)
     for text in range(len(tokens.starts) - 1):
-        own = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1]))
+        positions = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1]))
         has_word = False
-        for at in own:
+        for at in positions:
             has_word = numbers[at] >= 0 and tokens.hashes[at] & WORDLESS == 0
             if has_word:
                 break
         if not has_word:
-            for at in own:
+            for at in positions:
                 numbers[at] = -1
     return numbers
 

@@ -1,4 +1,4 @@
-"""Pick each document's likeliest topics, and describe each for the calibrator."""
+"""Rank the topics for each document, and describe the best few for the calibrator."""
 
 from typing import NamedTuple
 
@@ -7,140 +7,118 @@ from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Floats, Indices, Rows
-from topicset.tagging.blend.scorers import BY_RARITY, BY_RELEVANCE, CENTROID, MARGIN, MML, Scorers
+from topicset.tagging.blend.inputs import N_INPUTS, Float, ScoredDocument, fill_inputs, score
+from topicset.tagging.blend.merging import N_SCORERS, MergedScorers
+from topicset.tagging.blend.scorers import SCORERS
+from topicset.tagging.blend.views import BY_IDF, BY_RELEVANCE
 from topicset.tagging.linear.weights import multiply_row
 
-# A candidate's clues. Each scorer gives two: its score, and the best score of any other candidate.
-SCORES = 0
-RIVALS = 3
-NAME, NAME_PARTS, PRIOR, RANK, CROWD, LENGTH = range(6, 12)
-N_CLUES = 12
-_TOP_MERIT = np.float32(15)
+Candidates = NDArray[np.uint32]  # documents x ranks, the best topic first
+
+_VOTES = np.array([scorer.vote for scorer in SCORERS], np.float32)
+_NAME_VOTE = Float(0.3)
+_HIGHEST_SCORE = Float(15)  # that a sort key holds
 _KEYS_AT_ONCE = 32
-_LOG_RANKS = np.log(np.arange(1, 65)).astype(np.float32)
-
-Candidates = NDArray[np.uint32]  # documents x places, the likeliest topic first
 
 
-class Topics(NamedTuple):
-    """What is known of the topics apart from the scorers."""
+class Ranker(NamedTuple):
+    """The blend up to its calibrator."""
 
-    names: Rows  # features x (the share of each topic's name that it is as a whole word, then as a stem or pair)
+    scorers: MergedScorers
+    names: Rows  # see `name_shares`
     log_priors: Floats
+    n_candidates: int  # for each document
+
+
+class _Scratch(NamedTuple):
+    products: Floats
+    name_shares: Floats
+    keys: Indices
 
 
 @kernel
-def describe(rows: Rows, scorers: Scorers, topics: Topics, n_places: int, merits: Floats) -> tuple[Candidates, Floats]:
-    """The candidates, and their clues: documents x clues x places.
+def describe_candidates(rows: Rows, ranker: Ranker, ranking_scores: Floats) -> tuple[Candidates, Floats]:
+    """The candidates, and the calibrator's inputs: documents x inputs x candidates.
 
-    `merits` receives the score that they were picked by, if it has a row for each document.
+    `ranking_scores` receives the score that every topic was ranked by, if it has a row for each document.
     """
     n_rows = len(rows.starts) - 1
-    n_topics = len(topics.log_priors)
-    candidates = np.empty((n_rows, n_places), np.uint32)
-    clues = np.empty((n_rows, N_CLUES, n_places), np.float32)
-    scores = np.empty(scorers.weights.dense.shape[1], np.float32)
-    named = np.empty(2 * n_topics, np.float32)
-    keys = np.zeros(-(-n_topics // _KEYS_AT_ONCE) * _KEYS_AT_ONCE, np.uint32)
-    _describe(rows, scorers, topics, candidates, clues, merits, scores, named, keys)
-    return candidates, clues
+    n_topics = len(ranker.log_priors)
+    candidates = np.empty((n_rows, ranker.n_candidates), np.uint32)
+    inputs = np.empty((n_rows, N_INPUTS, ranker.n_candidates), np.float32)
+    scratch = _Scratch(
+        np.empty(ranker.scorers.weights.dense.shape[1], np.float32),
+        np.empty(2 * n_topics, np.float32),
+        np.zeros(-(-n_topics // _KEYS_AT_ONCE) * _KEYS_AT_ONCE, np.uint32),
+    )
+    _describe(rows, ranker, scratch, candidates, inputs, ranking_scores)
+    return candidates, inputs
 
 
 @in_place
 def _describe(
-    rows: Rows,
-    scorers: Scorers,
-    topics: Topics,
-    candidates: Candidates,
-    clues: Floats,
-    merits: Floats,
-    scores: Floats,
-    named: Floats,
-    keys: Indices,
+    rows: Rows, ranker: Ranker, scratch: _Scratch, candidates: Candidates, inputs: Floats, ranking_scores: Floats
 ) -> None:
-    n_topics = len(topics.log_priors)
-    n_places = candidates.shape[1]
-    spare = (1 << int(np.log2(n_topics) + 1)) - 1  # the low bits of a key
+    n_topics = len(ranker.log_priors)
+    topic_bits = (1 << int(np.log2(n_topics) + 1)) - 1
     for row in range(len(candidates)):
-        multiply_row(rows, row, scorers.weights, scores)
-        by_relevance, by_rarity, n_known = _measure(rows, row, scorers.scales, topics.names, named)
+        multiply_row(rows, row, ranker.scorers.weights, scratch.products)
+        inverse_lengths, n_known = _measure(rows, row, ranker, scratch)
+        document = ScoredDocument(
+            candidates[row],
+            scratch.products,
+            inverse_lengths,
+            scratch.name_shares,
+            n_known,
+            ranker.scorers.biases,
+            ranker.log_priors,
+        )
         for topic in range(n_topics):
-            centroid = scores[np.uint64(CENTROID * n_topics + topic)] * by_rarity
-            scores[topic] = scores[topic] * by_relevance + scorers.biases[topic]
-            merit = scores[topic] + np.float32(0.5) * centroid + np.float32(0.3) * named[topic] * named[topic]
-            keys[topic] = _key(merit, topic, spare)
-            if len(merits):
-                merits[row, topic] = merit
-        _pick(keys, spare, candidates[row])
-
-        crowd = np.float32(0.05)  # roughly, how many topics the margins speak for
-        for place in range(n_places):
-            topic = candidates[row, place]
-            clues[row, SCORES + MARGIN, place] = scores[topic]
-            clues[row, SCORES + CENTROID, place] = scores[CENTROID * n_topics + topic] * by_rarity
-            clues[row, SCORES + MML, place] = scores[MML * n_topics + topic] * by_rarity
-            clues[row, NAME, place] = named[topic]
-            clues[row, NAME_PARTS, place] = named[n_topics + topic]
-            clues[row, PRIOR, place] = topics.log_priors[topic]
-            clues[row, RANK, place] = _LOG_RANKS[min(place, len(_LOG_RANKS) - 1)]
-            crowd += min(max(np.float32(0.5) + np.float32(0.6) * scores[topic], np.float32(0)), np.float32(1)) ** 2
-        crowd = np.log(crowd)
-        length = np.log(np.float32(1 + n_known))
-        for place in range(n_places):
-            clues[row, CROWD, place] = crowd
-            clues[row, LENGTH, place] = length
-        nearest = np.float32(1e-3)  # cosines grow with the training data, but their ratios do not
-        for place in range(n_places):
-            nearest = max(nearest, clues[row, SCORES + CENTROID, place])
-        for place in range(n_places):
-            clues[row, SCORES + CENTROID, place] /= nearest
-        for plane in range(3):
-            _note_rivals(clues, row, plane)
+            total = _NAME_VOTE * scratch.name_shares[topic] * scratch.name_shares[topic]
+            for scorer in range(N_SCORERS):
+                if _VOTES[scorer]:
+                    total += _VOTES[scorer] * score(document, scorer, topic)
+            scratch.keys[topic] = _sort_key(total, topic, topic_bits)
+            if len(ranking_scores):
+                ranking_scores[row, topic] = total
+        _pick_highest(scratch.keys, topic_bits, document.candidates)
+        fill_inputs(document, inputs[row])
 
 
 @inlined
-def _key(merit: np.float32, topic: int, spare: int) -> np.uint32:
-    """The merit in fixed point, with the topic in the spare bits. No two keys are equal, and none is 0."""
-    bounded = min(merit, _TOP_MERIT) if merit > -_TOP_MERIT else -_TOP_MERIT  # NaN too
-    level = np.int32(bounded * np.float32(2**26)) + np.int32(2**30)
-    return np.uint32((level | spare) - topic)
-
-
-@inlined
-def _pick(keys: Indices, spare: int, leaders: Indices) -> None:
-    """The topics of the highest keys. A pass for each vectorises, which sorting by comparisons would not."""
-    last = np.uint32(2**31)
-    for place in range(len(leaders)):
-        step = np.uint32(2**32 - 1)
-        for at in range(len(keys)):
-            step = min(step, np.uint32(last - keys[at] - 1))  # it wraps round for those already picked
-        last = np.uint32(last - step - 1)
-        leaders[place] = ~last & spare
-
-
-@inlined
-def _measure(rows: Rows, row: int, scales: Floats, names: Rows, named: Floats) -> tuple[np.float32, np.float32, int]:
-    """The inverse of the row's length in each view, and how many of its features the scorers know. Fills `named`."""
-    for output in range(len(named)):
-        named[output] = 0
-    by_relevance = by_rarity = np.float32(1e-12)
+def _measure(rows: Rows, row: int, ranker: Ranker, scratch: _Scratch) -> tuple[tuple[Float, ...], int]:
+    """The row's inverse length in each view, and how many of its features training had. Fills in `name_shares`."""
+    scales = ranker.scorers.scales
+    names = ranker.names
+    for output in range(len(scratch.name_shares)):
+        scratch.name_shares[output] = 0
+    by_relevance = by_idf = Float(1e-12)
     n_known = 0
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         feature = rows.columns[entry]
-        value = rows.values[entry]
-        by_relevance += (value * scales[feature, BY_RELEVANCE]) ** 2
-        by_rarity += (value * scales[feature, BY_RARITY]) ** 2
-        n_known += scales[feature, BY_RARITY] > 0
-        for at in range(names.starts[feature], names.starts[feature + 1]):
-            named[names.columns[at]] += names.values[at]
-    return np.float32(1 / np.sqrt(by_relevance)), np.float32(1 / np.sqrt(by_rarity)), n_known
+        by_relevance += (rows.values[entry] * scales[feature, BY_RELEVANCE]) ** 2
+        by_idf += (rows.values[entry] * scales[feature, BY_IDF]) ** 2
+        n_known += scales[feature, BY_IDF] > 0
+        for part in range(names.starts[feature], names.starts[feature + 1]):
+            scratch.name_shares[names.columns[part]] += names.values[part]
+    return (Float(1 / np.sqrt(by_relevance)), Float(1 / np.sqrt(by_idf))), n_known
 
 
 @inlined
-def _note_rivals(clues: Floats, row: int, plane: int) -> None:
-    first = second = np.float32(-3)
-    for place in range(clues.shape[2]):
-        score = clues[row, SCORES + plane, place]
-        first, second = max(first, score), max(second, min(first, score))
-    for place in range(clues.shape[2]):
-        clues[row, RIVALS + plane, place] = second if clues[row, SCORES + plane, place] == first else first
+def _sort_key(total: Float, topic: int, topic_bits: int) -> np.uint32:
+    """The score in fixed point, with the topic in its low bits. No two keys are equal, and none is 0."""
+    bounded = min(total, _HIGHEST_SCORE) if total > -_HIGHEST_SCORE else -_HIGHEST_SCORE  # NaN too
+    level = np.int32(bounded * Float(2**26)) + np.int32(2**30)
+    return np.uint32((level | topic_bits) - topic)
+
+
+@inlined
+def _pick_highest(keys: Indices, topic_bits: int, best: Indices) -> None:
+    """The topics of the highest keys. A pass for each vectorises, which sorting by comparisons would not."""
+    last = np.uint32(2**31)
+    for rank in range(len(best)):
+        drop = np.uint32(2**32 - 1)
+        for topic in range(len(keys)):
+            drop = min(drop, np.uint32(last - keys[topic] - 1))  # it wraps round for those already picked
+        last = np.uint32(last - drop - 1)
+        best[rank] = ~last & topic_bits

@@ -1,6 +1,6 @@
-"""The calibrator: a network with one small hidden layer, from a candidate's clues to its probability.
+"""The calibrator: a network with one small hidden layer, from a candidate's inputs to its probability.
 
-    logit = direct · clues + output · relu(hidden @ clues)
+    logit = direct · inputs + output · relu(hidden @ inputs)
 
 Kernels loop over a document's candidates innermost, so that one vector holds them all.
 """
@@ -11,119 +11,151 @@ import numpy as np
 
 from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Flags, Floats, Integers
-from topicset.tagging.blend.candidates import N_CLUES, SCORES
+from topicset.files.model_file import Contents, require
+from topicset.tagging.blend.inputs import INPUT_NAMES, N_INPUTS, Float
 from topicset.tagging.blend.scorers import MARGIN
 
-HIDDEN = 16
+N_HIDDEN = 16
 
+_DIRECT = N_HIDDEN  # the last row of the layers
+_BIAS = N_INPUTS  # their last column
 _BATCH = 8  # documents to a step
-_RATE = 0.02
-_DECAY = 0.01
+_LEARNING_RATE = 0.02
+_WEIGHT_DECAY = 0.01
 _EPOCHS = 6
 _MOST_VISITS = 40_000
 _EXAMPLES_PER_UNIT = 15  # fewer true candidates than this for each hidden unit, and the layer is left out
 
 
 class Network(NamedTuple):
-    layers: Floats  # (HIDDEN + 1) x (N_CLUES + 1): each hidden unit's weights and bias, then the direct ones
-    output: Floats  # HIDDEN
+    """The calibrator's weights."""
+
+    layers: Floats  # each hidden unit's weights and bias, then the direct ones
+    output: Floats  # of each hidden unit
+
+    def store(self, contents: Contents) -> None:
+        contents.values["calibrator_inputs"] = INPUT_NAMES
+        contents.arrays["blend.layers"] = self.layers
+        contents.arrays["blend.output"] = self.output
+
+    @classmethod
+    def restore(cls, contents: Contents) -> "Network":
+        """An input that is newer than the model gets weights of 0."""
+        names = contents.value("calibrator_inputs", list)
+        require(all(name in INPUT_NAMES for name in names), "its calibrator is unknown; upgrade topicset")
+        stored = contents.array("blend.layers", np.float32, N_HIDDEN + 1, len(names) + 1)
+        layers = np.zeros((N_HIDDEN + 1, N_INPUTS + 1), np.float32)
+        layers[:, [*map(INPUT_NAMES.index, names), _BIAS]] = stored
+        return cls(layers, contents.array("blend.output", np.float32, N_HIDDEN))
 
 
-def fit_network(clues: Floats, truth: Flags, random: np.random.Generator) -> Network:
-    """Minimise the log loss by RMSprop on standardised clues, from a plain sigmoid of the margin."""
-    sample = clues[:: 1 + len(clues) // 2000]
+def fit_network(inputs: Floats, truth: Flags, random: np.random.Generator) -> Network:
+    """Minimise the log loss by RMSprop on standardised inputs, from a plain sigmoid of the margin.
+
+    `inputs` is documents x inputs x candidates, and `truth` is documents x candidates.
+    """
+    sample = inputs[:: 1 + len(inputs) // 2000]
     means = sample.mean(axis=(0, 2))
-    deviations = sample.std(axis=(0, 2)) + np.float32(0.02)
-    layers = random.normal(0, 0.5 / np.sqrt(N_CLUES), (HIDDEN + 1, N_CLUES + 1)).astype(np.float32)
-    output = random.normal(0, 0.1, HIDDEN).astype(np.float32)
-    layers[HIDDEN] = 0
-    layers[HIDDEN, [SCORES + MARGIN, N_CLUES]] = 4 * deviations[SCORES + MARGIN], 4 * means[SCORES + MARGIN]
-    if truth.sum() < _EXAMPLES_PER_UNIT * HIDDEN:
-        layers[:HIDDEN] = 0
-    order = np.concatenate([random.permutation(len(clues))[:_MOST_VISITS] for _ in range(_EPOCHS)])[:_MOST_VISITS]
-    _descend(clues, means, 1 / deviations, truth, order, Network(layers, output))
-    layers[:, :N_CLUES] /= deviations
-    layers[:, N_CLUES] -= layers[:, :N_CLUES] @ means
+    deviations = sample.std(axis=(0, 2)) + Float(0.02)
+
+    layers = random.normal(0, 0.5 / np.sqrt(N_INPUTS), (N_HIDDEN + 1, N_INPUTS + 1)).astype(np.float32)
+    output = random.normal(0, 0.1, N_HIDDEN).astype(np.float32)
+    layers[_DIRECT] = 0
+    layers[_DIRECT, MARGIN] = 4 * deviations[MARGIN]
+    layers[_DIRECT, _BIAS] = 4 * means[MARGIN]
+    if truth.sum() < _EXAMPLES_PER_UNIT * N_HIDDEN:
+        layers[:N_HIDDEN] = 0
+
+    epochs = [random.permutation(len(inputs))[:_MOST_VISITS] for _ in range(_EPOCHS)]
+    _descend(inputs, means, 1 / deviations, truth, np.concatenate(epochs)[:_MOST_VISITS], Network(layers, output))
+
+    layers[:, :N_INPUTS] /= deviations  # so that it takes inputs as they are
+    layers[:, _BIAS] -= layers[:, :N_INPUTS] @ means
     return Network(layers, output)
 
 
 @kernel
-def probabilities_of(clues: Floats, network: Network) -> Floats:
-    probabilities = np.empty((len(clues), clues.shape[2]), np.float32)
-    _fill_in(clues, network, np.empty((HIDDEN + 1, clues.shape[2]), np.float32), probabilities)
+def probabilities_of(inputs: Floats, network: Network) -> Floats:
+    """Documents x candidates."""
+    n_documents, _, n_candidates = inputs.shape
+    probabilities = np.empty((n_documents, n_candidates), np.float32)
+    activations = np.empty((N_HIDDEN + 1, n_candidates), np.float32)
+    _predict(inputs, network, activations, probabilities)
     return probabilities
 
 
 @in_place
-def _fill_in(clues: Floats, network: Network, units: Floats, probabilities: Floats) -> None:
-    for document in range(len(clues)):
-        _forward(clues, document, network, units)
-        for place in range(clues.shape[2]):
-            probabilities[document, place] = units[HIDDEN, place]
+def _predict(inputs: Floats, network: Network, activations: Floats, probabilities: Floats) -> None:
+    for document in range(len(inputs)):
+        _forward(inputs, document, network, activations)
+        for rank in range(inputs.shape[2]):
+            probabilities[document, rank] = activations[_DIRECT, rank]
 
 
 @inlined
-def _forward(clues: Floats, document: int, network: Network, units: Floats) -> None:
-    """Fill `units` with the hidden activations, and its last row with the probabilities."""
+def _forward(inputs: Floats, document: int, network: Network, activations: Floats) -> None:
+    """Fill in the hidden units' activations and, in the last row, the probabilities."""
     layers = network.layers
-    n_places = units.shape[1]
-    for unit in range(HIDDEN + 1):
-        for place in range(n_places):
-            total = layers[unit, N_CLUES]
-            for clue in range(N_CLUES):
-                total += layers[unit, clue] * clues[document, clue, place]
-            units[unit, place] = total if total > 0 or unit == HIDDEN else np.float32(0)
-    for place in range(n_places):
-        logit = units[HIDDEN, place]
-        for unit in range(HIDDEN):
-            logit += network.output[unit] * units[unit, place]
-        units[HIDDEN, place] = np.float32(1) / (np.float32(1) + np.exp(-logit))
+    n_candidates = activations.shape[1]
+    for unit in range(N_HIDDEN + 1):
+        for rank in range(n_candidates):
+            total = layers[unit, _BIAS]
+            for column in range(N_INPUTS):
+                total += layers[unit, column] * inputs[document, column, rank]
+            activations[unit, rank] = total if total > 0 or unit == _DIRECT else Float(0)
+    for rank in range(n_candidates):
+        logit = activations[_DIRECT, rank]
+        for unit in range(N_HIDDEN):
+            logit += network.output[unit] * activations[unit, rank]
+        activations[_DIRECT, rank] = Float(1) / (Float(1) + np.exp(-logit))
 
 
 @kernel
-def _descend(clues: Floats, means: Floats, scales: Floats, truth: Flags, order: Integers, network: Network) -> None:
-    n_places = clues.shape[2]
-    size = _BATCH * n_places
-    batch = np.empty((1, N_CLUES, size), np.float32)
-    wanted = np.empty(size, np.float32)
-    units = np.empty((HIDDEN + 1, size), np.float32)
-    errors = np.empty(size, np.float32)
-    squares = np.zeros((HIDDEN + 1, N_CLUES + 2), np.float32)
+def _descend(inputs: Floats, means: Floats, scales: Floats, truth: Flags, order: Integers, network: Network) -> None:
+    """A batch's candidates stand side by side, as if they were one document's."""
+    layers = network.layers
+    n_candidates = inputs.shape[2]
+    size = _BATCH * n_candidates
+    batch = np.empty((1, N_INPUTS, size), np.float32)
+    targets = np.empty(size, np.float32)
+    activations = np.empty((N_HIDDEN + 1, size), np.float32)
+    unit_errors = np.empty(size, np.float32)
+    squares = np.zeros((N_HIDDEN + 1, N_INPUTS + 2), np.float32)  # of the gradients: the layers', then the output's
     n_steps = len(order) // _BATCH
     for step in range(n_steps):
         for member in range(_BATCH):
             document = order[step * _BATCH + member]
-            first = np.uint64(member * n_places)
-            for place in range(np.uint64(n_places)):
-                wanted[first + place] = truth[document, place]
-                for clue in range(N_CLUES):
-                    batch[0, clue, first + place] = (clues[document, clue, place] - means[clue]) * scales[clue]
-        _forward(batch, 0, network, units)
-        rate = np.float32(_RATE * (1 - step / n_steps))
-        memory = np.float32(max(0.02, 1 / (step + 1)))
-        for unit in range(HIDDEN + 1):
-            to_bias = to_output = np.float32(0)
-            onward = network.output[unit] if unit < HIDDEN else np.float32(1)
-            for at in range(size):
-                error = units[HIDDEN, at] - wanted[at]
-                errors[at] = error * onward if units[unit, at] > 0 else np.float32(0)
-                to_bias = to_bias + errors[at]
-                to_output = to_output + error * units[unit, at]
-            for clue in range(N_CLUES):
-                gradient = np.float32(0)
-                for at in range(size):
-                    gradient += errors[at] * batch[0, clue, at]
-                network.layers[unit, clue] -= rate * _step(
-                    network.layers[unit, clue], gradient, squares, unit, clue, memory
-                )
-            network.layers[unit, N_CLUES] -= rate * _step(np.float32(0), to_bias, squares, unit, N_CLUES, memory)
-            if unit < HIDDEN:
-                network.output[unit] -= rate * _step(onward, to_output, squares, unit, N_CLUES + 1, memory)
+            first = np.uint64(member * n_candidates)
+            for rank in range(np.uint64(n_candidates)):
+                targets[first + rank] = truth[document, rank]
+                for column in range(N_INPUTS):
+                    batch[0, column, first + rank] = (inputs[document, column, rank] - means[column]) * scales[column]
+        _forward(batch, 0, network, activations)
+
+        rate = Float(_LEARNING_RATE * (1 - step / n_steps))
+        forgetting = Float(max(0.02, 1 / (step + 1)))
+        for unit in range(N_HIDDEN + 1):
+            output_weight = network.output[unit] if unit < N_HIDDEN else Float(1)
+            bias_gradient = output_gradient = Float(0)
+            for candidate in range(size):
+                error = activations[_DIRECT, candidate] - targets[candidate]
+                unit_errors[candidate] = error * output_weight if activations[unit, candidate] > 0 else Float(0)
+                bias_gradient += unit_errors[candidate]
+                output_gradient += error * activations[unit, candidate]
+            for column in range(N_INPUTS):
+                gradient = Float(0)
+                for candidate in range(size):
+                    gradient += unit_errors[candidate] * batch[0, column, candidate]
+                change = _rmsprop(layers[unit, column], gradient, squares, unit, column, forgetting)
+                layers[unit, column] -= rate * change
+            layers[unit, _BIAS] -= rate * _rmsprop(Float(0), bias_gradient, squares, unit, _BIAS, forgetting)
+            if unit < N_HIDDEN:
+                change = _rmsprop(output_weight, output_gradient, squares, unit, _BIAS + 1, forgetting)
+                network.output[unit] -= rate * change
 
 
 @inlined
-def _step(
-    weight: np.float32, gradient: np.float32, squares: Floats, unit: int, at: int, memory: np.float32
-) -> np.float32:
-    squares[unit, at] += memory * (gradient * gradient - squares[unit, at])
-    return np.float32(gradient / (np.sqrt(squares[unit, at]) + np.float32(1e-3)) + np.float32(_DECAY) * weight)
+def _rmsprop(weight: Float, gradient: Float, squares: Floats, unit: int, column: int, forgetting: Float) -> Float:
+    """The gradient over its recent root mean square, plus the weight's decay."""
+    squares[unit, column] += forgetting * (gradient * gradient - squares[unit, column])
+    return Float(gradient / (np.sqrt(squares[unit, column]) + Float(1e-3)) + Float(_WEIGHT_DECAY) * weight)

@@ -21,9 +21,9 @@ def _terms(rows: Rows, outputs: Indices, weights: Weights, terms: Floats) -> Non
         for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
             feature = rows.columns[entry]
             weight = np.float32(0)
-            if weights.places[feature] >= 0:
-                weight = weights.dense[weights.places[feature], output]
+            if weights.dense_rows[feature] >= 0:
+                weight = weights.dense[weights.dense_rows[feature], output]
             else:
-                for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                    weight += weights.values[at] if weights.outputs[at] == output else np.float32(0)
+                for pair in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                    weight += weights.values[pair] if weights.outputs[pair] == output else np.float32(0)
             terms[entry] = rows.values[entry] * weight

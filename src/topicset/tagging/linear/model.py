@@ -14,6 +14,8 @@ from topicset.tagging.linear.weights import Weights, multiply_row
 
 
 class LinearModel(NamedTuple):
+    """Gives each topic whose score, `row @ weights + bias`, is positive."""
+
     weights: Weights
     biases: Floats
 

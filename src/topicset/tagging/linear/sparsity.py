@@ -25,7 +25,7 @@ class Sparsity(NamedTuple):
 
     @classmethod
     def of(cls, totals: Rows, n_topics: int, always_dense: int = 0) -> "Sparsity":
-        """From `topic_totals`, which it overwrites. The last `always_dense` features are."""
+        """From `topic_totals`, which it overwrites. The last `always_dense` features get a dense row."""
         is_dense = _worth_a_dense_row(totals, n_topics)
         is_dense[len(is_dense) - always_dense :] = True
         squares = column_totals(totals, np.ones(totals.n_rows, np.bool_), n_topics)[:, 1]
@@ -45,11 +45,12 @@ def topic_totals(
     rows: Shards[Rows], sets: Shards[TopicSets], weights: Shards[Doubles], shape: tuple[int, int]
 ) -> tuple[Rows, Floats]:
     """Each feature's weighted sum in each topic (features x topics), and the count of its terms that have weight."""
-    return rows.map(_own_totals, sets, weights, *shape).merged(lambda parts: _added(parts, shape[1])).values()[0]
+    return rows.map(_shard_totals, sets, weights, *shape).merged(lambda parts: _added(parts, shape[1])).values()[0]
 
 
-def _own_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
-    entries = np.flatnonzero((weights > 0)[owners := sets.documents])
+def _shard_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
+    owners = sets.documents
+    entries = np.flatnonzero(weights[owners] > 0)
     topics = sets.topics[entries]
     documents = owners[entries[np.argsort(topics, kind="stable")]]
     return _totals(rows, starts_of(np.bincount(topics, minlength=n_topics)), documents, weights, n_features)
@@ -59,9 +60,8 @@ def _added(parts: list[tuple[Rows, Floats]], n_topics: int) -> tuple[Rows, Float
     """As complex numbers, sums and counts keep one pattern even where a sum comes to zero."""
     first, *others = (sums._replace(values=sums.values + 1j * counts).to_scipy(n_topics) for sums, counts in parts)
     both = sum(others, first)
-    return Rows(
-        both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data.real.copy()
-    ), both.data.imag.copy()
+    totals = Rows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data.real.copy())
+    return totals, both.data.imag.copy()
 
 
 @kernel
@@ -69,16 +69,15 @@ def _totals(
     rows: Rows, topic_starts: Integers, documents: Integers, weights: Doubles, n_features: int
 ) -> tuple[Rows, Floats]:
     """`documents` lists each topic's own, one topic after another. A first pass only counts each feature's topics."""
-    own = np.zeros((n_features, 2), np.float32)
+    in_topic = np.zeros((n_features, 2), np.float32)
     met = np.empty(n_features + 1, np.uint32)
     starts = np.zeros(n_features + 2, np.int64)
     n_topics = len(topic_starts) - 1
     for topic in range(n_topics):
-        for feature in met[
-            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
-        ]:
+        n_met = _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, in_topic, met)
+        for feature in met[:n_met]:
             starts[feature + 2] += 1
-            own[feature, 0] = own[feature, 1] = 0
+            in_topic[feature, 0] = in_topic[feature, 1] = 0
     for feature in range(n_features):
         starts[feature + 2] += starts[feature + 1]
     size = starts[-1]
@@ -86,15 +85,14 @@ def _totals(
     sums = np.empty(size, np.float32)
     counts = np.empty(size, np.float32)
     for topic in range(n_topics):
-        for feature in met[
-            : _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, own, met)
-        ]:
-            at = starts[feature + 1]
-            topics[at] = topic
-            sums[at] = own[feature, 0]
-            counts[at] = own[feature, 1]
-            starts[feature + 1] = at + 1
-            own[feature, 0] = own[feature, 1] = 0
+        n_met = _add_up(rows, documents[topic_starts[topic] : topic_starts[topic + 1]], weights, in_topic, met)
+        for feature in met[:n_met]:
+            pair = starts[feature + 1]
+            topics[pair] = topic
+            sums[pair] = in_topic[feature, 0]
+            counts[pair] = in_topic[feature, 1]
+            starts[feature + 1] = pair + 1
+            in_topic[feature, 0] = in_topic[feature, 1] = 0
     return Rows(starts[:-1], topics, sums), counts
 
 
@@ -129,14 +127,14 @@ def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
     for feature in range(len(is_dense)):
         end = pairs.starts[feature + 1]
         least = np.float32(0)
-        for at in range(begin, end):
-            pairs.values[at] /= lengths[pairs.columns[at]]
+        for pair in range(begin, end):
+            pairs.values[pair] /= lengths[pairs.columns[pair]]
         while not is_dense[feature] and end - begin > _WIDEST and _count_from(pairs.values[begin:end], least) > _WIDEST:
             least = max(np.float32(1.25) * least, np.float32(0.005))
-        for at in range(begin, end):
-            pairs.columns[size] = pairs.columns[at]
-            pairs.values[size] = pairs.values[at]
-            size += abs(pairs.values[at]) >= least
+        for pair in range(begin, end):
+            pairs.columns[size] = pairs.columns[pair]
+            pairs.values[size] = pairs.values[pair]
+            size += abs(pairs.values[pair]) >= least
         begin = end
         pairs.starts[feature + 1] = size
     return Rows(pairs.starts, pairs.columns[:size], pairs.values[:size])
@@ -145,6 +143,6 @@ def _strongest(pairs: Rows, is_dense: Flags, lengths: Doubles) -> Rows:
 @inlined
 def _count_from(values: Floats, least: np.float32) -> int:
     count = 0
-    for at in range(len(values)):
-        count += abs(values[at]) >= least
+    for pair in range(len(values)):
+        count += abs(values[pair]) >= least
     return count

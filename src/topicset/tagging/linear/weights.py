@@ -18,9 +18,9 @@ _CACHED = 200_000  # sparse weights; more are worth asking for before they are n
 
 
 class Weights(NamedTuple):
-    """Feature f's weights are `dense[places[f]]`; or, if that place is -1, row f of the sparse matrix that follows."""
+    """Feature f's weights are `dense[dense_rows[f]]`; or, if that is -1, row f of the sparse matrix that follows."""
 
-    places: NDArray[np.int32]
+    dense_rows: NDArray[np.int32]
     dense: Floats
     starts: Integers
     outputs: Indices
@@ -29,20 +29,28 @@ class Weights(NamedTuple):
     @classmethod
     def zeros(cls, is_dense: Flags, width: int, pattern: Rows | None = None) -> "Weights":
         """`pattern` has an entry for each weight of the other features."""
-        places = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
+        dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
         starts, outputs = (
-            (np.zeros(len(places) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
+            (np.zeros(len(dense_rows) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
         )
         return cls(
-            places, aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
+            dense_rows, aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
         )
+
+    def widened(self, width: int) -> "Weights":
+        """With further outputs, whose weights are 0."""
+        if width == self.dense.shape[1]:
+            return self
+        dense = aligned_zeros(len(self.dense), width)
+        dense[:, : self.dense.shape[1]] = self.dense
+        return self._replace(dense=dense)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _aligned, tuple(self)
 
     def store(self, contents: Contents, name: str, precision: type[np.floating[Any]] = np.float32) -> None:
         contents.arrays |= {
-            f"{name}.is_dense": self.places >= 0,
+            f"{name}.is_dense": self.dense_rows >= 0,
             f"{name}.dense": self.dense.astype(precision),
             f"{name}.lengths": np.diff(self.starts).astype(_index_type(self.dense.shape[1])),
             f"{name}.outputs": self.outputs.astype(_index_type(self.dense.shape[1])),
@@ -76,17 +84,17 @@ def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> Non
         for entry in entries:
             prefetch(weights.outputs, weights.starts[rows.columns[entry]])
             prefetch(weights.values, weights.starts[rows.columns[entry]])
-            prefetch(weights.places, rows.columns[entry])
+            prefetch(weights.dense_rows, rows.columns[entry])
     for entry in entries:
         feature = rows.columns[entry]
         value = rows.values[entry]
-        place = weights.places[feature]
-        if place >= 0:
+        dense_row = weights.dense_rows[feature]
+        if dense_row >= 0:
             for vector in range(width // LANES):
-                add_scaled(product, vector * LANES, weights.dense, place * width + vector * LANES, value)
+                add_scaled(product, vector * LANES, weights.dense, dense_row * width + vector * LANES, value)
         else:
-            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                product[weights.outputs[at]] += value * weights.values[at]
+            for pair in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                product[weights.outputs[pair]] += value * weights.values[pair]
 
 
 @inlined
@@ -95,18 +103,18 @@ def add_outer_product(rows: Rows, row: int, gains: Floats, step: Floats, weights
     width = len(step)
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         feature = rows.columns[entry]
-        place = weights.places[feature]
+        dense_row = weights.dense_rows[feature]
         value = rows.values[entry] * gains[feature]
-        if place >= 0:
+        if dense_row >= 0:
             for vector in range(width // LANES):
-                add_scaled(weights.dense, place * width + vector * LANES, step, vector * LANES, value)
+                add_scaled(weights.dense, dense_row * width + vector * LANES, step, vector * LANES, value)
         else:
-            for at in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                weights.values[at] += value * step[weights.outputs[at]]
+            for pair in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
+                weights.values[pair] += value * step[weights.outputs[pair]]
 
 
-def _aligned(places: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weights:
-    weights = Weights(places, aligned_zeros(*dense.shape), *sparse)
+def _aligned(dense_rows: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weights:
+    weights = Weights(dense_rows, aligned_zeros(*dense.shape), *sparse)
     weights.dense[:] = dense
     return weights
 

@@ -34,7 +34,7 @@ class Rounds(NamedTuple):
         words = self.words[:n_rounds]
         n_topics = self.votes.shape[1]
         weights = Weights.zeros(np.bincount(words, minlength=n_words) > 0, padded(n_topics))
-        np.add.at(weights.dense[:, :n_topics], weights.places[words], self.votes[:n_rounds])
+        np.add.at(weights.dense[:, :n_topics], weights.dense_rows[words], self.votes[:n_rounds])
         return LinearModel(weights, np.zeros(n_topics, np.float32))
 
 

@@ -16,7 +16,9 @@ from topicset.tagging.labeler import HeldOut, Labels
 _FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
 
 
-class Scorer(Protocol):
+class Classifier(Protocol):
+    """A fitted method from the paper, which has scores but no probabilities."""
+
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
         """Each row's topic set, best topic first, and its score for every topic."""
 
@@ -26,37 +28,44 @@ class Scorer(Protocol):
 
 
 class Calibrated(NamedTuple):
-    scorer: Scorer
+    """The `Labeler` of a paper's method."""
+
+    classifier: Classifier
     sigmoid: Sigmoid
 
     def sets(self, rows: Rows, goal: int) -> TopicSets:
-        return self.scorer.label(rows)[0]
+        return self.classifier.label(rows)[0]
 
     def label(self, rows: Rows, goal: int) -> Labels:
-        sets, scores = self.scorer.label(rows)
+        sets, scores = self.classifier.label(rows)
         return Labels(sets, self.sigmoid.of_sets(scores, sets))
 
     def probabilities(self, rows: Rows) -> Floats:
-        return self.sigmoid(self.scorer.label(rows)[1]) * (np.diff(rows.starts) > 0)[:, None]
+        return self.sigmoid(self.classifier.label(rows)[1]) * (np.diff(rows.starts) > 0)[:, None]
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
-        return self.scorer.evidence(rows, sets)
+        return self.classifier.evidence(rows, sets)
 
     def store(self, contents: Contents) -> None:
-        self.scorer.store(contents)
+        self.classifier.store(contents)
         contents.arrays["sigmoid"] = np.array(self.sigmoid)
 
     @classmethod
-    def restore(cls, contents: Contents, scorer: Scorer) -> "Calibrated":
-        return cls(scorer, Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist()))
+    def restore(cls, contents: Contents, classifier: Classifier) -> "Calibrated":
+        return cls(classifier, Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist()))
 
 
 def train_calibrated(
-    trainer: Trainer[Scorer], rows: Shards[Rows], sets: Shards[TopicSets], run: Run
+    trainer: Trainer[Classifier], rows: Shards[Rows], sets: Shards[TopicSets], run: Run
 ) -> tuple[Calibrated, HeldOut]:
-    scorer, held = cross_fit(trainer, lambda scorer, own: scorer.label(own), (rows, sets), _FOLDING, run)
-    predicted = stack_sets([part for part, _ in held.scores])
-    scores = np.concatenate([part for _, part in held.scores])
-    sigmoid = Sigmoid.fit(scores, held.truth.to_matrix(scores.shape[1]))
+    """A method's fit with its sigmoid, and its labels for documents that it had not seen."""
+    classifier, (documents, truth, labelled) = cross_fit(trainer, _label, rows, sets, _FOLDING, run)
+    predicted = stack_sets([part for part, _ in labelled])
+    scores = np.concatenate([part for _, part in labelled])
+    sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]))
     labels = Labels(predicted, sigmoid.of_sets(scores, predicted))
-    return Calibrated(scorer, sigmoid), HeldOut(held.documents, held.truth, labels, sigmoid.of_sets(scores, held.truth))
+    return Calibrated(classifier, sigmoid), HeldOut(documents, truth, labels, sigmoid.of_sets(scores, truth))
+
+
+def _label(classifier: Classifier, rows: Rows) -> tuple[TopicSets, Floats]:
+    return classifier.label(rows)

@@ -20,12 +20,12 @@ REMOVE = 1
 class SetNeighbours(NamedTuple):
     """The unit vectors from a set's neighbours to the set (section 4.1.2), indexed by [set size, ADD or REMOVE].
 
-    The vector for flipping topic j is `shared` on each topic of the set, plus `own` on j, plus `empty` on the empty
+    The vector for flipping topic j is `shared` on each topic of the set, plus `flipped` on j, plus `empty` on the empty
     set's coordinate. Flips of j and k have the inner product `overlap[size, side of j, side of k]`, or 1 if j is k.
     """
 
     shared: Floats
-    own: Floats
+    flipped: Floats
     empty: Floats
     overlap: Floats
 
@@ -56,8 +56,10 @@ def width_of(n_topics: int, rank: int) -> int:
 
 def independent_topics(n_topics: int) -> SetNeighbours:
     """phi(L) = indicator(L): every flip is its own coordinate, and the problem is one linear SVM for each topic."""
-    own = np.tile(np.array([[-1], [1]], np.float32), (n_topics + 1, 1, 1))
-    return SetNeighbours(own * 0, own, np.zeros(own.shape[:2], np.float32), np.zeros((len(own), 2, 2), np.float32))
+    flipped = np.tile(np.array([[-1], [1]], np.float32), (n_topics + 1, 1, 1))
+    return SetNeighbours(
+        flipped * 0, flipped, np.zeros(flipped.shape[:2], np.float32), np.zeros((len(flipped), 2, 2), np.float32)
+    )
 
 
 def neighbours_of(vectors: Floats) -> SetNeighbours:
@@ -65,18 +67,18 @@ def neighbours_of(vectors: Floats) -> SetNeighbours:
     size = np.arange(len(h))
     other = np.stack([np.minimum(size + 1, size[-1]), np.maximum(size - 1, 0)], axis=1)
     shared = h[:, None] - h[other]
-    own = h[other] * np.array([-1, 1])[:, None]
+    flipped = h[other] * np.array([-1, 1])[:, None]
     empty = (size == 0)[:, None] * 1.0 - (other == 0)
 
     overlap = size[:, None, None] * shared @ shared.transpose(0, 2, 1) + empty[:, :, None] * empty[:, None, :]
-    removed_meets_shared = np.einsum("sac,sc->sa", shared, own[:, REMOVE])  # a removed topic is in the set too
+    removed_meets_shared = np.einsum("sac,sc->sa", shared, flipped[:, REMOVE])  # a removed topic is in the set too
     overlap[:, :, REMOVE] += removed_meets_shared
     overlap[:, REMOVE, :] += removed_meets_shared
-    squared_length = np.einsum("saa->sa", overlap) + (own**2).sum(axis=2)
+    squared_length = np.einsum("saa->sa", overlap) + (flipped**2).sum(axis=2)
     scale = 1 / np.sqrt(np.where(squared_length > 0, squared_length, 1))  # zero only for removing from the empty set
     parts = (
         shared * scale[..., None],
-        own * scale[..., None],
+        flipped * scale[..., None],
         empty * scale,
         overlap * scale[..., None] * scale[:, None],
     )

@@ -14,6 +14,8 @@ from topicset.tagging.methods.mml.embedding import width_of
 
 
 class MarginModel(NamedTuple):
+    """The linear map W, and the embedding of topic sets that it maps into."""
+
     weights: Weights  # W: features x embedding coordinates
     size_vectors: Floats  # h(n): set sizes from 0 x components
 
@@ -23,14 +25,14 @@ class MarginModel(NamedTuple):
         return TopicSets(starts, topics), scores
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
-        own = rows.take(sets.documents)
+        tag_rows = rows.take(sets.documents)
         sizes = np.repeat(sets.sizes, sets.sizes)
         n_topics = len(self.size_vectors) - 1
-        total = np.zeros_like(own.values)
+        total = np.zeros_like(tag_rows.values)
         for component, factors in enumerate(self.size_vectors[sizes].T * np.sqrt(sizes)):
-            terms = linear_evidence(own, sets.topics + component * n_topics, self.weights).values
-            total += terms * np.repeat(factors, np.diff(own.starts))
-        return own._replace(values=total)
+            terms = linear_evidence(tag_rows, sets.topics + component * n_topics, self.weights).values
+            total += terms * np.repeat(factors, np.diff(tag_rows.starts))
+        return tag_rows._replace(values=total)
 
     def store(self, contents: Contents) -> None:
         self.weights.store(contents, "mml")

@@ -24,6 +24,8 @@ Primal = tuple[Weights, Floats]  # and the biases
 
 
 class Convergence(NamedTuple):
+    """How far the solver got."""
+
     rounds: int
     objective: float  # the dual's, eq. 7
     gap: float  # primal minus dual, as a share of the primal
@@ -31,6 +33,8 @@ class Convergence(NamedTuple):
 
 
 class Stop(NamedTuple):
+    """When the solver stops."""
+
     tolerance: float  # of the gap, checked on every document. 0 asks for exactly `max_rounds`, and no check
     max_rounds: int
 
@@ -59,7 +63,8 @@ def solve(
         if tolerance and (due or _gap(states.total(_terms, problems)) <= tolerance):
             states = states.map(_checked, problems, primal)
         terms = states.total(_terms, problems)
-        if (gap := _gap(terms)) <= tolerance or rounds == max_rounds:
+        gap = _gap(terms)
+        if gap <= tolerance or rounds == max_rounds:
             return primal.values()[0], Convergence(rounds, float(terms[0] + terms[2]), gap, gap <= tolerance)
         progress(max(0.0, math.log(gap) / math.log(tolerance)) if 0 < tolerance < 1 else rounds / max_rounds)
 

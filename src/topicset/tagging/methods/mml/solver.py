@@ -29,16 +29,16 @@ _FAR = Float(1e15)
 
 
 class DualProblem(NamedTuple):
-    """Document i's point is `shrinks[i] * read[i] @ weights + biases`.
+    """Document i's point is `inverse_lengths[i] * read[i] @ weights + biases`.
 
-    It is learnt by adding to the weights along `shrinks[i] * gains * write[i]`, and to the biases times `bias_gain`.
-    `read` and `write` are the feature rows for the linear kernel. For any other, they are the kernel matrix and the
-    identity.
+    It is learnt by adding to the weights along `inverse_lengths[i] * gains * write[i]`, and to the biases times
+    `bias_gain`. `read` and `write` are the feature rows for the linear kernel. For any other, they are the kernel
+    matrix and the identity.
     """
 
     read: Rows
     write: Rows
-    shrinks: Floats
+    inverse_lengths: Floats
     gains: Floats
     bias_gain: float
     self_similarity: Doubles  # how far a step of 1 moves the document's own point
@@ -50,10 +50,12 @@ class DualProblem(NamedTuple):
 
 
 class DualState(NamedTuple):
+    """The dual variables, and the weights that they add up to."""
+
     weights: Weights  # features x embedding coordinates
     biases: Floats  # of each coordinate
     additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
-    shortlists: Indices  # the topic in each place; no columns if every topic has its own
+    shortlists: Indices  # the topic in each place; no columns if every topic has its flipped
     removals: Floats  # the alphas for removing one, aligned with `sets.topics`
     duals: Doubles  # each document's share of the dual objective, when it was last visited
     gaps: Doubles  # and of the duality gap
@@ -98,9 +100,9 @@ def _sweep(
         squared = problem.squared
 
         multiply_row(problem.read, document, state.weights, point)
-        shrink = problem.shrinks[document]
+        inverse_length = problem.inverse_lengths[document]
         for at in range(len(point)):
-            point[at] = shrink * point[at] + state.biases[at]
+            point[at] = inverse_length * point[at] + state.biases[at]
         _margins(neighbours, truth, point, add_margins, remove_margins)
         dual = gap = _ZERO
         for topic in range(n_topics):
@@ -137,7 +139,7 @@ def _sweep(
         _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
         for at in range(len(point)):
             state.biases[at] += Float(problem.bias_gain) * point[at]
-            point[at] *= shrink
+            point[at] *= inverse_length
         add_outer_product(problem.write, document, problem.gains, point, state.weights)
 
 
@@ -148,7 +150,7 @@ def _look_ahead(problem: DualProblem, state: DualState, next_document: int, late
         prefetch(starts, later)
     for numbers in problem.costs, problem.self_similarity, state.duals, state.gaps:
         prefetch(numbers, later)
-    prefetch(problem.shrinks, later)
+    prefetch(problem.inverse_lengths, later)
     prefetch(problem.sets.topics, problem.sets.starts[next_document])
     prefetch(state.removals, problem.sets.starts[next_document])
     for entry in range(problem.read.starts[next_document], problem.read.starts[next_document + 1], LANES):
@@ -163,7 +165,7 @@ def _margins(neighbours: SetNeighbours, truth: Indices, point: Floats, add: Floa
     """<point, d> for adding each topic, and for removing each true one. A true topic cannot be added."""
     size = len(truth)
     n_topics = len(add)
-    rank = neighbours.own.shape[2]
+    rank = neighbours.flipped.shape[2]
     shared_add = point[rank * n_topics] * neighbours.empty[size, ADD]
     shared_remove = point[rank * n_topics] * neighbours.empty[size, REMOVE]
     for component in range(rank):
@@ -177,11 +179,11 @@ def _margins(neighbours: SetNeighbours, truth: Indices, point: Floats, add: Floa
         add[truth[at]] = _FAR
     for component in range(rank):
         plane = np.uint64(component * n_topics)
-        own = neighbours.own[size, ADD, component]
+        flipped = neighbours.flipped[size, ADD, component]
         for topic in range(n_topics):
-            add[topic] += point[plane + np.uint64(topic)] * own
+            add[topic] += point[plane + np.uint64(topic)] * flipped
         for at in range(size):
-            remove[at] += point[plane + truth[at]] * neighbours.own[size, REMOVE, component]
+            remove[at] += point[plane + truth[at]] * neighbours.flipped[size, REMOVE, component]
 
 
 @inlined
@@ -305,15 +307,15 @@ def _direction(
     """point = Σ step · d over the document's variables."""
     size = len(truth)
     n_topics = len(add_steps)
-    rank = neighbours.own.shape[2]
+    rank = neighbours.flipped.shape[2]
     for component in range(rank):
         plane = np.uint64(component * n_topics)
-        own = neighbours.own[size, ADD, component]
+        flipped = neighbours.flipped[size, ADD, component]
         for topic in range(n_topics):
-            point[plane + np.uint64(topic)] = add_steps[topic] * own
+            point[plane + np.uint64(topic)] = add_steps[topic] * flipped
         shared = added * neighbours.shared[size, ADD, component] + removed * neighbours.shared[size, REMOVE, component]
         for at in range(size):
-            point[plane + truth[at]] = shared + remove_steps[at] * neighbours.own[size, REMOVE, component]
+            point[plane + truth[at]] = shared + remove_steps[at] * neighbours.flipped[size, REMOVE, component]
     point[rank * n_topics] = added * neighbours.empty[size, ADD] + removed * neighbours.empty[size, REMOVE]
 
 

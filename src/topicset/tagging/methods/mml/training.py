@@ -34,6 +34,8 @@ _DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense o
 
 @dataclass(frozen=True, kw_only=True)
 class SolverSettings:
+    """The objective, and how exactly to solve it."""
+
     C: float = 1.0
     similarity: Similarity | None = "dice"  # None treats the topics as independent: one SVM for each
     loss: Loss = "hinge"
@@ -46,6 +48,8 @@ class SolverSettings:
 
 
 class Examples(NamedTuple):
+    """Training documents, whole or in shards."""
+
     rows: Sharded[Rows]
     sets: Sharded[TopicSets]
     weights: Sharded[Doubles]  # a document with weight 0 is left out
@@ -55,14 +59,16 @@ class View(NamedTuple):
     """The rows as the solver is to see them: each feature times its scale, then each row shrunk to unit length."""
 
     scales: Floats
-    shrinks: Shards[Doubles]
+    inverse_lengths: Shards[Doubles]
 
     @classmethod
     def of(cls, rows: Shards[Rows], scales: Floats) -> "View":
-        return cls(scales, rows.map(_shrinks, rows.each([scales])))
+        return cls(scales, rows.map(_inverse_lengths, rows.each([scales])))
 
 
 class Solution(NamedTuple):
+    """What `train` gives."""
+
     model: MarginModel  # a view's scales are part of its weights
     biases: Floats  # of each coordinate
     convergence: Convergence
@@ -113,13 +119,14 @@ def train(
     scales = np.ones(n_features, np.float32) if view is None else view.scales
     removal_weights = (odds**settings.balance).astype(np.float32)
     plan = rows.each([_Plan(settings, scales, len(rows), removal_weights, neighbours, sparsity, shortlist)])
-    problems = rows.map(_problem, sets, weights, plan, view and view.shrinks, kernel_diagonal)
+    problems = rows.map(_problem, sets, weights, plan, view and view.inverse_lengths, kernel_diagonal)
     stop = settings.stop if len(rows) == 1 else Stop(settings.gap_on_shards, _MOST_ROUNDS)
     (solved, biases), convergence = solve(problems, problems.map(_zero_state, plan), stop, random, progress)
     return Solution(MarginModel(solved, vectors), biases, convergence)
 
 
 def topic_uses(sets: TopicSets, weights: Doubles, n_topics: int) -> Doubles:
+    """The total weight of each topic's documents."""
     return np.bincount(sets.topics, weights[sets.documents], n_topics).astype(np.float64)
 
 
@@ -127,23 +134,28 @@ def _size_counts(sets: TopicSets, weights: Doubles, n_topics: int) -> Integers:
     return np.bincount(sets.sizes[weights > 0], minlength=n_topics + 1)
 
 
-def _shrinks(rows: Rows, scales: Floats) -> Doubles:
+def _inverse_lengths(rows: Rows, scales: Floats) -> Doubles:
     lengths = np.sqrt(squared_lengths(rows, scales))
     return np.divide(1, lengths, out=lengths, where=lengths > 0)
 
 
 def _problem(
-    rows: Rows, sets: TopicSets, weights: Doubles, plan: _Plan, shrinks: Doubles | None, diagonal: Doubles | None
+    rows: Rows,
+    sets: TopicSets,
+    weights: Doubles,
+    plan: _Plan,
+    inverse_lengths: Doubles | None,
+    diagonal: Doubles | None,
 ) -> DualProblem:
-    if shrinks is not None:
-        squares = np.sign(shrinks)
+    if inverse_lengths is not None:
+        squares = np.sign(inverse_lengths)
     else:
         squares = squared_lengths(rows, plan.scales) if diagonal is None else diagonal
-        shrinks = np.ones(rows.n_rows)
+        inverse_lengths = np.ones(rows.n_rows)
     return DualProblem(
         read=rows,
         write=rows if diagonal is None else _identity(rows.n_rows),
-        shrinks=shrinks.astype(np.float32),
+        inverse_lengths=inverse_lengths.astype(np.float32),
         gains=plan.n_shards * plan.scales**2,
         bias_gain=plan.n_shards * plan.settings.bias**2,
         self_similarity=plan.n_shards * (squares + plan.settings.bias**2),
@@ -161,18 +173,21 @@ def _zero_state(problem: DualProblem, plan: _Plan) -> DualState:
     n_topics = len(plan.removal_weights)
     sparsity = plan.sparsity
     shortlist = plan.shortlist
-    rank = plan.neighbours.own.shape[2]
+    rank = plan.neighbours.flipped.shape[2]
     width = width_of(n_topics, rank)
     n_weights = n_features * width if sparsity is None else 2 * rank * len(sparsity.pairs.values)
-    if (needed := 4 * (n_weights + n_documents * (2 * shortlist or n_topics))) > limits.SOLVER_BYTES:
+    needed = 4 * (n_weights + n_documents * (2 * shortlist or n_topics))
+    if needed > limits.SOLVER_BYTES:
         raise InputError(
             f"{n_topics:,} topics with {n_features:,} features and {n_documents:,} documents need "
             f"{needed / 1e9:.0f} GB to train; the limit is {limits.SOLVER_BYTES / 1e9:.0f} GB."
         )
+    if sparsity is None:
+        weights = Weights.zeros(np.ones(n_features, np.bool_), width)
+    else:
+        weights = sparsity.zeros(n_topics, rank, width)
     return DualState(
-        weights=Weights.zeros(np.ones(n_features, np.bool_), width)
-        if sparsity is None
-        else sparsity.zeros(n_topics, rank, width),
+        weights=weights,
         biases=np.zeros(width, np.float32),
         additions=np.zeros((n_documents, shortlist or n_topics), np.float32),
         shortlists=np.zeros((n_documents, shortlist), np.uint32),
