@@ -219,8 +219,8 @@ def test_goals_floors_and_suspects(cli, demo_folder, shop):
     tagger, suspects = Tagger.load("m"), read("check.csv", topics="suggested")
     assert tagger.goal == "exact_match"
     for row, text, suggested in zip(suspects.table["row"].to_pylist(), suspects.texts, suspects.topics, strict=True):
-        assert text == shop.texts[int(row) - 1]
-        assert set(suggested) != set(shop.topics[int(row) - 1])
+        assert text == shop.texts[int(row) - 2]
+        assert set(suggested) != set(shop.topics[int(row) - 2])
     cli("tag", "m", demo_folder / "inbox.csv", "-o", "out.csv", "--goal", "micro_f1", "--min-precision", 0.95)
     tagged = read("out.csv", topics="predicted_topics")
     assert tagged.topics == tagger.predict(tagged.texts, "micro_f1", 0.95) != tagger.predict(tagged.texts)

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from importlib.metadata import PackageNotFoundError
 
 import pyarrow as pa
 import pytest
@@ -109,3 +110,11 @@ def test_a_killed_worker_loses_and_doubles_no_row(cli, model, generated, write_p
     assert contents(tmp_path / "out") == contents(tmp_path / "here")
     assert topicset.read("out").ids.cast(pa.string()).equals(generated["id"])
     client.wait_for_workers(2)
+
+
+def test_a_scheduler_without_topicset_is_named(cli, model, inbox_parts, address, monkeypatch):
+    def lacking(*arguments):
+        raise PackageNotFoundError("topicset")
+
+    monkeypatch.setattr("distributed.Client.run_on_scheduler", lacking)
+    assert "Install it on the scheduler" in cli("tag", model, "in", "-o", "out", "--cluster", address, status=1).err

@@ -3,12 +3,15 @@
 import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
+import topicset
 from topicset.cli.reading_options import reads_files
+from topicset.cli.repeated_options import SingleValueCommand
 from topicset.errors import InputError
 from topicset.files.options import Options
 
@@ -19,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+command = partial(app.command, cls=SingleValueCommand)
 
 Model = Annotated[Path, typer.Argument(help="A model written by train.", metavar="MODEL")]
 File = Annotated[
@@ -30,14 +34,14 @@ Goal = Annotated[
     str | None,
     typer.Option(help="What to choose sets for: example_f1 (the default), micro_f1, macro_f1 or exact_match."),
 ]
-Floor = Annotated[
+MinPrecision = Annotated[
     float | None, typer.Option(help="Withhold unsure tags, and mark their rows for review, to reach this precision.")
 ]
 Embeddings = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Also use an ONNX sentence encoder: a Hugging Face name, or a folder."),
 ]
-Moved = Annotated[
+MovedEncoder = Annotated[
     str | None, typer.Option("--embeddings", metavar="FOLDER", help="The model's encoder, if it has moved.")
 ]
 Cluster = Annotated[
@@ -52,7 +56,24 @@ Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopb
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes any free one.")]
 
 
-@app.command()
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"topicset {topicset.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_a_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    from topicset.files.scratch import clear_scratch_folders
+
+    clear_scratch_folders()
+
+
+@command()
 def demo() -> None:
     """Train, evaluate, tag and discover on a small built-in corpus."""
     from topicset.cli.demo import run_demo
@@ -60,7 +81,7 @@ def demo() -> None:
     run_demo()
 
 
-@app.command()
+@command()
 @reads_files
 def train(
     files: Annotated[
@@ -82,10 +103,11 @@ def train(
     from topicset.cli.train import run_train
     from topicset.tagging.tagger import Tagger
 
-    run_train(Tagger(method, goal or "example_f1", embeddings, jobs, seed), files, output, options, suspects, cluster)
+    tagger = Tagger(method, goal or "example_f1", embeddings, jobs, seed)
+    run_train(tagger, files, output, options, suspects, cluster)
 
 
-@app.command()
+@command()
 @reads_files
 def tag(
     model: Model,
@@ -99,21 +121,20 @@ def tag(
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that speak for each topic.")] = False,
     goal: Goal = None,
-    min_precision: Floor = None,
-    embeddings: Moved = None,
+    min_precision: MinPrecision = None,
+    embeddings: MovedEncoder = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
     """Add predicted topics to every row of a file."""
-    from topicset.cli.request import Request
+    from topicset.cli.request import ModelRequest
     from topicset.cli.tag import run_tag
 
-    run_tag(
-        Request(model, embeddings, jobs, goal, min_precision), file, output, options, explain=explain, cluster=cluster
-    )
+    request = ModelRequest(model, embeddings, jobs, goal, min_precision)
+    run_tag(request, file, output, options, explain=explain, cluster=cluster)
 
 
-@app.command()
+@command()
 @reads_files
 def evaluate(
     model: Model,
@@ -122,18 +143,19 @@ def evaluate(
     as_json: Json = False,
     report: Report = None,
     goal: Goal = None,
-    min_precision: Floor = None,
-    embeddings: Moved = None,
+    min_precision: MinPrecision = None,
+    embeddings: MovedEncoder = None,
     jobs: Jobs = None,
 ) -> None:
     """Measure a model on tagged texts that it was not trained on."""
     from topicset.cli.evaluate import run_evaluate
-    from topicset.cli.request import Request
+    from topicset.cli.request import ModelRequest
 
-    run_evaluate(Request(model, embeddings, jobs, goal, min_precision), file, options, as_json=as_json, report=report)
+    request = ModelRequest(model, embeddings, jobs, goal, min_precision)
+    run_evaluate(request, file, options, as_json=as_json, report=report)
 
 
-@app.command()
+@command()
 @reads_files
 def compare(
     file: File,
@@ -153,16 +175,18 @@ def compare(
     from topicset.cli.compare import run_compare
     from topicset.tagging.methods.catalogue import METHODS
 
-    how = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
-    run_compare(file, options, as_json=as_json, report=report, curves=curves, breakdown=breakdown, **how)
+    arguments = {"methods": method or METHODS, "n_folds": folds, "random_state": seed, "n_jobs": jobs}
+    run_compare(file, options, as_json=as_json, report=report, curves=curves, breakdown=breakdown, **arguments)
 
 
-@app.command()
+@command()
 @reads_files
 def discover(
     file: File,
     options: Options,
-    reference: Annotated[str | None, typer.Option(metavar="FILE", help="What is known already, tagged or not.")] = None,
+    reference: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="What is known already, tagged or not. Repeat for more.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the input with a group column.")] = None,
     alpha: Alpha = 0.01,
     embeddings: Embeddings = None,
@@ -173,30 +197,30 @@ def discover(
     cluster: Cluster = None,
 ) -> None:
     """Find small coherent groups in texts or in a numeric table."""
-    from topicset.cli.discover import Search, run_discover
+    from topicset.cli.discover import SearchRequest, run_discover
 
-    search = Search(file, reference, options, alpha, embeddings, seed, jobs)
+    search = SearchRequest(file, reference or [], options, alpha, embeddings, seed, jobs)
     run_discover(search, output, report, as_json=as_json, cluster=cluster)
 
 
-@app.command()
+@command()
 def serve(
     model: Model,
     port: Port = 8000,
     host: Host = "127.0.0.1",
     goal: Goal = None,
-    min_precision: Floor = None,
-    embeddings: Moved = None,
+    min_precision: MinPrecision = None,
+    embeddings: MovedEncoder = None,
     jobs: Jobs = None,
 ) -> None:
     """Tag texts over HTTP, and on a page to try them."""
-    from topicset.cli.request import Request
+    from topicset.cli.request import ModelRequest
     from topicset.cli.serve import run_serve
 
-    run_serve(Request(model, embeddings, jobs, goal, min_precision), host, port)
+    run_serve(ModelRequest(model, embeddings, jobs, goal, min_precision), host, port)
 
 
-@app.command()
+@command()
 @reads_files
 def review(
     file: File,

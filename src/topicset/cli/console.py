@@ -1,5 +1,6 @@
 """Results go to standard output; notices and progress go to standard error. Users' text is never markup."""
 
+import json
 import re
 import sys
 import time
@@ -25,36 +26,46 @@ notices = Console(stderr=True, **_PLAIN)
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that none reaches the terminal."""
+    """A text with its control characters spelled out, so that none reaches the terminal."""
     return _CONTROLS.sub(lambda match: " " if match[0] in "\t\r\n" else ascii(match[0])[1:-1], text)
 
 
 def say(text: str = "", style: str | None = None) -> None:
+    """Print a line of results."""
     results.print(printable(text), style=style, soft_wrap=True)
 
 
 def notice(text: str, style: str = "yellow") -> None:
+    """Print a line on standard error."""
     notices.print(printable(text), style=style, soft_wrap=True)
 
 
+def show_json(value: Any) -> None:
+    """Print a result as JSON, which has null for a number that is not finite."""
+    finite = json.loads(json.dumps(value), parse_constant=lambda name: None)
+    results.out(json.dumps(finite, indent=2))
+
+
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """Numbers are aligned right, and fractions get three decimals."""
+    """Print a table of results. Numbers are aligned right, and fractions get three decimals."""
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for at, header in enumerate(headers):
-        numeric = bool(rows) and not isinstance(rows[0][at], str)
+    for column, header in enumerate(headers):
+        numeric = bool(rows) and not isinstance(rows[0][column], str)
         table.add_column(Text(printable(header)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
     results.print(table)
 
 
-def some(names: Iterable[str], most: int = 8) -> str:
+def abridged(names: Iterable[str], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
     listed = list(names)
     return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
 
 
 def shortened(text: str, length: int) -> str:
+    """A text on one line of at most `length` characters."""
     text = " ".join(text[: 4 * length].split())
     return text if len(text) <= length else text[: length - 1] + "…"
 
@@ -88,6 +99,6 @@ def _announce_compilation(kept: bool) -> None:
 
 
 def _cell(value: str | float) -> Text:
-    return Text(
-        printable(value) if isinstance(value, str) else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-    )
+    if isinstance(value, str):
+        return Text(printable(value))
+    return Text(f"{value:,}" if isinstance(value, int) else f"{value:.3f}")

@@ -1,29 +1,31 @@
 """topicset evaluate"""
 
 import dataclasses
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from topicset.cli.console import notice, results, some, working
+from topicset.cli.console import abridged, notice, show_json, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_measures, show_topics
-from topicset.cli.request import Request
+from topicset.cli.request import ModelRequest
 from topicset.core.wording import counted
 from topicset.files.options import Layout, Options
-from topicset.files.writing import check_output
+from topicset.files.outputs import REPORT, Outputs
 from topicset.metrics import evaluate
 from topicset.reports.evaluation import Evaluation, write_evaluation
 
 _MOST_TOPICS_SHOWN = 100
 
 
-def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool, report: Path | None = None) -> None:
-    if report is not None:
-        check_output(report, [request.model, Path(file)])
+def run_evaluate(
+    request: ModelRequest, file: str, options: Options, *, as_json: bool, report: Path | None = None
+) -> None:
+    """Measure a model on a tagged file, and show the result."""
+    Outputs({REPORT: report}, [request.model, file]).check_replaceable()
     with working() as progress:
         tagger = request.load()
-        corpus, _ = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
+        tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
+        [corpus] = tagged.shards.values()
         predicted = tagger.predict(corpus.texts, min_precision=request.min_precision)
         quality = evaluate(corpus.topics, predicted)
         in_training = int(tagger.was_trained_on(corpus.texts).sum())
@@ -37,18 +39,18 @@ def run_evaluate(request: Request, file: str, options: Options, *, as_json: bool
         notice(f"Wrote {report}.", "green")
     if as_json:
         extras = {"unseen_topics": unseen, "documents_in_training": in_training}
-        results.out(json.dumps(dataclasses.asdict(quality) | extras, indent=2))
+        show_json(dataclasses.asdict(quality) | extras)
         return
     show_measures(f"Quality on {counted(quality.documents, 'document')}", quality)
     topics = sorted(quality.per_topic, key=lambda topic: -quality.per_topic[topic].support)
-    title = (
-        "Topics" if len(topics) <= _MOST_TOPICS_SHOWN else f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
-    )
+    title = "Topics"
+    if len(topics) > _MOST_TOPICS_SHOWN:
+        title = f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
     show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN])
 
 
 def _warnings(unseen: list[str], in_training: int) -> Iterator[str]:
     if unseen:
-        yield f"Never seen in training, so counted as missed: {counted(len(unseen), 'topic')} ({some(unseen, 20)})."
+        yield f"Never seen in training, so counted as missed: {counted(len(unseen), 'topic')} ({abridged(unseen, 20)})."
     if in_training:
         yield f"Also in the training data, which flatters the result: {counted(in_training, 'document')}."

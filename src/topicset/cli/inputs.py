@@ -1,29 +1,49 @@
 """Read files for a command, and tell the user what was found in them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from topicset.cli.console import notice, some
+from topicset.cli.console import abridged, notice
 from topicset.core.progress import Progress
 from topicset.core.wording import counted
+from topicset.distributed.parts.reading import PartedTable, read_tables
+from topicset.distributed.parts.training import TrainingSet, training_set
+from topicset.distributed.parts.workers import THIS_PROCESS, Workers
 from topicset.errors import InputError
-from topicset.files.corrections import TaggedCorpus, join
-from topicset.files.dataset import Dataset, read_whole
+from topicset.files.corrections import TaggedCorpus
+from topicset.files.dataset import Dataset
 from topicset.files.options import Layout, Options
+
+_NOTICES_SHOWN = 12
 
 
 def show_found(dataset: Dataset) -> None:
-    notice(f"{dataset.name}: {' | '.join(f'{what}: {choice}' for what, choice in dataset.found.items())}", "dim")
+    """Show the format and the columns that were found in a file."""
+    choices = " | ".join(f"{subject}: {choice}" for subject, choice in dataset.found.items())
+    notice(f"{dataset.name}: {choices}", "dim")
     if dataset.respelled:
         pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.respelled.items())
-        notice(f"Spellings that differ only in case or spacing are one topic: read {some(pairs, 5)}.")
+        notice(f"Spellings that differ only in case or spacing are one topic: read {abridged(pairs, 5)}.")
 
 
-def show_untagged(count: int) -> None:
-    if count:
-        notice(
-            f"Left out {counted(count, 'row')} not tagged yet. "
-            "If an empty cell means that no topic applies, use --empty-is-no-topic."
-        )
+def show_skipped(notices: Sequence[str]) -> None:
+    """Show what reading skipped. A folder of many parts may have a notice for each."""
+    for sentence in notices[:_NOTICES_SHOWN]:
+        notice(sentence)
+    if len(notices) > _NOTICES_SHOWN:
+        notice(f"Not shown: {counted(len(notices) - _NOTICES_SHOWN, 'more notice')} of what was skipped.")
+
+
+def show_table_read(table: PartedTable) -> None:
+    """Show what was found in a table, and what was skipped."""
+    show_found(table.first)
+    show_skipped(table.notices)
+
+
+def announced(tables: Iterable[PartedTable]) -> Iterator[PartedTable]:
+    """Pass tables on, showing each as soon as it has been read."""
+    for table in tables:
+        show_table_read(table)
+        yield table
 
 
 def read_tagged(
@@ -31,22 +51,28 @@ def read_tagged(
     options: Options,
     progress: Progress,
     layout: Layout | None = None,
-    known: Collection[str] = (),
-) -> tuple[TaggedCorpus, Layout]:
-    """The tagged rows of the files, and the layout of the first."""
-    datasets: list[Dataset] = []
-    for file in files:
-        dataset = read_whole(file, options, datasets[0].layout if datasets else layout, known, progress)
-        show_found(dataset)
-        known = {*known, *(dataset.cells.meanings.names if dataset.cells else ())}
-        datasets.append(dataset)
-    corpus = join(datasets)
-    if not corpus.topics:
-        raise InputError(f"{', '.join(dataset.name for dataset in datasets)}: no row is tagged yet.")
-    show_untagged(corpus.untagged)
+    known_topics: Collection[str] = (),
+    workers: Workers = THIS_PROCESS,
+) -> TrainingSet:
+    """Read the tagged rows of the files, and show what in them would mislead."""
+    tables = read_tables(files, options, workers, progress, layout, known_topics, needs_topics=True)
+    tagged = training_set(announced(tables), workers)
+    if not tagged.shards.total(len):
+        raise InputError(f"{', '.join(files) if len(files) > 1 else tagged.first.name}: no row is tagged yet.")
+    if untagged := tagged.shards.total(lambda corpus: corpus.untagged):
+        notice(
+            f"Left out {counted(untagged, 'row')} not tagged yet. "
+            "If an empty cell means that no topic applies, use --empty-is-no-topic."
+        )
+    if not workers.is_cluster:
+        _show_disagreements(*tagged.shards.values())
+    return tagged
+
+
+def _show_disagreements(corpus: TaggedCorpus) -> None:
     if corpus.corrected:
         notice(f"Later files corrected the topics of {counted(corpus.corrected, 'row')}.")
     if conflicts := corpus.conflicts():
         places = (f"{row.file} row {row.number}" for row in map(corpus.row, conflicts[0]))
-        notice(f"Duplicates with conflicting tags: {counted(len(conflicts), 'document')}, such as {some(places, 3)}.")
-    return corpus, datasets[0].layout
+        documents = counted(len(conflicts), "document")
+        notice(f"Duplicates with conflicting tags: {documents}, such as {abridged(places, 3)}.")

@@ -34,7 +34,7 @@ def _flags(
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading flags in place of its `options` parameter."""
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
+    others = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
     flags = inspect.signature(_flags).parameters
 
     @functools.wraps(command)
@@ -42,6 +42,6 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         given = {name: value for name in flags if (value := arguments.pop(name)) is not None}
         command(**arguments, options=Options(**given))
 
-    with_flags.__signature__ = inspect.Signature([*own, *flags.values()])  # type: ignore[attr-defined]
+    with_flags.__signature__ = inspect.Signature([*others, *flags.values()])  # type: ignore[attr-defined]
     with_flags.__annotations__ = command.__annotations__ | _flags.__annotations__
     return with_flags

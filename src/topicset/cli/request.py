@@ -6,7 +6,9 @@ from typing import NamedTuple
 from topicset.tagging.tagger import Tagger
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
+    """A model file, and the options that say how to tag with it."""
+
     model: Path
     embeddings: str | None = None
     jobs: int | None = None
@@ -14,6 +16,7 @@ class Request(NamedTuple):
     min_precision: float | None = None
 
     def load(self) -> Tagger:
+        """Load the model, with the goal that was asked for."""
         tagger = Tagger.load(self.model, embeddings=self.embeddings, n_jobs=self.jobs)
         tagger.goal = self.goal or tagger.goal
         tagger.predict([], min_precision=self.min_precision)  # refuses a bad goal or floor before any work

@@ -4,11 +4,11 @@ from contextlib import closing
 from pathlib import Path
 
 from topicset.cli.console import notice, working
-from topicset.cli.inputs import show_found
+from topicset.cli.inputs import show_found, show_skipped
 from topicset.core.wording import counted
 from topicset.errors import InputError, missing_extra
 from topicset.files.options import Options
-from topicset.files.writing import check_output
+from topicset.files.outputs import DECISIONS, Outputs
 from topicset.tagging.tagger import Tagger
 
 with missing_extra("web"):
@@ -29,17 +29,19 @@ def run_review(
     alpha: float,
     address: tuple[str, int],
 ) -> None:
+    """Read the files and the decisions so far, and serve the review site until the process is stopped."""
     if decisions is None and file == "-":
         raise InputError(
             "Decisions are kept beside the file, and standard input has no place. Name one with --decisions."
         )
     decisions = decisions or Path(f"{Path(file).resolve()}.review.sqlite")
+    Outputs({DECISIONS: decisions}, [file, reference]).check_replaceable()
     with listening(*address) as listener:
         with working() as progress:
             documents = read_documents(file, reference, options, progress)
         for source in documents.reference, documents.new:
             show_found(source.dataset)
-        check_output(decisions, [Path(file), Path(reference)])
+            show_skipped([f"{source.dataset.name}: {sentence}" for sentence in source.dataset.notices])
         with closing(Store(decisions)) as store:
             with working() as progress:
                 review = Review(documents, store, untrained, alpha, progress)

@@ -3,7 +3,7 @@
 import logging
 
 from topicset.cli.console import notice, working
-from topicset.cli.request import Request
+from topicset.cli.request import ModelRequest
 from topicset.core.wording import counted
 from topicset.errors import missing_extra
 
@@ -20,7 +20,8 @@ class _Notices(logging.Handler):
         notice(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "green")
 
 
-def run_serve(request: Request, host: str, port: int) -> None:
+def run_serve(request: ModelRequest, host: str, port: int) -> None:
+    """Serve a model until the process is stopped."""
     with listening(host, port) as listener:
         metrics = Metrics()
         with working():

@@ -1,7 +1,6 @@
 """Shards on the workers of a Dask cluster."""
 
 import logging
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,6 +12,7 @@ from topicset.core.run import Run
 from topicset.core.shards import Item, Result, Shards
 from topicset.core.threads import thread_count
 from topicset.errors import InputError, missing_extra
+from topicset.files.scratch import scratch_folder
 
 with missing_extra("dask"):
     import dask
@@ -23,7 +23,10 @@ _PATIENCE = 30  # seconds, for a scheduler to answer and to have a worker
 
 
 class ClusterShards(Shards[Item], Generic[Item]):
-    """Each shard's work goes to its own worker in `homes`, while that lives. With no homes, to any that is free."""
+    """Shards that are kept on a Dask cluster's workers.
+
+    Each shard's work goes to its worker in `homes`, while that lives. With no homes, it goes to any that is free.
+    """
 
     def __init__(self, items: Sequence[Any], client: Client, homes: Sequence[str]) -> None:
         super().__init__(items, len(homes))
@@ -31,21 +34,24 @@ class ClusterShards(Shards[Item], Generic[Item]):
         self.homes = homes
 
     @classmethod
-    def on(cls, client: Client, items: Sequence[Any], *, settled: bool = True) -> "ClusterShards[Any]":
-        """Shards that are not `settled` cannot be regrouped, but keep every worker busy to the end."""
-        return cls(items, client, sorted(client.nthreads()) if settled else ())
+    def on(cls, client: Client, items: Sequence[Any], *, pinned: bool = True) -> "ClusterShards[Any]":
+        """A shard for each item. Those not `pinned` to a worker cannot be regrouped, but keep all busy to the end."""
+        return cls(items, client, sorted(client.nthreads()) if pinned else ())
 
     def values(self) -> list[Item]:
+        """Fetch the shards from the workers."""
         return self.client.gather(list(self.items))
 
     def each(self, values: Sequence[Result]) -> Shards[Result]:
-        """The scheduler keeps the values, unlike scattered ones, and so can send them again."""
+        """Send values to the workers. The scheduler keeps them, unlike scattered ones, and so can send them again."""
         return self._holding(values).map(lambda value: value)
 
     def within(self, run: Run) -> Run:
+        """A mapped function has one thread, and nowhere to report its progress."""
         return run._replace(n_jobs=1, progress=silent)
 
     def waited(self, report: Callable[[float], None]) -> Shards[Item]:
+        """Wait for all the shards, reporting the share that are ready. The first error is raised at once."""
         for done, future in enumerate(as_completed(self.items, loop=self.client.loop), 1):
             if future.status == "error":
                 future.result()
@@ -58,7 +64,7 @@ class ClusterShards(Shards[Item], Generic[Item]):
     def _holding(self, items: Sequence[Any]) -> Shards[Any]:
         return ClusterShards(items, self.client, self.homes)
 
-    def _call(self, at: int, function: Callable[..., Any], arguments: list[Any]) -> Any:
+    def _call(self, index: int, function: Callable[..., Any], arguments: list[Any]) -> Any:
         """Only futures are shown to Dask, which would take other tuples and lists apart."""
         places = [place for place, argument in enumerate(arguments) if isinstance(argument, Future)]
         plain = [None if isinstance(argument, Future) else argument for argument in arguments]
@@ -68,7 +74,7 @@ class ClusterShards(Shards[Item], Generic[Item]):
             return function(*(known.get(place, argument) for place, argument in enumerate(plain)))
 
         step.__name__ = getattr(function, "__name__", "step").strip("_<>")  # as Dask's status pages show it
-        home = [self.homes[at * len(self.homes) // len(self)]] if self.homes else None
+        home = [self.homes[index * len(self.homes) // len(self)]] if self.homes else None
         futures = (arguments[place] for place in places)
         return self.client.submit(step, *futures, workers=home, allow_other_workers=bool(home), pure=False)
 
@@ -85,7 +91,7 @@ def connected(address: str, n_workers: int | None = None) -> Iterator[Client]:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot use a Dask scheduler at {address}: {error}") from None
-        _check_workers(client)
+        check_installed(client)
         try:
             yield client
         except KilledWorker:
@@ -96,7 +102,7 @@ def connected(address: str, n_workers: int | None = None) -> Iterator[Client]:
 
 @contextmanager
 def sending_large_values() -> Iterator[None]:
-    """Dask warns of each model that goes through its scheduler, which `ClusterShards.each` does on purpose."""
+    """Silence Dask's warning of a large graph: `ClusterShards.each` sends models through the scheduler on purpose."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         yield
@@ -104,14 +110,15 @@ def sending_large_values() -> Iterator[None]:
 
 @contextmanager
 def local_cluster(n_workers: int | None = None, memory_limit: int = 0) -> Iterator[LocalCluster]:
-    """Dask's status pages listen on every interface unless they are given an address, even when they are off.
+    """Start a scheduler and single-threaded worker processes that listen only on loopback.
 
-    Its setting for malloc makes every large array fresh pages, which costs a fifth of the time.
+    Dask's status pages listen on every interface unless they are given an address, even when they are off. Its setting
+    for malloc is dropped: it makes every large array fresh pages, which costs a fifth of the time.
     """
     environment = {name: value for name, value in dask.config.get(_ENVIRONMENT).items() if "MALLOC" not in name}
     with (
         dask.config.set({_ENVIRONMENT: environment}),
-        tempfile.TemporaryDirectory() as private,
+        scratch_folder() as private,
         LocalCluster(
             n_workers=thread_count(n_workers),
             threads_per_worker=1,
@@ -120,14 +127,23 @@ def local_cluster(n_workers: int | None = None, memory_limit: int = 0) -> Iterat
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             memory_limit=memory_limit,
-            local_directory=private,
+            local_directory=str(private),
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
         yield cluster
 
 
-def _check_workers(client: Client) -> None:
-    for address, theirs in client.run(version, "topicset", on_error="return").items():
-        if theirs != version("topicset"):
-            raise InputError(f"The worker {address} needs topicset {version('topicset')} installed.")
+def check_installed(client: Client) -> None:
+    """Refuse a cluster unless its scheduler, which unpickles every task, and its workers have this topicset."""
+    ours = version("topicset")
+    try:
+        on_scheduler = client.run_on_scheduler(version, "topicset")
+    except ImportError:
+        on_scheduler = None
+    on_workers = client.run(version, "topicset", on_error="return")
+    lacking = [f"the worker {address}" for address, theirs in on_workers.items() if theirs != ours]
+    if on_scheduler != ours:
+        lacking.insert(0, f"the scheduler {client.scheduler.address}")
+    if lacking:
+        raise InputError(f"Dask's scheduler and every worker need topicset {ours}. Install it on {lacking[0]}.")

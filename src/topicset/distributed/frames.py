@@ -8,16 +8,18 @@ import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
 from topicset.core.run import Run
+from topicset.core.shards import Shards
 from topicset.discovery.discover import Group
-from topicset.distributed.cluster import ClusterShards, sending_large_values
-from topicset.distributed.parts.discovery import discover_in_parts
-from topicset.distributed.parts.reading import PartedTable, opened_part, read_parts, same_columns
+from topicset.distributed.cluster import ClusterShards, check_installed, sending_large_values
+from topicset.distributed.parts.discovery import discover_in_parts, read_searched
+from topicset.distributed.parts.reading import Origin, opened_part, read_parts, same_columns
 from topicset.distributed.parts.training import train_on_parts
 from topicset.errors import InputError, missing_extra
 from topicset.files.dataset import dataset_of
+from topicset.files.names import free_name
 from topicset.files.options import Layout, Options
 from topicset.files.topic_cells import flattened
-from topicset.tagging.tagged_table import tagged_table
+from topicset.tagging.tagged_table import TableTagger
 from topicset.tagging.tagger import Tagger, check_options
 
 with missing_extra("dask"):
@@ -33,17 +35,16 @@ def train(frame: Any, tagger: Tagger | None = None, *, progress: Progress = sile
     """Fit `tagger`, by default `Tagger()`, on the workers of the current client."""
     tagger = tagger or Tagger()
     check_options(tagger, on_cluster=True)
-    train_on_parts(tagger, _read(frame, Options.of(**options), None, with_topics=True), progress)
+    table = read_parts(_partitions(frame), Options.of(**options), None, needs_topics=True)
+    train_on_parts(tagger, table, progress)
     return tagger
 
 
 @dataclass
-class _Tagging:
-    tagger: Tagger
+class _PartitionTagger:
+    tagging: TableTagger
     options: Options
     layout: Layout
-    min_precision: float | None
-    explain: bool
     lists: bool
 
 
@@ -67,8 +68,9 @@ def tag(
     tagger.n_jobs = 1
     head = frame.partitions[0].map_partitions(pd.DataFrame.head, _HEAD).compute()
     first = dataset_of(*opened_part(_as_table(head), given, Layout.from_stored(tagger.layout_)), with_topics=False)
-    tagging = _Tagging(tagger, same_columns(given, first), first.layout, min_precision, explain, lists)
-    return frame.map_partitions(_tagged, dask.delayed(tagging, traverse=False), meta=_tagged(head.iloc[:0], tagging))
+    tagging = TableTagger(tagger, min_precision, explain)
+    job = _PartitionTagger(tagging, same_columns(given, first), first.layout, lists)
+    return frame.map_partitions(_tagged, dask.delayed(job, traverse=False), meta=_tagged(head.iloc[:0], job))
 
 
 @sending_large_values()
@@ -83,19 +85,21 @@ def discover(
     **options: Any,
 ) -> list[Group]:
     """`topicset.discover` on the workers of the current client. Members are positions in the frame, not its index."""
-    known = None if reference is None else _read(reference, Options.of(**options), None, with_topics=True)
-    own = Options.of(**options if known is None else options | {"topics": ()})
-    table = _read(frame, own, None if known is None else known.first.layout, with_topics=False)
-    return discover_in_parts(table, known, alpha, embeddings, Run.of(random_state, None, progress))
+    given = Options.of(**options)
+    run = Run.of(random_state, None, progress)
+    references = [] if reference is None else [read_parts(_partitions(reference), given, None)]
+    table = read_searched(_partitions(frame), given, references, run)
+    return discover_in_parts(table, references, alpha, embeddings, run)
 
 
-def _read(frame: Any, options: Options, layout: Layout | None, *, with_topics: bool) -> PartedTable:
+def _partitions(frame: Any) -> Shards[Origin]:
     try:
         client = get_client()
     except ValueError:
         raise InputError("Start a dask.distributed Client first.") from None
+    check_installed(client)
     partitions = ClusterShards.on(client, client.compute(list(_as_frame(frame).to_delayed())))
-    return read_parts(partitions.map(_as_table), options, layout, with_topics=with_topics)
+    return partitions.map(_as_table)
 
 
 def _as_frame(data: Any) -> Any:
@@ -111,10 +115,11 @@ def _as_table(partition: Any) -> pa.Table:
         raise InputError(f"Cannot read this data frame: {error}") from None
 
 
-def _tagged(partition: Any, how: _Tagging) -> Any:
-    batch = dataset_of(*opened_part(_as_table(partition), how.options, how.layout), with_topics=False)
-    table = tagged_table(how.tagger, batch, how.min_precision, explain=how.explain)
-    added = {
-        name: table[name] if how.lists else flattened(table[name]) for name in table.column_names[partition.shape[1] :]
-    }
-    return partition.assign(**{name: pd.arrays.ArrowExtensionArray(column) for name, column in added.items()})
+def _tagged(partition: Any, job: _PartitionTagger) -> Any:
+    batch = dataset_of(*opened_part(_as_table(partition), job.options, job.layout), with_topics=False)
+    added = {}
+    for name, cells in job.tagging.columns(batch).items():
+        column = pa.chunked_array([cells])
+        free = free_name(name, batch.table.column_names)
+        added[free] = pd.arrays.ArrowExtensionArray(column if job.lists else flattened(column))
+    return partition.assign(**added)

@@ -1,7 +1,6 @@
 """Write a file so that it is either replaced whole or left as it was."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from topicset.errors import InputError
+from topicset.files.scratch import draft_of
 
 
 def check_writable(path: Path) -> None:
@@ -21,12 +21,6 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: permission denied.")
 
 
-def discard_drafts(folder: Path) -> None:
-    """Those that a killed process left behind."""
-    for draft in folder.rglob(f".*.{'[0-9a-f]' * 8}.part"):
-        draft.unlink(missing_ok=True)
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a draft beside `path`, and put it in its place only if the block succeeds."""
@@ -36,18 +30,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target = path.resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
     try:
-        with draft.open("x+b") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+        with draft_of(target) as draft:
+            with draft.open("r+b") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
     except OSError as error:
-        if error.filename in (None, str(draft)):
+        if error.filename is None or str(error.filename).endswith(".part"):
             error.filename = str(path)
         raise
-    finally:
-        draft.unlink(missing_ok=True)

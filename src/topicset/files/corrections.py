@@ -1,10 +1,10 @@
-"""Join training files, letting later ones correct earlier ones, and find what would mislead in the result."""
+"""The tagged rows of training files, in which later files correct earlier ones."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, compress
+from functools import cached_property, reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,13 @@ from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 
 
-class Row(NamedTuple):
+class TaggedRow(NamedTuple):
+    """A tagged document, and the row that gave it its topics."""
+
     file: str
-    number: int  # from 1
+    number: int  # as the user sees it in the file
+    position: int  # among all the rows of the file's table, from 0
+    id: str  # empty if it has none
     text: str
     topics: list[str]
 
@@ -30,85 +34,135 @@ class TaggedCorpus:
 
     documents: Any  # an Arrow column of texts, or a matrix
     topics: list[list[str]]  # rows may share a list
-    files: list[str]
-    places: Integers  # documents x (the file, and its row from 0, that gave the topics)
-    keys: Integers
-    untagged: int
-    corrected: int
+    ids: pa.ChunkedArray  # null where a file has none
+    origins: pa.Table  # the file, number and position of the row that gave each document its topics
+    untagged: int  # rows that were left out
+    corrected: int = 0  # documents whose topics a later file changed
+
+    def __len__(self) -> int:
+        return len(self.topics)
 
     @cached_property
     def texts(self) -> Any:
-        return self.documents.to_pylist() if isinstance(self.documents, pa.ChunkedArray) else self.documents
+        """The documents as a list of texts, or as a matrix."""
+        return self.documents.to_pylist() if _are_texts(self.documents) else self.documents
 
-    def row(self, position: int) -> Row:
-        file, row = self.places[position].tolist()
-        text = self.documents[position].as_py() if isinstance(self.documents, pa.ChunkedArray) else ""
-        return Row(self.files[file], row + 1, text, self.topics[position])
+    @cached_property
+    def keys(self) -> Integers:
+        """A hash of each document, equal for texts that differ at most in spacing or in how accents are composed."""
+        if not _are_texts(self.documents):
+            return fingerprints(rows_from_matrix(self.documents)).view(np.int64)
+        texts = chain.from_iterable(chunk.to_pylist() for chunk in self.documents.chunks)
+        return np.fromiter(map(hash, map(tidied, texts)), np.int64, len(self))
+
+    def row(self, index: int) -> TaggedRow:
+        """One document, and where it came from."""
+        [origin] = self.origins.slice(index, 1).to_pylist()
+        text = self.documents[index].as_py() if _are_texts(self.documents) else ""
+        return TaggedRow(**origin, id=self.ids[index].as_py() or "", text=text, topics=self.topics[index])
 
     def conflicts(self) -> list[list[int]]:
-        """Each run of identical documents that do not all have the same topics."""
+        """The indices of each set of identical documents that do not all have the same topics."""
         _, numbers, counts = np.unique(self.keys, return_inverse=True, return_counts=True)
         copies = defaultdict(list)
-        for position in np.flatnonzero(counts[numbers] > 1).tolist():
-            copies[numbers[position]].append(position)
-        return [run for run in copies.values() if len({frozenset(self.topics[at]) for at in run}) > 1]
+        for index in np.flatnonzero(counts[numbers] > 1).tolist():
+            copies[numbers[index]].append(index)
+        return [same for same in copies.values() if len({frozenset(self.topics[index]) for index in same}) > 1]
 
 
 def no_topics(dataset: Dataset) -> InputError:
+    """The complaint about a training file that has no column of topics."""
     hint = dataset.found.get("topics listed in")
     advice = f"It has {hint}." if hint else f"{listing(dataset.table.column_names)} Name one with --topics."
     return InputError(f"{dataset.name}: no column looks like topics. {advice}")
 
 
 def join(datasets: Sequence[Dataset]) -> TaggedCorpus:
-    """A row with the same text as one in an earlier file (and the same id, if both have one) replaces its topics."""
-    nothing = np.empty(0, np.int64)
-    corpus = TaggedCorpus(None, [], [dataset.name for dataset in datasets], nothing.reshape(0, 2), nothing, 0, 0)
-    kept = []
-    ids = list[str]()
-    for file, dataset in enumerate(datasets):
-        if dataset.cells is None:
-            raise no_topics(dataset)
-        keys = _keys(dataset)
-        topics = dataset.cells.shared_sets()
-        own_ids = [""] * len(dataset) if dataset.ids is None or len(datasets) == 1 else dataset.ids.to_pylist()
-        is_new = np.array([own is not None for own in topics], np.bool_)
-        corpus.untagged += int(np.count_nonzero(~is_new))
-        earlier = defaultdict(list)
-        for position in np.flatnonzero(np.isin(corpus.keys, keys)).tolist():
-            earlier[corpus.keys[position]].append(position)
-        for row in np.flatnonzero(is_new & np.isin(keys, corpus.keys)).tolist():
-            for position in earlier[keys[row]]:
-                if not own_ids[row] or ids[position] in ("", own_ids[row]):
-                    corpus.corrected += set(corpus.topics[position]) != set(correction := topics[row] or [])
-                    corpus.topics[position] = correction
-                    corpus.places[position] = (file, row)
-                    is_new[row] = False
-        kept.append(rows := np.flatnonzero(is_new))
-        corpus.topics += (own or [] for own in compress(topics, is_new))
-        corpus.places = np.vstack([corpus.places, np.column_stack([np.full(len(rows), file), rows])])
-        corpus.keys = np.append(corpus.keys, keys[rows])
-        ids += compress(own_ids, is_new)
-    corpus.documents = _documents(datasets, kept)
+    """The tagged rows of several files, each of which corrects those before it."""
+    return reduce(with_corrections, map(tagged_rows, datasets))
+
+
+def tagged_rows(dataset: Dataset, first_position: int = 0) -> TaggedCorpus:
+    """The rows of a file or part that are tagged. `first_position` is where a part starts in its table."""
+    if dataset.cells is None and len(dataset):
+        raise no_topics(dataset)
+    sets = dataset.cells.shared_sets() if dataset.cells else []
+    rows = np.flatnonzero([topics is not None for topics in sets])
+    documents = dataset.text_column if dataset.features is None else _sparse(dataset.features)
+    ids = pa.chunked_array([pa.nulls(len(dataset), TEXT)]) if dataset.ids is None else dataset.ids
+    origins = {
+        "file": pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [dataset.name]),
+        "number": np.asarray(dataset.row_numbers, np.int64)[rows],
+        "position": first_position + rows,
+    }
+    tagged = [topics for topics in sets if topics is not None]
+    return TaggedCorpus(_take(documents, rows), tagged, _take(ids, rows), pa.table(origins), len(sets) - len(rows))
+
+
+def stack_corpora(corpora: Sequence[TaggedCorpus]) -> TaggedCorpus:
+    """One corpus after another, with no corrections."""
+    if len(corpora) == 1:
+        return corpora[0]
+    return TaggedCorpus(
+        _stack([corpus.documents for corpus in corpora]),
+        list(chain.from_iterable(corpus.topics for corpus in corpora)),
+        _stack([corpus.ids for corpus in corpora]),
+        pa.concat_tables(corpus.origins for corpus in corpora),
+        sum(corpus.untagged for corpus in corpora),
+        sum(corpus.corrected for corpus in corpora),
+    )
+
+
+def with_corrections(earlier: TaggedCorpus, later: TaggedCorpus) -> TaggedCorpus:
+    """Both corpora. A later row with an earlier one's text (and id, if both have one) only replaces its topics."""
+    both = stack_corpora([earlier, later])
+    ids = both.ids.to_pylist()
+    keys = np.append(earlier.keys, later.keys)
+    earlier_copies = defaultdict(list)
+    for index in np.flatnonzero(np.isin(earlier.keys, later.keys)).tolist():
+        earlier_copies[keys[index]].append(index)
+
+    deciding_rows = np.arange(len(both))
+    is_kept = np.ones(len(both), np.bool_)
+    corrected = both.corrected
+    for correction in (len(earlier) + np.flatnonzero(np.isin(later.keys, earlier.keys))).tolist():
+        for index in earlier_copies[keys[correction]]:
+            if not ids[correction] or not ids[index] or ids[correction] == ids[index]:
+                corrected += set(both.topics[deciding_rows[index]]) != set(both.topics[correction])
+                deciding_rows[index] = correction
+                is_kept[correction] = False
+
+    kept = np.flatnonzero(is_kept)
+    topics = [both.topics[row] for row in deciding_rows[kept].tolist()]
+    origins = both.origins.take(deciding_rows[kept])
+    corpus = TaggedCorpus(_take(both.documents, kept), topics, _take(both.ids, kept), origins, both.untagged, corrected)
+    corpus.keys = keys[kept]
     return corpus
 
 
-def _keys(dataset: Dataset) -> Integers:
-    """Equal for documents that differ at most in spacing or in how their accents are composed."""
-    if dataset.features is not None:
-        return fingerprints(rows_from_matrix(dataset.features)).view(np.int64)
-    texts = chain.from_iterable(chunk.to_pylist() for chunk in dataset.text_column.chunks)
-    return np.fromiter(map(hash, map(tidied, texts)), np.int64, len(dataset))
+def _are_texts(documents: Any) -> bool:
+    return isinstance(documents, pa.ChunkedArray)
 
 
-def _documents(datasets: Sequence[Dataset], kept: list[Integers]) -> Any:
-    widths = {None if dataset.features is None else dataset.features.shape[1] for dataset in datasets}
+def _sparse(features: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array(features)
+
+
+def _take(documents: Any, rows: Integers) -> Any:
+    """The rows, which are in order, of an Arrow column or a matrix."""
+    if _are_texts(documents):
+        return documents if len(rows) == len(documents) else documents.take(rows)
+    return documents if len(rows) == documents.shape[0] else documents[rows]
+
+
+def _stack(pieces: list[Any]) -> Any:
+    widths = {None if _are_texts(piece) else piece.shape[1] for piece in pieces}
     if len(widths) > 1:
         raise InputError("The training files must all hold texts, or all hold the same features.")
-    pairs = zip(datasets, kept, strict=True)
     if widths == {None}:
-        columns = (one.text_column if len(rows) == len(one) else one.text_column.take(rows) for one, rows in pairs)
-        return pa.chunked_array([chunk for column in columns for chunk in column.chunks], TEXT)
-    from scipy.sparse import csr_array, vstack
+        return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], TEXT)
+    from scipy.sparse import vstack
 
-    return vstack([csr_array(dataset.features)[rows] for dataset, rows in pairs], format="csr")
+    return vstack(pieces, format="csr")

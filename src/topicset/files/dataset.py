@@ -109,7 +109,12 @@ def read_whole(
     progress: Progress = silent,
 ) -> Dataset:
     """With `known_topics` None, the file's topics are not read."""
-    source, batch = read_table(path, options, layout, progress)
+    return whole_dataset(*read_table(path, options, layout, progress), known_topics)
+
+
+def whole_dataset(source: Source, batch: Batch, known_topics: Collection[str] | None) -> Dataset:
+    """All the rows of a file or part, with their ids and, unless `known_topics` is None, their topics."""
+    options = source.options
     dataset = dataset_of(source, batch, with_topics=known_topics is not None)
     with naming(source.name):
         if id_column := columns.id_column(batch.table, options.id):

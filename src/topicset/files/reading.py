@@ -4,24 +4,19 @@ import dataclasses
 import importlib
 import os
 import re
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
 from topicset.core.rows import Integers
-from topicset.errors import InputError
 from topicset.files.headers import set_header_rows_aside
 from topicset.files.names import is_familiar
 from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
-from topicset.files.parts import parts_of
+from topicset.files.parts import located, parts_of
 from topicset.files.source import Batch, Source
 from topicset.files.survey_headers import count_extra_header_rows
 
@@ -61,19 +56,9 @@ _OPENINGS = {
 
 @contextmanager
 def opened(path: str | os.PathLike[str], options: Options, layout: Layout | None = None) -> Iterator[Source]:
-    """A file, a folder, or "-" for standard input. A stream is copied to a temporary file, to be read twice."""
-    name = os.fspath(path)
-    layout = dataclasses.replace(layout or Layout())
-    if name != "-" and not Path(name).exists():
-        raise InputError(f"{name}: there is no such file.")
-    if name != "-" and (Path(name).is_file() or Path(name).is_dir()):
-        yield Source(Path(name), name, options, layout)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "input")
-        with copy.open("wb") as target, sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:
-            shutil.copyfileobj(stream, target)
-        yield Source(copy, "standard input" if name == "-" else name, options, layout)
+    """A file, a folder, or "-" for standard input, ready to be read."""
+    with located(path) as file:
+        yield Source(file.path, file.name, options, dataclasses.replace(layout or Layout()))
 
 
 def batches_of(source: Source) -> Iterator[Batch]:
@@ -113,13 +98,15 @@ def read_table(
     name = os.fspath(path)
     batches = list[Batch]()
     parts = parts_of(name, options)
-    files = [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [name]
+    files: Sequence[str | os.PathLike[str]] = (
+        [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [path]
+    )
     notices = Notices()
     part_starts = {}
     n_rows = 0
     for number, file in enumerate(files):
-        part_starts[file] = n_rows
         with opened(file, options, layout) as source:
+            part_starts[source.name] = n_rows
             source.notices = notices
             for batch in batches_of(source):
                 batches.append(batch)

@@ -2,7 +2,6 @@
 
 import datetime
 import math
-import tempfile
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 from topicset.errors import InputError
 from topicset.files.cells import to_string, values_of
 from topicset.files.headers import header_of
+from topicset.files.scratch import scratch_folder
 from topicset.files.topic_cells import flattened
 
 _ROWS = 1_048_576
@@ -25,8 +25,8 @@ def write_workbook(stream: IO[bytes], tables: Iterable[pa.Table]) -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+    with scratch_folder() as scratch:
+        workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True})
         sheet = workbook.add_worksheet()
         row = 0
         styles = {kind: workbook.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}

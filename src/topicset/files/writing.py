@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from io import BufferedIOBase
@@ -15,16 +16,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicset.errors import InputError
-from topicset.files.atomic import check_writable, replacing
+from topicset.files.atomic import replacing
 from topicset.files.cells import TEXT, concatenated, escape_formulas, strings_of
 from topicset.files.headers import header_of, with_header_rows, without_header_records
 from topicset.files.json_writer import json_records
 from topicset.files.names import free_name
+from topicset.files.source import Source
 from topicset.files.topic_cells import flattened
 from topicset.files.workbook_writer import write_workbook
 
 _FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
 _BINARY_FORMATS = {".parquet": "parquet", ".xlsx": "xlsx"}
+_DELIMITERS = {"semicolon": ";", "tab": "\t", "pipe": "|"}
 _PACKERS: dict[str, Callable[[IO[bytes]], BufferedIOBase]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
@@ -38,18 +41,23 @@ def with_columns(table: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
     return table
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    check_writable(path)
-    if any(path.exists() and other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is also an input. Choose another name for the output.")
-
-
 def output_format(path: Path) -> str:
     name = Path(path.name.lower())
     unpacked = name.with_suffix("") if name.suffix in _PACKERS else name
     if format := _FORMATS.get(unpacked.suffix) or _BINARY_FORMATS.get(name.suffix):
         return format
     raise InputError(f"Cannot tell a format from the name {path}. End it with {', '.join(_FORMATS | _BINARY_FORMATS)}.")
+
+
+def write_like(source: Source, path: Path | None, tables: Iterable[pa.Table]) -> None:
+    """Write the rows of `source`, with columns added, to a file or else to standard output, in its manner."""
+    if path is not None:
+        write_file(path, tables, source.found)
+        return
+    format = "jsonl" if source.found["format"] in ("json", "jsonl") else "csv"
+    for block in encoded(tables, format, _DELIMITERS.get(source.found.get("delimiter", ""), ",")):
+        sys.stdout.buffer.write(block)
+        sys.stdout.buffer.flush()
 
 
 def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] = {}) -> None:

@@ -1,5 +1,6 @@
 """The report of `topicset discover`."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -7,33 +8,38 @@ import numpy as np
 
 from topicset.core.rows import Integers
 from topicset.discovery.discover import Group
-from topicset.discovery.findings import Findings
+from topicset.discovery.findings import Findings, MemberRows
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
 
 _EXAMPLES = 6
 
 
-def write_groups(path: Path, found: Findings, file: str, reference: str | None, alpha: float) -> None:
+def write_groups(path: Path, found: Findings, file: str, references: Sequence[str], alpha: float) -> None:
     write_report(
         path,
         "discovery.html",
         file=Path(file).name,
         n_rows=found.n_rows,
-        reference=reference and Path(reference).name,
+        reference=", ".join(Path(reference).name for reference in references),
         alpha=alpha,
         groups=found.groups,
-        examples=[{} if found.columns else _examples(group, found) for group in found.groups],
+        examples=[
+            {} if found.columns else _examples(*pair, found)
+            for pair in zip(found.groups, found.member_rows, strict=True)
+        ],
         scatters=[_scatter(group, found) if found.columns else None for group in found.groups],
     )
 
 
-def _examples(group: Group, found: Findings) -> dict[str, int]:
-    """The most typical distinct texts, each with its row, counted from 1."""
-    rows: dict[str, int] = {}
-    for member in filter(found.rows.__contains__, group.members.tolist()):
-        rows.setdefault(found.rows[member], member + 1)
-    return dict(islice(rows.items(), _EXAMPLES))
+def _examples(group: Group, member_rows: MemberRows, found: Findings) -> dict[str, str]:
+    """The most typical distinct texts, each with the row where the user finds it."""
+    places: dict[str, str] = {}
+    for rank, member in enumerate(group.members.tolist()):
+        if member in found.rows:
+            part = f"{member_rows.files[rank]}, " if member_rows.files else ""
+            places.setdefault(found.rows[member], f"{part}row {member_rows.numbers[rank]:,}")
+    return dict(islice(places.items(), _EXAMPLES))
 
 
 def _scatter(group: Group, found: Findings) -> Chart | None:

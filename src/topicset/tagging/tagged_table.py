@@ -1,6 +1,8 @@
 """Add a tagger's answers to a table."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
@@ -18,28 +20,52 @@ from topicset.tagging.tagger import Tagger
 _WORDS_SHOWN = 5
 
 
-def tagged_table(
-    tagger: Tagger, batch: Dataset, min_precision: float | None = None, *, explain: bool = False
-) -> pa.Table:
+@dataclass
+class TableTagger:
+    """A tagger, and the choices that settle which columns it adds to a table and what they hold."""
+
+    tagger: Tagger
+    min_precision: float | None = None
+    explain: bool = False
+
+    def __call__(self, batch: Dataset, counts: Counter[str]) -> pa.Table:
+        """The batch's table with the columns added. `counts` gains the rows that need review."""
+        added = self.columns(batch)
+        counts["needs_review"] += added[names.NEEDS_REVIEW].true_count
+        return with_columns(batch.table, added)
+
+    @property
+    def settings(self) -> object:
+        """All that the added columns depend on, for a tagger that was loaded from a file."""
+        return self.tagger.checksum_, self.tagger.goal, self.min_precision, self.explain
+
+    def columns(self, batch: Dataset) -> dict[str, pa.Array]:
+        """The predicted topics, their probabilities, the review flag and, if asked for, the evidence."""
+        tagger = self.tagger
+        labelled = []
+        evidence = list[str]()
+        if self.explain:
+            for part in tagger.label_explained(batch.texts, min_precision=self.min_precision):
+                labelled.append((part.labels, part.needs_review))
+                evidence += _evidence(part, tagger.topics_, batch.layout)
+        else:
+            labelled += tagger.label(batch.texts, min_precision=self.min_precision)
+        sets, probabilities = stack_labels([labels for labels, _ in labelled])
+        offsets = pa.array(sets.starts, pa.int32())
+        topics = pa.array(tagger.topics_, pa.string()).take(sets.topics)
+        added = {
+            names.PREDICTED: pa.ListArray.from_arrays(offsets, topics),
+            names.PROBABILITIES: pa.ListArray.from_arrays(offsets, probabilities.astype(np.float64).round(4)),
+            names.NEEDS_REVIEW: pa.array(np.concatenate([flags for _, flags in labelled])),
+        }
+        if self.explain:
+            added[names.EVIDENCE] = pa.array(evidence, TEXT)
+        return added
+
+
+def tagged_table(tagger: Tagger, batch: Dataset) -> pa.Table:
     """The batch's rows and columns, followed by the predicted topics, their probabilities and the review flag."""
-    labelled = []
-    evidence = list[str]()
-    if explain:
-        for part in tagger.label_explained(batch.texts, min_precision=min_precision):
-            labelled.append((part.labels, part.needs_review))
-            evidence += _evidence(part, tagger.topics_, batch.layout)
-    else:
-        labelled += tagger.label(batch.texts, min_precision=min_precision)
-    sets, probabilities = stack_labels([labels for labels, _ in labelled])
-    offsets = pa.array(sets.starts, pa.int32())
-    added = {
-        names.PREDICTED: pa.ListArray.from_arrays(offsets, pa.array(tagger.topics_, pa.string()).take(sets.topics)),
-        names.PROBABILITIES: pa.ListArray.from_arrays(offsets, probabilities.astype(np.float64).round(4)),
-        names.NEEDS_REVIEW: pa.array(np.concatenate([unsure for _, unsure in labelled])),
-    }
-    if explain:
-        added[names.EVIDENCE] = pa.array(evidence, TEXT)
-    return with_columns(batch.table, added)
+    return with_columns(batch.table, TableTagger(tagger).columns(batch))
 
 
 def _evidence(part: Explained, topics: list[str], layout: Layout) -> Iterator[str]:

@@ -1,1 +1,4 @@
-"""Work on a table that comes in parts, each read and written where its shard is."""
+"""The one pipeline of the commands. A table comes in parts, each read and written where its shard is.
+
+A single file is a table of one part, and this process is a cluster of one worker.
+"""

@@ -1,14 +1,53 @@
 """Discover groups in the rows of all parts."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from topicset.core.progress import Progress
 from topicset.core.run import Run
+from topicset.core.shards import Shards
 from topicset.discovery.discover import Group, discover_shards
-from topicset.distributed.parts.reading import PartedTable
+from topicset.discovery.findings import with_groups
+from topicset.distributed.parts.reading import Origin, PartedTable, read_parts
+from topicset.distributed.parts.workers import Workers
+from topicset.distributed.parts.writing import Extension, streamed, write_extended
+from topicset.files.options import Options
+from topicset.files.parts import InputTable
+
+
+def read_searched(
+    origins: Shards[Origin], options: Options, references: Sequence[PartedTable], run: Run
+) -> PartedTable:
+    """The table to search, read with its references' columns. If it has any, `options.topics` is meant for them."""
+    if not references:
+        return read_parts(origins, options, None, with_topics=False, progress=run.progress)
+    layout = references[0].first.layout
+    return read_parts(origins, replace(options, topics=()), layout, with_topics=False, progress=run.progress)
 
 
 def discover_in_parts(
-    data: PartedTable, known: PartedTable | None, alpha: float, embeddings: str | None, run: Run
+    table: PartedTable, references: Sequence[PartedTable], alpha: float, embeddings: str | None, run: Run
 ) -> list[Group]:
-    sets = known.sets().map(lambda own: own[0]) if known and known.names else None
-    return discover_shards(
-        data.data(), known.data() if known else None, sets, alpha=alpha, embeddings=embeddings, run=run
-    )
+    """The groups in a table that none of the references has. Members are positions among the rows of all parts."""
+    topics = sorted({topic for reference in references for topic in reference.topics})
+    known = _chained([reference.data() for reference in references]) if references else None
+    sets = _chained([reference.sets(topics) for reference in references]) if topics else None
+    return discover_shards(table.data(), known, sets, alpha=alpha, embeddings=embeddings, run=run)
+
+
+def write_with_groups(
+    files: InputTable, table: PartedTable, groups: list[Group], output: Path, workers: Workers, progress: Progress
+) -> None:
+    """Copy the files that `table` was read from, with a column of each row's group."""
+    part_starts = table.first_rows()[:-1]
+    settings = part_starts, [group.members.tolist() for group in groups]
+    extension = Extension([partial(with_groups, groups, start) for start in part_starts], settings, "Writing")
+    with streamed(files, table.options, table.first.layout) as stream:
+        write_extended(files, stream, extension, output, workers, progress)
+
+
+def _chained(tables: list[Shards[Any]]) -> Shards[Any]:
+    return tables[0] if len(tables) == 1 else tables[0].each([item for shards in tables for item in shards.items])

@@ -1,105 +1,234 @@
-"""Read each part on its own worker, so that all are read as the whole table would be."""
+"""Read each part of a table where its shard is, so that all are read as one file would be."""
 
+import os
 from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
-from topicset.core.rows import Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
+from topicset.distributed.parts.workers import Workers, progress_of_each
 from topicset.errors import InputError, naming
 from topicset.features.columns.table import data_of
-from topicset.files.dataset import Dataset, dataset_of
+from topicset.files.cells import TEXT
+from topicset.files.dataset import Dataset, whole_dataset
+from topicset.files.names import key_of
 from topicset.files.options import Layout, Options
+from topicset.files.outputs import SUSPECT_COLUMNS, suspects_columns
+from topicset.files.parts import InputTable, located_table
 from topicset.files.reading import read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import Cells, Filled, Meanings, ReadTopics, cells_of, meanings_of
+from topicset.files.topic_cells import Filled, Meanings, meanings_of
 
-Origin: TypeAlias = Path | pa.Table  # a file, or a partition of a data frame
-
-
-class Part(NamedTuple):
-    name: str
-    data: Any  # an Arrow column of texts, or a `Table`
-    n_rows: int
-    cells: Cells | None
+Origin: TypeAlias = os.PathLike[str] | pa.Table  # a file, or a partition of a data frame
 
 
 @dataclass
 class PartedTable:
-    shards: Shards[Part]
-    first: Dataset  # the first part that has rows, without them. Its columns are taken in all parts
-    meanings: Meanings | None  # None if there are no topics
-    empty_is_no_topic: bool
+    """A table that has been read, with a shard for each of its parts."""
 
-    @property
-    def names(self) -> list[str]:
-        """The topics, sorted."""
-        return self.meanings.names if self.meanings else []
+    parts: Shards[Dataset]  # each keeps its documents, ids and topics, but not its other columns
+    first: Dataset  # the part that settled the columns, without its rows
+    options: Options  # that name those columns
+    topics: list[str]  # all that occur, sorted
+    notices: list[str]  # what was skipped
 
     def first_rows(self) -> list[int]:
-        return self.shards.first_rows(lambda part: part.n_rows)
+        """The position of each part's first row among all rows, and then the number of rows."""
+        return self.parts.first_rows(len)
 
     def data(self) -> Shards[Any]:
-        return self.shards.map(lambda part: part.data)
+        """Each part's documents as `discover_shards` takes them."""
+        return self.parts.map(lambda part: part.text_column if part.features is None else data_of(part))
 
-    def sets(self) -> Shards[tuple[TopicSets, Integers]]:
-        """Each part's sets, numbered by their place in `names`; and the rows that are tagged."""
-        return self.shards.map(_sets, self.shards.each([self.meanings]), self.empty_is_no_topic)
+    def sets(self, topics: list[str]) -> Shards[TopicSets]:
+        """Each part's topic sets, numbered by their place in `topics`. A row that is not tagged has an empty one."""
+        return self.parts.map(_numbered_sets, self.parts.each([topics]))
+
+
+def read_tables(
+    names: Sequence[str],
+    options: Options,
+    workers: Workers,
+    progress: Progress,
+    layout: Layout | None = None,
+    known_topics: Collection[str] = (),
+    *,
+    needs_topics: bool = False,
+) -> Iterator[PartedTable]:
+    """Read tables with their topics. Later ones take the first one's columns, and earlier ones' spellings."""
+    for index, name in enumerate(names):
+        with located_table(name, options) as files:
+            parts = shards_of(files, workers)
+            table_options = _options_for_later(files, options) if index else options
+            table = read_parts(
+                parts, table_options, layout, needs_topics=needs_topics, known_topics=known_topics, progress=progress
+            )
+        table.first.name = files.name
+        layout = layout if index else table.first.layout
+        known_topics = {*known_topics, *table.topics}
+        yield table
+
+
+def shards_of(files: InputTable, workers: Workers) -> Shards[Origin]:
+    """A shard for each part of a table."""
+    if workers.is_cluster and not (files.is_folder or Path(files.name).is_file()):
+        raise InputError(f"{files.name}: this must be a table, or a folder of Parquet, JSONL or CSV parts.")
+    return workers.shards(files.parts)
 
 
 def read_parts(
-    origins: Shards[Origin], options: Options, layout: Layout | None, *, with_topics: bool, progress: Progress = silent
+    origins: Shards[Origin],
+    options: Options,
+    layout: Layout | None,
+    *,
+    with_topics: bool = True,
+    needs_topics: bool = False,
+    known_topics: Collection[str] = (),
+    progress: Progress = silent,
 ) -> PartedTable:
-    firsts = (origins.only(at).gather(_first, options, layout, with_topics)[0] for at in range(len(origins)))
-    if (first := next((one for one in firsts if one is not None), None)) is None:
-        raise InputError("No part has any rows.")
-    first.found["parts"] = f"{len(origins):,}"
-    shards = origins.map(_read, same_columns(options, first), first).waited(lambda done: progress("Reading", done))
-    if not first.topic_columns:
-        return PartedTable(shards, first, None, options.empty_is_no_topic)
-    uses = shards.total(lambda part: part.cells.uses() if part.cells else Counter[Filled]())
+    """Read every part once. The first that has rows settles the columns, and all together settle the topics.
+
+    With `needs_topics`, a part that has no column of topics does not settle the columns while another may.
+    """
+    known = known_topics if with_topics else None
+    reports = progress_of_each(origins, progress)
+    read_alone = partial(_read_alone, options=options, layout=layout, known_topics=known, n_parts=len(origins))
+    index, settling = _settling_part(origins, read_alone, reports, needs_topics=needs_topics)
+    [first] = settling.gather(_without_rows)
+    read_already = Shards[Dataset | None]([None] * index + [*settling.items] + [None] * (len(origins) - index - 1))
+    part_options = same_columns(options, first)
+    parts = origins.map(_read_like, read_already, first, part_options, known, reports)
+    parts = parts.waited(lambda done: progress("Reading", done))
+
+    notices = dict(parts.gather(lambda part: (part.name, part.notices)))
+    if len(parts) > 1:
+        first.found["parts"] = f"{len(parts):,}"
+    sentences = [f"{name}: {sentence}" for name, sentences in notices.items() for sentence in sentences]
+    if known is None or not first.topic_columns:
+        return PartedTable(parts, first, part_options, [], sentences)
+    uses = parts.total(lambda part: part.cells.cells.uses() if part.cells else Counter[Filled]())
     with naming(first.name):
-        meanings = meanings_of(uses, options.separator)
+        meanings = meanings_of(uses, options.separator, known)
     first.note(meanings)
-    return PartedTable(shards, first, meanings, options.empty_is_no_topic)
+    parts = parts.map(_with_meanings, parts.each([meanings]))
+    return PartedTable(parts, first, part_options, meanings.names, sentences)
 
 
 def same_columns(options: Options, like: Dataset) -> Options:
+    """The options that make another part use the columns that were found in `like`."""
     return replace(options, text=like.layout.text or ["none"], topics=like.topic_columns)
 
 
-def opened_part(origin: Origin, options: Options, layout: Layout | None) -> tuple[Source, Batch]:
-    """A file of no bytes is a part with no rows."""
-    if isinstance(origin, Path) and origin.stat().st_size:
-        return read_table(origin, options, layout)
-    table = pa.table({}) if isinstance(origin, Path) else origin
-    return Source(Path(), "the data frame", options, replace(layout or Layout())), Batch(table)
+def opened_part(
+    origin: Origin, options: Options, layout: Layout | None, progress: Progress = silent
+) -> tuple[Source, Batch]:
+    """All the rows of a file or a partition."""
+    if isinstance(origin, pa.Table):
+        return Source(Path(), "the data frame", options, replace(layout or Layout())), Batch(origin)
+    return read_table(origin, options, layout, progress)
 
 
-def _first(origin: Origin, options: Options, layout: Layout | None, with_topics: bool) -> Dataset | None:
-    source, batch = opened_part(origin, options, layout)
-    if not batch.table.num_rows:
+def _options_for_later(files: InputTable, options: Options) -> Options:
+    """A table of suspects has its own format and columns, whatever the flags say of the file that it corrects."""
+    columns = [] if files.is_folder or not files.parts[0].path.is_file() else suspects_columns(files.parts[0].path)
+    if not columns:
+        return options
+    after_row = columns[columns.index("row") + 1 :][:1]
+    id_column = next((name for name in after_row if name not in SUSPECT_COLUMNS), None)
+    return Options(text=["text"], topics=["topics"], id=id_column, empty_is_no_topic=options.empty_is_no_topic)
+
+
+def _settling_part(
+    origins: Shards[Origin], read_alone: Callable[..., Dataset | None], reports: Shards[Progress], *, needs_topics: bool
+) -> tuple[int, Shards[Any]]:
+    """The index and the shard of the part that settles the columns."""
+    fallback = None
+    for index in range(len(origins)):
+        part = origins.only(index).map(read_alone, reports.only(index))
+        [topic_columns] = part.gather(lambda dataset: None if dataset is None else dataset.topic_columns)
+        if topic_columns is None:
+            continue
+        if topic_columns or not needs_topics:
+            return index, part
+        fallback = fallback or (index, part)
+    if fallback is None:
+        raise InputError("No part has any rows.")
+    return fallback
+
+
+def _read_alone(
+    origin: Origin,
+    progress: Progress,
+    *,
+    options: Options,
+    layout: Layout | None,
+    known_topics: Collection[str] | None,
+    n_parts: int,
+) -> Dataset | None:
+    """A part, with the columns that are found in it. One of several is None if it has no rows."""
+    if n_parts > 1 and _has_no_bytes(origin):
         return None
-    dataset = dataset_of(source, batch, with_topics=with_topics)
-    nothing = dataset.table.schema.empty_table()
-    return replace(dataset, table=nothing, features=None if dataset.features is None else dataset.features[:0].copy())
+    source, batch = opened_part(origin, options, layout, progress)
+    return None if n_parts > 1 and not batch.table.num_rows else whole_dataset(source, batch, known_topics)
 
 
-def _read(origin: Origin, options: Options, first: Dataset) -> Part:
-    source, batch = opened_part(origin, options, first.layout)
-    dataset = dataset_of(source, batch, with_topics=False) if batch.table.num_rows else first
-    with naming(source.name):
-        cells = cells_of(dataset.table, dataset.topic_columns) if dataset.topic_columns and len(dataset) else None
-    return Part(source.name, dataset.text_column if dataset.features is None else data_of(dataset), len(dataset), cells)
+def _read_like(
+    origin: Origin,
+    read_already: Dataset | None,
+    first: Dataset,
+    options: Options,
+    known_topics: Collection[str] | None,
+    progress: Progress,
+) -> Dataset:
+    """A part, with the columns of `first`."""
+    if read_already is not None:
+        return _documents_only(read_already)
+    if _has_no_bytes(origin):
+        return _documents_only(first)
+    source, batch = opened_part(origin, options, first.layout, progress)
+    if not batch.table.num_rows:
+        return _documents_only(first)
+    table = _with_missing_columns(batch.table, first)
+    return _documents_only(whole_dataset(source, batch._replace(table=table), known_topics))
 
 
-def _sets(part: Part, meanings: Meanings, empty_is_no_topic: bool) -> tuple[TopicSets, Integers]:
-    named = ReadTopics(part.cells, meanings, empty_is_no_topic).shared_sets() if part.cells else []
-    tagged = np.flatnonzero([topics is not None for topics in named])
-    return TopicSets.from_names([topics or () for topics in named], meanings.names), tagged
+def _has_no_bytes(origin: Origin) -> bool:
+    return not isinstance(origin, pa.Table) and not Path(origin).stat().st_size
+
+
+def _with_missing_columns(table: pa.Table, first: Dataset) -> pa.Table:
+    """A part may lack the topics, or some of the text's columns, as JSON does where no record has them."""
+    present = set(map(key_of, table.column_names))
+    has_text = any(key_of(name) in present for name in first.layout.text)
+    for name in [*first.topic_columns, *(first.layout.text if has_text else ())]:
+        if key_of(name) not in present:
+            table = table.append_column(name, pa.nulls(table.num_rows, TEXT))
+    return table
+
+
+def _documents_only(part: Dataset) -> Dataset:
+    """A table of numbers keeps one column, which gives it its length."""
+    return replace(part, table=part.table.select(part.layout.text or part.table.column_names[:1]))
+
+
+def _without_rows(part: Dataset) -> Dataset:
+    features = None if part.features is None else part.features[:0].copy()
+    table = part.table.schema.empty_table()
+    return replace(part, table=table, row_numbers=np.empty(0, np.int64), features=features, ids=None, cells=None)
+
+
+def _with_meanings(part: Dataset, meanings: Meanings) -> Dataset:
+    return replace(part, cells=part.cells._replace(meanings=meanings)) if part.cells else part
+
+
+def _numbered_sets(part: Dataset, topics: list[str]) -> TopicSets:
+    sets = part.cells.shared_sets() if part.cells else [None] * len(part)
+    return TopicSets.from_names([names or () for names in sets], topics)

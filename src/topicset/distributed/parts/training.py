@@ -1,63 +1,114 @@
 """Train on the tagged rows of all parts."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
+from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from topicset.core.progress import Progress
 from topicset.core.rows import Integers
+from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.distributed.parts.reading import Part, PartedTable
-from topicset.features.columns.table import Table
+from topicset.distributed.parts.reading import PartedTable
+from topicset.distributed.parts.workers import Workers
 from topicset.features.documents import as_documents
-from topicset.files.corrections import Row, no_topics
+from topicset.files.cells import TEXT
+from topicset.files.corrections import TaggedCorpus, TaggedRow, no_topics, stack_corpora, tagged_rows, with_corrections
+from topicset.files.dataset import Dataset
+from topicset.files.outputs import SUSPECT_COLUMNS
+from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger, fit_shards
 
 
-class Learnt(NamedTuple):
+class TrainingSet(NamedTuple):
+    """The tagged rows of one or more tables."""
+
+    shards: Shards[TaggedCorpus]
+    first: Dataset  # the first table's columns, without its rows
+
+
+class TrainingSummary(NamedTuple):
+    """What a tagger was trained on."""
+
     documents: int
-    untagged: int
     uses: Counter[str]  # of each topic
-    suspects: list[Row]  # in the order of the tagger's `suspects_`
+    suspects: pa.Table  # the rows whose tags are probably wrong, surest first
 
 
-def train_on_parts(tagger: Tagger, parts: PartedTable, progress: Progress) -> Learnt:
-    """The rows of the tagger's `suspects_` are positions among the rows of all parts."""
-    if parts.meanings is None:
-        raise no_topics(parts.first)
-    names = parts.names
-    listed = parts.sets()
-    tagged = listed.map(lambda own: own[1])
-    sets = listed.map(lambda own: own[0].take(own[1]))
-    fit_shards(tagger, parts.shards.map(_documents, tagged), sets, names, progress)
-    tagger.layout_ = asdict(parts.first.layout)
+def training_set(tables: Iterable[PartedTable], workers: Workers) -> TrainingSet:
+    """A cluster keeps the parts of one table apart. This process joins them, and lets later tables correct earlier."""
+    sets = list(map(_tagged_parts, tables))
+    if workers.is_cluster:
+        [only] = sets
+        return only
+    corpus = reduce(with_corrections, (stack_corpora(tagged.shards.values()) for tagged in sets))
+    return TrainingSet(Shards([corpus]), sets[0].first)
 
-    firsts = tagged.first_rows(len)
-    all_firsts = parts.first_rows()
-    wanted = np.array([suspect.row for suspect in tagger.suspects_], np.int64)
-    homes = np.searchsorted(firsts, wanted, side="right") - 1
-    places = tagged.each([wanted[homes == at] - firsts[at] for at in range(len(tagged))])
-    fetched = list(map(iter, parts.shards.gather(_rows, tagged, sets, places, names)))
-    suspects = [next(fetched[home]) for home in homes]
-    tagger.suspects_ = [
-        suspect._replace(row=all_firsts[home] + row.number - 1)
-        for suspect, home, row in zip(tagger.suspects_, homes, suspects, strict=True)
+
+def train_on_parts(tagger: Tagger, table: PartedTable, progress: Progress) -> TrainingSummary:
+    """Fit a tagger to one table, with its parts left where they are."""
+    return train_on(tagger, _tagged_parts(table), progress)
+
+
+def train_on(tagger: Tagger, training: TrainingSet, progress: Progress) -> TrainingSummary:
+    """Fit a tagger. The rows of its `suspects_` are positions among all the rows of their table."""
+    corpora = training.shards
+    pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the other columns took
+    uses = corpora.total(lambda corpus: Counter(chain.from_iterable(corpus.topics)))
+    topics = sorted(uses)
+    sets = corpora.map(lambda corpus, names: TopicSets.from_names(corpus.topics, names), corpora.each([topics]))
+    fit_shards(tagger, corpora.map(_documents), sets, topics, progress)
+    tagger.layout_ = asdict(training.first.layout)
+
+    first_rows = corpora.first_rows(len)
+    rows = _rows_at(corpora, first_rows, np.array([suspect.row for suspect in tagger.suspects_], np.int64))
+    tagger.suspects_ = [suspect._replace(row=row.position) for suspect, row in zip(tagger.suspects_, rows, strict=True)]
+    return TrainingSummary(
+        first_rows[-1], uses, _suspects_table(tagger.suspects_, rows, training.first.found.get("id"))
+    )
+
+
+def _tagged_parts(table: PartedTable) -> TrainingSet:
+    if not table.first.topic_columns:
+        raise no_topics(table.first)
+    return TrainingSet(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)
+
+
+def _documents(corpus: TaggedCorpus) -> Any:
+    return corpus.documents if isinstance(corpus.documents, pa.ChunkedArray) else as_documents(corpus.documents)
+
+
+def _rows_at(corpora: Shards[TaggedCorpus], first_rows: list[int], indices: Integers) -> list[TaggedRow]:
+    """The rows at these indices among the documents of all shards."""
+    owners = np.searchsorted(first_rows, indices, side="right") - 1
+    wanted = Shards[list[int]](
+        [(indices[owners == shard] - first_rows[shard]).tolist() for shard in range(len(corpora))]
+    )
+    fetched = list(map(iter, corpora.gather(lambda corpus, rows: list(map(corpus.row, rows)), wanted)))
+    return [next(fetched[owner]) for owner in owners]
+
+
+def _suspects_table(suspects: list[Suspect], rows: list[TaggedRow], id_column: str | None) -> pa.Table:
+    """With its topics put right, it can follow the training files as a corrections file."""
+    suggested = [
+        [topic for topic in row.topics if topic not in suspect.doubtful] + suspect.missing
+        for suspect, row in zip(suspects, rows, strict=True)
     ]
-    uses = sets.total(lambda own: np.bincount(own.topics, minlength=len(names))).tolist()
-    return Learnt(firsts[-1], all_firsts[-1] - firsts[-1], Counter(dict(zip(names, uses, strict=True))), suspects)
-
-
-def _documents(part: Part, tagged: Integers) -> Any:
-    if isinstance(part.data, Table):
-        return as_documents(part.data.values[tagged])
-    return part.data if len(tagged) == part.n_rows else part.data.take(tagged)
-
-
-def _rows(part: Part, tagged: Integers, sets: TopicSets, places: Integers, names: list[str]) -> list[Row]:
-    texts = [""] * len(places) if isinstance(part.data, Table) else part.data.take(tagged[places]).to_pylist()
-    return [
-        Row(part.name, *row)
-        for row in zip((tagged[places] + 1).tolist(), texts, sets.take(places).named(names), strict=True)
+    columns = [
+        pa.array([row.file for row in rows], TEXT),
+        pa.array([row.number for row in rows], pa.int64()),
+        pa.array([row.text for row in rows], TEXT),
+        pa.array([row.topics for row in rows], pa.list_(TEXT)),
+        pa.array(suggested, pa.list_(TEXT)),
+        pa.array([round(suspect.confidence, 4) for suspect in suspects], pa.float64()),
     ]
+    table = pa.table(columns, list(SUSPECT_COLUMNS))
+    if id_column is None and not any(row.id for row in rows):
+        return table
+    name = "id" if id_column is None or id_column in SUSPECT_COLUMNS else id_column
+    return table.add_column(SUSPECT_COLUMNS.index("row") + 1, name, pa.array([row.id for row in rows], TEXT))

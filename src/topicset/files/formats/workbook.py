@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -39,6 +40,15 @@ def read_workbook(source: Source) -> Iterator[Batch]:
     columns = [(name, values) for name, values in columns if name or any(value is not None for value in values)]
     table = table_with_header([_column(values) for _, values in columns], [name for name, _ in columns])
     yield Batch(table, row_numbers=np.array(filled, np.int64) + 1)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The names of a workbook's sheets. A file that is no workbook has none."""
+    try:
+        with path.open("rb") as stream:
+            return calamine.CalamineWorkbook.from_filelike(stream).sheet_names
+    except calamine.CalamineError:
+        return []
 
 
 def _check_size(source: Source, stream: IO[bytes]) -> None:

@@ -1,0 +1,204 @@
+"""Check a command's outputs before the work, so that a slip in a name destroys nothing.
+
+An output may replace only an earlier output of its own kind, or a file that holds no data.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from topicset.errors import InputError
+from topicset.files import names
+from topicset.files.atomic import check_writable
+from topicset.files.cells import strings_of, to_string
+from topicset.files.options import Options
+from topicset.files.parts import tables_in
+from topicset.files.reading import batches_of, opened
+from topicset.files.scratch import clear_drafts
+from topicset.files.source import Source
+from topicset.files.writing import output_format
+
+SUSPECT_COLUMNS = "file", "row", "text", "topics", "suggested", "confidence"
+
+_OPENING = 2000  # bytes
+
+
+class OutputKind(NamedTuple):
+    """Something that commands write: what messages call it, and how to know an earlier one."""
+
+    noun: str
+    is_earlier_output: Callable[[Path], bool]
+    is_table: bool = False
+
+
+class Outputs:
+    """The files that one command will write. Their names are checked at once.
+
+    Args:
+        outputs: the path for each kind, or None for one that was not asked for.
+        inputs: the command's arguments that name files, folders or standard input.
+        parts_from: the folder of parts, if any, that `TABLE` is a copy of. `TABLE` is then a folder too.
+    """
+
+    def __init__(
+        self, outputs: dict[OutputKind, Path | None], inputs: Iterable[str | Path], parts_from: Path | None = None
+    ) -> None:
+        self._files = list[tuple[OutputKind, Path]]()
+        self._known_parts = set[Path]()
+        for kind, path in outputs.items():
+            if path is None:
+                continue
+            self._files.append((kind, path))
+            if kind is TABLE and parts_from is not None:
+                parts = _output_parts(parts_from, path)
+                self._files += [(kind, part) for part in parts]
+                self._known_parts.update(part for part in parts if receipt_of(path, part).exists())
+            else:
+                if kind.is_table:
+                    output_format(path)
+                check_writable(path)
+                clear_drafts(path.resolve().parent)
+        self._check_names(inputs)
+
+    def check_replaceable(self) -> None:
+        """Refuse to replace a file that holds anything but an earlier output of the same kind."""
+        for kind, path in self._files:
+            has_contents = path.is_file() and path.stat().st_size > 0
+            if has_contents and path not in self._known_parts and not kind.is_earlier_output(path):
+                advice = "Choose another name, or delete it first."
+                raise InputError(f"{path} exists, and is not an earlier {kind.noun} from topicset. {advice}")
+
+    def _check_names(self, inputs: Iterable[str | Path]) -> None:
+        read = {_identity(path) for name in inputs for path in _files_of(name)}
+        written = dict[object, OutputKind]()
+        for kind, path in self._files:
+            identity = _identity(path)
+            if identity in read:
+                raise InputError(f"{path} is also an input. Choose another name for the {kind.noun}.")
+            if (other := written.setdefault(identity, kind)) is not kind:
+                raise InputError(f"{path} is both the {other.noun} and the {kind.noun}. Choose another name for one.")
+
+
+def receipt_of(folder: Path, part: Path) -> Path:
+    """The hidden file that records how topicset wrote a part of an output folder."""
+    return folder / ".topicset" / hashlib.sha256(bytes(part.relative_to(folder))).hexdigest()
+
+
+def suspects_columns(path: Path) -> list[str]:
+    """The columns of a table that `train --suspects` wrote. Any other file gives none."""
+    return next((table.column_names for table in _first_rows(path) if _lists_suspects(table)), [])
+
+
+def _files_of(name: str | Path) -> list[Path]:
+    if not Path(name).exists():
+        return []
+    return tables_in(Path(name)) if Path(name).is_dir() else [Path(name)]
+
+
+def _identity(path: Path) -> object:
+    """The same for all the names of one file. A name that is not taken yet may differ from another only in case."""
+    if not path.exists():
+        return str(path.resolve()).casefold()
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def _output_parts(source: Path, target: Path) -> list[Path]:
+    """The names that the parts of the folder `source` get in the folder `target`."""
+    if target.resolve().is_relative_to(source.resolve()) or source.resolve().is_relative_to(target.resolve()):
+        raise InputError(f"The output {target} and the input {source} must be separate folders.")
+    parts = [target / part.relative_to(source) for part in tables_in(source)]
+    if not target.exists():
+        check_writable(target)
+    elif not target.is_dir():
+        raise InputError(f"A folder of parts is written to a folder, but {target} is a file.")
+    elif others := set(tables_in(target)) - set(parts):
+        raise InputError(
+            f"{min(others)} has no part in {source}, and would mix with the output. Move it, or choose another folder."
+        )
+    return parts
+
+
+def _opening_of(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(_OPENING)
+
+
+def _is_model(path: Path) -> bool:
+    return path.suffix == ".topicset" or _opening_of(path)[8:].startswith(b'{"__metadata__":{"topicset"')
+
+
+def _is_report(path: Path) -> bool:
+    opening = _opening_of(path)
+    is_page = re.search(rb"(?i)<(!doctype|html|head|body)\b", opening) is not None
+    return "· topicset</title>".encode() in opening if is_page else path.suffix.lower() in (".html", ".htm")
+
+
+def _is_decisions(path: Path) -> bool:
+    """The store itself refuses a database of another program."""
+    return _opening_of(path).startswith(b"SQLite format 3\0")
+
+
+def _is_suspects(path: Path) -> bool:
+    return any(_lists_suspects(table) or not table.num_columns for table in _first_rows(path))
+
+
+def _is_extended_table(path: Path) -> bool:
+    return any(not table.num_columns or _has_added_columns(table) for table in _first_rows(path))
+
+
+def _lists_suspects(table: pa.Table) -> bool:
+    return set(SUSPECT_COLUMNS) <= set(table.column_names)
+
+
+def _has_added_columns(table: pa.Table) -> bool:
+    """Whether a table ends with the columns that `tag` or `discover` adds. A user's own groups are seldom numbers."""
+    last = table.column_names[-1]
+    if names.is_added(last) and last.startswith(names.GROUP):
+        return all(re.fullmatch(r"\d{0,2}", cell) for cell in strings_of(table[last]).to_pylist())
+    return any(names.is_added(name) and name.startswith(names.NEEDS_REVIEW) for name in table.column_names[-2:])
+
+
+def _first_rows(path: Path) -> Iterator[pa.Table]:
+    """The start of each table in a file, as far as it can be read. A file that holds no data gives no columns."""
+    with suppress(ValueError, pa.ArrowException), opened(path, Options()) as source:
+        if source.suffix in (".json", ".jsonl", ".ndjson"):
+            yield _first_record(source)
+        elif source.suffix in (".xlsx", ".xlsm"):
+            yield from _sheets(path)
+        else:
+            batches = (batch.table for batch in batches_of(source))
+            first = next(batches)
+            yield first
+            if not first.num_rows and source.header_row <= 1:
+                yield next((table for table in batches if table.num_rows), pa.table({}))
+
+
+def _first_record(source: Source) -> pa.Table:
+    """topicset writes one record on each line, so a long file need not be read."""
+    lines = (line for _, batch in source.line_batches() for line in batch if line not in ("[", "]", ""))
+    record = json.loads(next(lines, "{}").removesuffix(","))
+    if not isinstance(record, dict):
+        raise source.error("it does not start with a record.")
+    return pa.table({name: [to_string(value)] for name, value in record.items()})
+
+
+def _sheets(path: Path) -> Iterator[pa.Table]:
+    from topicset.files.formats.workbook import sheet_names
+
+    for sheet in sheet_names(path):
+        with suppress(InputError), opened(path, Options(sheet=sheet)) as source:
+            yield next(batches_of(source)).table
+
+
+MODEL = OutputKind("model", _is_model)
+REPORT = OutputKind("report", _is_report)
+DECISIONS = OutputKind("file of decisions", _is_decisions)
+SUSPECTS = OutputKind("table of suspects", _is_suspects, is_table=True)
+TABLE = OutputKind("output", _is_extended_table, is_table=True)
