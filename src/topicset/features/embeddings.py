@@ -8,27 +8,33 @@ import numpy as np
 from topicset.core.rows import Floats, Rows, join_columns, starts_of
 from topicset.core.run import Run
 from topicset.core.shards import Shards
+from topicset.errors import ModelFileError
 from topicset.features.documents import as_texts
-from topicset.features.encoder import Encoder
-from topicset.files.model_file import Contents, require
+from topicset.features.encoder import DifferentEncoderError, Encoder, EncoderRecord
+from topicset.features.pooling import EncoderSettings
+from topicset.files.model_file import Contents
 
 
 class EmbeddingFeatures(NamedTuple):
+    """An encoder whose centred vectors are appended to the words' features."""
+
     encoder: Encoder
     center: Floats  # the training texts' mean, which says nothing about any one of them
 
     @classmethod
     def fit(cls, encoder: Encoder, texts: Shards[Any], run: Run) -> tuple["EmbeddingFeatures", Shards[Floats]]:
+        """Find the centre. Also returns the texts' vectors, so that they are embedded only once."""
         vectors = embedded(texts, encoder, run)
         total = vectors.total(partial(np.sum, axis=0, dtype=np.float64))
         return cls(encoder, (total / vectors.total(len)).astype(np.float32)), vectors
 
     def append(self, words: Rows, vectors: Floats, n_words: int) -> Rows:
-        filled = np.abs(vectors).sum(axis=1) > 0
-        columns = np.tile(np.arange(n_words, n_words + len(self.center), dtype=np.uint32), int(filled.sum()))
-        return join_columns(
-            words, Rows(starts_of(filled * len(self.center)), columns, (vectors[filled] - self.center).ravel())
-        )
+        """Each row of `words`, followed from column `n_words` by its centred vector. A blank text gets none."""
+        width = len(self.center)
+        has_vector = np.count_nonzero(vectors, axis=1) > 0
+        columns = np.tile(np.arange(n_words, n_words + width, dtype=np.uint32), int(has_vector.sum()))
+        values = (vectors[has_vector] - self.center).ravel()
+        return join_columns(words, Rows(starts_of(has_vector * width), columns, values))
 
     def store(self, contents: Contents) -> None:
         encoder = self.encoder
@@ -36,21 +42,37 @@ class EmbeddingFeatures(NamedTuple):
             "encoder": encoder.name,
             "encoder_revision": encoder.revision,
             "encoder_sha256": encoder.checksum,
+            "encoder_settings": encoder.settings.to_json(),
         }
         contents.arrays["encoder_center"] = self.center
 
     @classmethod
     def restore(cls, contents: Contents, moved_to: str | None) -> "EmbeddingFeatures":
+        """Load the encoder that the model was trained with, from `moved_to` if it is no longer where it was."""
         name = contents.value("encoder", str)
-        encoder = Encoder(moved_to or name, contents.value("encoder_revision", str) if moved_to in (None, name) else "")
-        same = encoder.checksum == contents.value("encoder_sha256", str)
-        require(same, f"it was trained with the encoder {name}, and the files of {encoder.name} are different")
+        revision = contents.value("encoder_revision", str) if moved_to in (None, name) else ""
+        record = EncoderRecord(contents.value("encoder_sha256", str), _stored_settings(contents))
+        try:
+            encoder = Encoder(moved_to or name, revision, record)
+        except DifferentEncoderError:
+            reason = f"it was trained with the encoder {name}, and the files of {moved_to or name} are different"
+            raise ModelFileError(reason) from None
         return cls(encoder, contents.array("encoder_center", np.float32, encoder.width))
 
 
 def embedded(texts: Shards[Any], encoder: Encoder, run: Run) -> Shards[Floats]:
+    """The vectors of each shard's texts."""
     return texts.map(_embedded, texts.each([encoder]), texts.within(run)).waited(partial(run.progress, "Embedding"))
 
 
 def _embedded(texts: Any, encoder: Encoder, run: Run) -> Floats:
     return encoder.embed(as_texts(texts), run.n_jobs, run.progress)
+
+
+def _stored_settings(contents: Contents) -> EncoderSettings | None:
+    if "encoder_settings" not in contents.values:
+        return None
+    try:
+        return EncoderSettings.from_json(contents.values["encoder_settings"])
+    except (TypeError, ValueError):
+        raise ModelFileError("encoder_settings is malformed") from None

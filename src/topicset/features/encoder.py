@@ -1,12 +1,11 @@
 """Sentence embeddings from an ONNX model, in a local folder or on the Hugging Face Hub."""
 
-import hashlib
-import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,103 +13,177 @@ from topicset.core.progress import Progress, silent
 from topicset.core.rows import Floats
 from topicset.core.threads import thread_map
 from topicset.errors import InputError, missing_extra
+from topicset.features import encoder_files
+from topicset.features.encoder_files import GRAPHS, IMPLIED_SETTINGS, TOKENIZER, checksum_of, file_digests, graphs_in
+from topicset.features.pooling import POOLED_OUTPUT, EncoderSettings, pool, read_settings
 
-_GRAPHS = "onnx/model.onnx", "model.onnx"  # never a quantised one, whose vectors depend on the rest of the batch
-_TOKENIZER = "tokenizer.json"
-_POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 10_000  # more than those tokens cover
-_TOKENS_PER_RUN = 512
+_TOKENS_PER_BATCH = 512
+
+
+class DifferentEncoderError(InputError):
+    """An encoder's files are not those that were recorded."""
+
+
+class EncoderRecord(NamedTuple):
+    """What a model keeps of its encoder, so as to get the same vectors again."""
+
+    checksum: str
+    settings: EncoderSettings | None  # None if the checksum implies them
+
+
+class _Found(NamedTuple):
+    folder: Path
+    graph: Path
+    settings: EncoderSettings
+    checksum: str
 
 
 class Encoder:
-    """`revision` is the Hub's commit, or empty for a folder. `checksum` covers every file that shapes the vectors."""
+    """A sentence encoder, which turns texts into unit vectors.
 
-    def __init__(self, name: str, revision: str = "") -> None:
+    Args:
+        name: a folder, or a model on the Hub.
+        revision: the Hub's commit. It is empty for a folder, and by default the cached one or else the latest.
+        record: of an earlier use. Its settings then apply, and other files raise a `DifferentEncoderError`.
+
+    Attributes:
+        checksum: covers the files and the settings that shape the vectors.
+        width: the length of a vector.
+    """
+
+    def __init__(self, name: str, revision: str = "", record: EncoderRecord | None = None) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         with missing_extra("embeddings"):
             import onnxruntime
             import tokenizers
 
-            local = Path(name).is_dir()
-            folder = Path(name).resolve() if local else _download(name, revision)
-        self.name, self.revision = (str(folder), "") if local else (name, folder.name)
-        graph = next((folder / graph for graph in _GRAPHS if (folder / graph).is_file()), None)
-        if graph is None or not (folder / _TOKENIZER).is_file():
-            raise InputError(f"The encoder {name} needs the files {_TOKENIZER} and {' or '.join(_GRAPHS)}.")
-        pooling = json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).is_file() else {}
-        self._first_token_only = bool(pooling.get("pooling_mode_cls_token"))
-        self.checksum = _checksum(
-            [graph, *graph.parent.glob("model.onnx?data"), folder / _TOKENIZER], self._first_token_only
-        )
+            found = _find_new(name, revision) if record is None else _find_recorded(name, revision, record)
+        is_local = Path(name).is_dir()
+        self.name = str(found.folder) if is_local else name
+        self.revision = "" if is_local else found.folder.name
+        self.settings = found.settings
+        self.checksum = found.checksum
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # threads take whole texts, so their number cannot change a vector
-        try:
-            tokenizer = tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER))
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-            self._inputs = [given.name for given in self._session.get_inputs()]
+        with _using(name):
+            self._session = onnxruntime.InferenceSession(found.graph, options, providers=["CPUExecutionProvider"])
+            self._inputs = [node.name for node in self._session.get_inputs()]
+            self._output = self._output_name()
+            tokenizer = tokenizers.Tokenizer.from_file(str(found.folder / TOKENIZER))
             tokenizer.padding = None
             tokenizer.truncation = tokenizers.Truncation(_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
-            self.width = self._run([self._tokenizer.encode("a").ids]).shape[1]
-        except Exception as error:  # neither library has a base class for its errors
-            raise InputError(f"Cannot use the encoder {name}: {str(error).splitlines()[0]:.200}") from None
+            self._n_skipped = 0 if self.settings.pools_prefix else self._prefix_length()
+            self.width = self._embed_batch([self._token_ids("a")]).shape[1]
 
-    def __reduce__(self) -> tuple[type["Encoder"], tuple[str, str], str]:
-        return Encoder, (self.name, self.revision), self.checksum
-
-    def __setstate__(self, checksum: str) -> None:
-        if checksum != self.checksum:
-            raise InputError(f"The files of the encoder {self.name} are different on another machine.")
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[str, str, EncoderRecord]]:
+        return Encoder, (self.name, self.revision, EncoderRecord(self.checksum, self.settings))
 
     def embed(self, texts: Sequence[str], n_jobs: int | None = None, progress: Progress = silent) -> Floats:
-        """Unit vectors, and zeros for blank texts. Only texts of one length share a run, so none is padded."""
-        by_length = defaultdict(list)
-        tokens = {}
+        """A unit vector for each text, or zeros for a blank one."""
+        token_ids = {}
         for position, text in enumerate(texts):
-            if text := text[:_MOST_CHARACTERS].encode(errors="replace").decode().strip():
-                tokens[position] = np.array(self._tokenizer.encode(text).ids, np.int32)
-                by_length[len(tokens[position])].append(position)
-        by_length.pop(0, None)
-        sizes = {length: max(1, _TOKENS_PER_RUN // length) for length in by_length}
-        runs = [same[at : at + sizes[n]] for n, same in by_length.items() for at in range(0, len(same), sizes[n])]
+            beginning = text[:_MOST_CHARACTERS].encode(errors="replace").decode().strip()
+            if beginning and (ids := self._token_ids(beginning)):
+                token_ids[position] = np.array(ids, np.int32)
+        batches = _batches_of_equal_length(token_ids)
+        results = thread_map(lambda batch: self._embed_batch([token_ids[row] for row in batch]), batches, n_jobs)
         vectors = np.zeros((len(texts), self.width), np.float32)
-        results = thread_map(lambda run: self._run([tokens[position] for position in run]), runs, n_jobs)
-        for done, (run, result) in enumerate(zip(runs, results, strict=True), 1):
-            vectors[run] = result
-            progress("Embedding", done / len(runs))
+        for n_done, (batch, result) in enumerate(zip(batches, results, strict=True), 1):
+            vectors[batch] = result
+            progress("Embedding", n_done / len(batches))
         return vectors
 
-    def _run(self, tokens: Sequence[Any]) -> Floats:
-        ids = np.array(tokens, np.int64)
-        feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
-        if states.ndim == 3:
-            states = states[:, 0] if self._first_token_only else states.mean(axis=1)
-        return np.asarray(states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-12), np.float32)
+    def _output_name(self) -> str:
+        outputs = [node.name for node in self._session.get_outputs()]
+        if not self.settings.other_modules:
+            return outputs[0]
+        if POOLED_OUTPUT not in outputs:
+            modules = ", ".join(self.settings.other_modules)
+            raise ValueError(f"its graph lacks the modules {modules}; export it with the output {POOLED_OUTPUT}")
+        return POOLED_OUTPUT
+
+    def _prefix_length(self) -> int:
+        """The tokens before a text's first: the prefix, and any special token that opens every text."""
+        ids = self._token_ids("")
+        special_ids = self._tokenizer.encode("").ids
+        return len(ids) - 1 if ids and ids[-1] in special_ids else len(ids)
+
+    def _token_ids(self, text: str) -> list[int]:
+        text = self.settings.prefix + text
+        return list(self._tokenizer.encode(text.lower() if self.settings.lowercase else text).ids)
+
+    def _embed_batch(self, token_ids: Sequence[Any]) -> Floats:
+        ids = np.array(token_ids, np.int64)
+        feeds = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.tile(np.arange(ids.shape[1]), (len(ids), 1)),
+        }
+        [vectors] = self._session.run([self._output], {name: feeds[name] for name in self._inputs})
+        if vectors.ndim == 3:
+            vectors = pool(vectors, self.settings.pooling, self._n_skipped)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
-def _download(name: str, revision: str) -> Path:
-    """The Hub is asked only if the files are not in its cache yet."""
-    import huggingface_hub
+def _batches_of_equal_length(token_ids: Mapping[int, Any]) -> list[list[int]]:
+    """The texts' positions in batches that need no padding, which would make a vector depend on its batch."""
+    by_length = defaultdict(list)
+    for position, ids in token_ids.items():
+        by_length[len(ids)].append(position)
+    batches = []
+    for length, positions in by_length.items():
+        size = max(1, _TOKENS_PER_BATCH // length)
+        batches += [positions[first : first + size] for first in range(0, len(positions), size)]
+    return batches
 
-    options: dict[str, Any] = {"revision": revision or None}
-    cached = (huggingface_hub.try_to_load_from_cache(name, file, **options) for file in (_TOKENIZER, *_GRAPHS))
+
+def _find_new(name: str, revision: str) -> _Found:
+    """The encoder as its own files describe it."""
+    folder = _whole_folder(name, revision)
+    if not Path(name).is_dir():
+        encoder_files.check_pooling_is_known(name, folder)
+    with _using(name):
+        settings = read_settings(folder, name)
+    graph = graphs_in(folder)[0]
+    return _Found(folder, graph, settings, checksum_of(file_digests(folder, graph), settings))
+
+
+def _find_recorded(name: str, revision: str, record: EncoderRecord) -> _Found:
+    """The files that match the record. The Hub is asked only if its cache has none that do."""
+    cached = None if Path(name).is_dir() else encoder_files.cached_snapshot(name, revision)
+    found = (cached and _matching(cached, record)) or _matching(_whole_folder(name, revision), record)
+    if found is None:
+        raise DifferentEncoderError(f"The files of the encoder {name} are different from those used before.")
+    return found
+
+
+def _matching(folder: Path, record: EncoderRecord) -> _Found | None:
+    for graph in graphs_in(folder):
+        digests = file_digests(folder, graph)
+        for settings in IMPLIED_SETTINGS if record.settings is None else [record.settings]:
+            if checksum_of(digests, settings) == record.checksum:
+                return _Found(folder, graph, settings, record.checksum)
+    return None
+
+
+def _whole_folder(name: str, revision: str) -> Path:
+    folder = Path(name).resolve() if Path(name).is_dir() else encoder_files.download(name, revision)
+    if not graphs_in(folder):
+        raise InputError(f"The encoder {name} needs the files {TOKENIZER} and {' or '.join(GRAPHS)}.")
+    return folder
+
+
+@contextmanager
+def _using(name: str) -> Iterator[None]:
     try:
-        tokenizer, *graphs = cached
-        if isinstance(tokenizer, str) and any(isinstance(graph, str) for graph in graphs):
-            return Path(tokenizer).parent
-        files = [_TOKENIZER, _POOLING, *_GRAPHS, *(f"{graph}?data" for graph in _GRAPHS)]
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=files, **options))
-    except Exception as error:  # the client lets its transport's errors through
-        raise InputError(f"The encoder {name} is not a folder, and cannot be downloaded: {error!s:.200}") from None
-
-
-def _checksum(files: list[Path], first_token_only: bool) -> str:
-    whole = hashlib.sha256(bytes([first_token_only]))
-    for file in files:
-        with file.open("rb") as stream:
-            whole.update(hashlib.file_digest(stream, "sha256").digest())
-    return whole.hexdigest()
+        yield
+    except Exception as error:  # neither ONNX Runtime nor tokenizers has a base class for its errors
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"Cannot use the encoder {name}: {reason:.300}") from None
