@@ -13,7 +13,6 @@ from topicset.estimators.base import (
     BaseLabeler,
     RandomState,
     check_choice,
-    checked_weights,
     merge_copies,
     seed_of,
     solver_settings,
@@ -25,7 +24,7 @@ from topicset.tagging.methods.mml.training import Examples
 
 
 class ParametricMixture(BaseLabeler):
-    """PMM1 or PMM2 (Ueda and Saito), on word counts. It never gives the empty set, and does not learn from one.
+    """PMM1 or PMM2 (Ueda and Saito), on word counts. Any row with a word gets a topic; empty sets teach nothing.
 
     Args:
         model: 1 mixes a document's topics equally; 2 learns a bias for each pair.
@@ -56,9 +55,10 @@ class ParametricMixture(BaseLabeler):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from X of shape (documents, features), and y of shape (documents, topics)."""
         check_scalar(self.model, "model", Integral, min_val=1, max_val=2)
         check_choice("init", self.init, ("uniform", "random"))
-        X, sets = self._checked_training_data(X, y)
+        X, sets, _ = self._checked_training_data(X, y)
         start = pmm.uniform_start((X.shape[1], len(self.classes_)), biased=self.model == 2)
         if self.init == "random":
             drawn = np.random.default_rng(seed_of(self.random_state)).uniform(0.01, 1, start.thetas.shape)
@@ -81,7 +81,8 @@ class ParametricMixture(BaseLabeler):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = tags.classifier_tags.poor_score = True  # it sees only proportions
+        tags.input_tags.positive_only = True
+        tags.classifier_tags.poor_score = True  # it sees only proportions
         return tags
 
 
@@ -96,11 +97,12 @@ class BoosTexter(BaseLabeler):
         self.n_estimators = n_estimators
 
     def fit(self, X: Any, y: Any) -> Self:
-        rounds = check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        X, sets = self._checked_training_data(X, y)
-        history = boostexter.train(self._rows(X), sets, (X.shape[1], len(self.classes_)), rounds)
-        self._model = history.model(X.shape[1], rounds)
-        self.words_ = history.words
+        """Learn from X of shape (documents, features), and y of shape (documents, topics)."""
+        n_rounds = check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        X, sets, _ = self._checked_training_data(X, y)
+        rounds = boostexter.train(self._rows(X), sets, (X.shape[1], len(self.classes_)), n_rounds)
+        self._model = rounds.model(X.shape[1], n_rounds)
+        self.words_ = rounds.words
         return self
 
     def _rows(self, X: Any) -> Rows:
@@ -137,9 +139,9 @@ class OneVsRestSVM(BaseLabeler):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from X of shape (documents, features), and y of shape (documents, topics)."""
         settings = solver_settings(self, balance=float(self.balanced))
-        X, sets = self._checked_training_data(X, y)
-        X, sets, weights = merge_copies(X, sets, checked_weights(sample_weight, X.shape[0]))
+        X, sets, weights = merge_copies(*self._checked_training_data(X, y, sample_weight))
         random = np.random.default_rng(seed_of(self.random_state))
         shape = (X.shape[1], len(self.classes_))
         self._model, convergence = svm.train(Examples(self._rows(X), sets, weights), shape, settings, random)
@@ -155,8 +157,9 @@ class NearestNeighborsLabeler(BaseLabeler):
         self.n_neighbors = n_neighbors
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from X of shape (documents, features), and y of shape (documents, topics)."""
         k = check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
-        X, sets = self._checked_training_data(X, y)
+        X, sets, _ = self._checked_training_data(X, y)
         self._model = NearestNeighbours.of(self._rows(X), sets, (X.shape[1], len(self.classes_)), k)
         return self
 

@@ -11,7 +11,6 @@ from topicset.estimators.base import (
     BaseLabeler,
     RandomState,
     check_choice,
-    checked_weights,
     in_batches,
     merge_copies,
     seed_of,
@@ -74,10 +73,9 @@ class MaxMarginLabeler(BaseLabeler):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """X has the shape (documents, features), or (documents, documents) for a precomputed kernel."""
+        """Learn from X of shape (documents, features), or (documents, documents) for a precomputed kernel."""
         settings = self._settings()
-        X, sets = self._checked_training_data(X, y)
-        weights = checked_weights(sample_weight, X.shape[0])
+        X, sets, weights = self._checked_training_data(X, y, sample_weight)
         if self.kernel != "precomputed":
             X, sets, weights = merge_copies(X, sets, weights)
         n_documents = X.shape[0]
@@ -89,8 +87,10 @@ class MaxMarginLabeler(BaseLabeler):
             )
         if self.kernel == "precomputed" and X.shape[1] != n_documents:
             raise ValueError(f"A precomputed kernel must be a square matrix, not of the shape {X.shape}.")
-        self._basis = X if self.kernel in ("rbf", "poly") else None
-        self._gamma = _inverse_variance(X, weights) if self._basis is not None and self.gamma == "scale" else self.gamma
+        self._training_rows = X if self.kernel in ("rbf", "poly") else None
+        self._gamma = self.gamma
+        if self._training_rows is not None and self.gamma == "scale":
+            self._gamma = _inverse_variance(X, weights)
         rows = rows_from_matrix(X) if linear else stack_rows(list(map(self._rows, in_batches(X))))
         self._model, _, convergence = train(
             Examples(rows, sets, weights),
@@ -99,7 +99,9 @@ class MaxMarginLabeler(BaseLabeler):
             np.random.default_rng(seed_of(self.random_state)),
             kernel_diagonal=None if linear else rows.to_scipy(n_documents).diagonal().astype(np.float64),
         )
-        self.n_iter_, self.objective_, self.duality_gap_, _ = convergence
+        self.n_iter_ = convergence.rounds
+        self.objective_ = convergence.objective
+        self.duality_gap_ = convergence.gap
         warn_if_unconverged(convergence)
         return self
 
@@ -109,9 +111,9 @@ class MaxMarginLabeler(BaseLabeler):
         return solver_settings(self, similarity=self.similarity, loss=self.loss, rank_tolerance=_RANK_TOLERANCE)
 
     def _rows(self, X: Any) -> Rows:
-        if self._basis is not None:
+        if self._training_rows is not None:
             options = {"gamma": self._gamma, "degree": self.degree, "coef0": self.coef0}
-            X = pairwise_kernels(X, self._basis, metric=self.kernel, filter_params=True, **options)
+            X = pairwise_kernels(X, self._training_rows, metric=self.kernel, filter_params=True, **options)
         return rows_from_matrix(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -124,8 +126,6 @@ def _inverse_variance(X: Any, weights: Doubles) -> float:
     """1 / (features · the variance of all entries)."""
     rows = rows_from_matrix(X)
     totals = rows.to_scipy(X.shape[1]).sum(axis=1, dtype=np.float64)
-    spread = (
-        np.average(squared_lengths(rows, np.ones(X.shape[1], np.float32)), weights=weights)
-        - np.average(totals, weights=weights) ** 2 / X.shape[1]
-    )
-    return float(1 / spread) if spread > 0 else 1.0
+    squares = squared_lengths(rows, np.ones(X.shape[1], np.float32))
+    total_variance = np.average(squares, weights=weights) - np.average(totals, weights=weights) ** 2 / X.shape[1]
+    return float(1 / total_variance) if total_variance > 0 else 1.0

@@ -74,7 +74,7 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """X has the shape (rows, columns). y is ignored."""
+        """Find the minority in X of shape (rows, columns). y is ignored."""
         X = self._checked(X, reset=True)
         settings = self._settings(*X.shape)
         run = Run.of(seed_of(self.random_state), self.n_jobs)
@@ -87,7 +87,10 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         size = len(members)
         self.members_: Integers = members[np.argsort(scores[members], kind="stable")]
         self.objective_ = float(scores[members].sum() - size * np.log(max(size, 1) / len(scores)))
-        self.offset_ = float(np.sort(scores)[size - 1 : size + 1].mean()) if size else float(scores.min() - 1)
+        if size:
+            self.offset_ = float(np.sort(scores)[size - 1 : size + 1].mean())  # between the group and the next row
+        else:
+            self.offset_ = float(scores.min() - 1)
         return self
 
     def score_samples(self, X: Any) -> Doubles:
@@ -96,10 +99,11 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         return -self.beta * self._group.log_ratios(self._checked(X, reset=False))
 
     def decision_function(self, X: Any) -> Doubles:
-        """Negative for the minority."""
+        """Each row's score less `offset_`, which is negative for the minority."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> Integers:
+        """-1 for each row that is like the minority, and 1 for any other."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -119,13 +123,14 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         for name in "dictionary_size", "n_starts", "start_size", "min_size":
             if getattr(self, name) is not None:
                 check_scalar(getattr(self, name), name, Integral, min_val=1)
-        fewest = 2 * width if self.family == "gaussian" else 2  # fewer rows have no covariance to speak of
-        least = min(self.min_size or max(min(n_rows // 50, 50), fewest), n_rows)
-        start = max(self.start_size or min(n_rows // 4, 2000), least)
+        smallest_fit = 2 * width if self.family == "gaussian" else 2  # fewer rows have no covariance to speak of
+        min_size = min(self.min_size or max(min(n_rows // 50, 50), smallest_fit), n_rows)
+        start_size = max(self.start_size or min(n_rows // 4, 2000), min_size)
         beta = float(check_scalar(self.beta, "beta", Real, min_val=0, include_boundaries="neither"))
-        return SearchSettings(self.search, self.background, beta, self.n_starts, start, least)
+        return SearchSettings(self.search, self.background, beta, self.n_starts, start_size, min_size)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = self.family == "multinomial"
+        tags.input_tags.sparse = self.family == "multinomial"
+        tags.input_tags.positive_only = self.family == "multinomial"
         return tags

@@ -25,7 +25,9 @@ from topicset.tagging.linear.weights import Weights
 _ROUNDS_PER_CALL = 100  # after which the sums are made afresh, before rounding errors build up in them
 
 
-class Rounds(NamedTuple):
+class BoostingRounds(NamedTuple):
+    """The weak rule of each round: a word, and its vote for every topic."""
+
     words: Integers  # each round's pick
     votes: Floats  # rounds x topics
 
@@ -44,33 +46,34 @@ def train(
     shape: tuple[int, int],
     n_rounds: int,
     progress: Callable[[float], None] = lambda done: None,
-) -> Rounds:
+) -> BoostingRounds:
+    """Boost for `n_rounds` on rows of ones. `shape` is (words, topics)."""
     n_words, n_topics = shape
-    plane = padded(shape[1])
-    if 8 * plane * (n_words + rows.n_rows) > limits.SOLVER_BYTES:
+    n_padded = padded(n_topics)
+    if 8 * n_padded * (n_words + rows.n_rows) > limits.SOLVER_BYTES:
         raise InputError(f"{n_words:,} words and {n_topics:,} topics are too many for BoosTexter. Use auto or mml.")
-    having = rows_from_matrix(rows.to_scipy(n_words).T)
+    postings = rows_from_matrix(rows.to_scipy(n_words).T)
     truth = sets.to_matrix(n_topics)
-    weights = np.zeros((rows.n_rows, 2 * plane), np.float32)  # each topic's weight if it is positive, then if negative
+    weights = np.zeros((rows.n_rows, 2 * n_padded), np.float32)  # each topic's weight if positive, then if not
     weights[:, :n_topics] = truth
-    weights[:, plane : plane + n_topics] = ~truth
-    sums = np.empty((n_words, 2 * plane), np.float32)
+    weights[:, n_padded : n_padded + n_topics] = ~truth
+    sums = np.empty((n_words, 2 * n_padded), np.float32)
     words = np.empty(n_rounds, np.int64)
-    votes = np.empty((n_rounds, plane), np.float32)
+    votes = np.empty((n_rounds, n_padded), np.float32)
     first = 0
     while first < n_rounds:
         weights *= np.float32(truth.size / weights.sum(dtype=np.float64))  # ε is the mean weight
         part = slice(first, first + _ROUNDS_PER_CALL)
-        first += _boost(rows, having, weights, truth.size, sums, Rounds(words[part], votes[part]))
+        first += _boost(rows, postings, weights, truth.size, sums, BoostingRounds(words[part], votes[part]))
         progress(first / n_rounds)
-    return Rounds(words, votes[:, :n_topics])
+    return BoostingRounds(words, votes[:, :n_topics])
 
 
 @kernel
-def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats, rounds: Rounds) -> int:
-    """Returns the rounds done. It stops early once the weights have shrunk so far that the sums are imprecise."""
+def _boost(rows: Rows, postings: Rows, weights: Floats, n_cells: int, sums: Floats, rounds: BoostingRounds) -> int:
+    """Do the `rounds`, and return how many. It stops early once the weights are too small for precise sums."""
     n_words, width = sums.shape
-    plane = rounds.votes.shape[1]
+    n_padded = rounds.votes.shape[1]
     smoothing = 1.0
     gains = np.empty(n_words, np.float32)
     factors = np.empty(width, np.float32)
@@ -78,56 +81,57 @@ def _boost(rows: Rows, having: Rows, weights: Floats, n_cells: int, sums: Floats
     touched = np.empty(n_words + 1, np.uint32)
     touched_in = np.full(n_words, -1, np.int32)
     for word in range(n_words):
-        _sum_weights(having, word, weights, sums)
+        _sum_weights(postings, word, weights, sums)
         gains[word] = _gain(sums, word)
-    for round in range(len(rounds.words)):
-        pick = rounds.words[round] = _first_largest(gains)
-        _sum_weights(having, pick, weights, sums)
-        for topic in range(plane):
-            factors[plane + topic] = np.sqrt((sums[pick, topic] + smoothing) / (sums[pick, plane + topic] + smoothing))
-            factors[topic], rounds.votes[round, topic] = 1 / factors[plane + topic], np.log(factors[plane + topic])
+    for step in range(len(rounds.words)):
+        pick = _first_largest(gains)
+        rounds.words[step] = pick
+        _sum_weights(postings, pick, weights, sums)
+        for topic in range(n_padded):
+            positive = sums[pick, topic] + smoothing
+            negative = sums[pick, n_padded + topic] + smoothing
+            factors[n_padded + topic] = np.sqrt(positive / negative)
+            factors[topic] = 1 / factors[n_padded + topic]
+            rounds.votes[step, topic] = np.log(factors[n_padded + topic])
         n_touched = 0
-        for document in having.columns[having.starts[pick] : having.starts[pick + 1]]:
-            for at in range(width):
-                changes[at] = weights[document, at] * (factors[at] - np.float32(1))
-                weights[document, at] *= factors[at]
+        for document in postings.columns[postings.starts[pick] : postings.starts[pick + 1]]:
+            for column in range(width):
+                changes[column] = weights[document, column] * (factors[column] - np.float32(1))
+                weights[document, column] *= factors[column]
             smoothing += changes.sum() / n_cells
             for entry in range(np.uint64(rows.starts[document]), np.uint64(rows.starts[document + 1])):
-                word = touched[n_touched] = rows.columns[entry]
-                n_touched = n_touched + (touched_in[word] != round)
-                touched_in[word] = round
+                word = rows.columns[entry]
+                touched[n_touched] = word  # kept only if it is new in this round, which needs no branch
+                n_touched = n_touched + (touched_in[word] != step)
+                touched_in[word] = step
                 for vector in range(width // LANES):
                     add_scaled(sums, word * width + vector * LANES, changes, vector * LANES, np.float32(1))
-        for at in range(n_touched):
-            gains[touched[at]] = _gain(sums, touched[at])
+        for place in range(n_touched):
+            gains[touched[place]] = _gain(sums, touched[place])
         if smoothing < 0.01:
-            return round + 1
+            return step + 1
     return len(rounds.words)
 
 
 @inlined
-def _sum_weights(having: Rows, word: int, weights: Floats, sums: Floats) -> None:
+def _sum_weights(postings: Rows, word: int, weights: Floats, sums: Floats) -> None:
+    """Set `sums[word]` to W₊ and W₋ of every topic."""
     width = sums.shape[1]
-    for at in range(width):
-        sums[word, at] = 0
-    for entry in range(np.uint64(having.starts[word]), np.uint64(having.starts[word + 1])):
+    for column in range(width):
+        sums[word, column] = 0
+    for entry in range(np.uint64(postings.starts[word]), np.uint64(postings.starts[word + 1])):
+        document = postings.columns[entry]
         for vector in range(width // LANES):
-            add_scaled(
-                sums,
-                word * width + vector * LANES,
-                weights,
-                having.columns[entry] * width + vector * LANES,
-                np.float32(1),
-            )
+            add_scaled(sums, word * width + vector * LANES, weights, document * width + vector * LANES, np.float32(1))
 
 
 @inlined
 def _gain(sums: Floats, word: int) -> np.float32:
-    plane = np.uint64(sums.shape[1] // 2)
+    n_padded = np.uint64(sums.shape[1] // 2)
     gain = np.float32(0)
-    for topic in range(plane):
+    for topic in range(n_padded):
         positive = sums[word, topic]
-        negative = sums[word, plane + topic]
+        negative = sums[word, n_padded + topic]
         gain += positive + negative - np.float32(2) * np.sqrt(abs(positive * negative))
     return abs(gain)
 

@@ -12,6 +12,8 @@ from topicset.tagging.methods.mml.decoding import rank_best
 
 
 class NearestNeighbours(NamedTuple):
+    """The training documents, indexed by feature, with their topic sets."""
+
     postings: Rows  # features x training documents
     sets: TopicSets
     n_topics: int
@@ -19,32 +21,36 @@ class NearestNeighbours(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows, sets: TopicSets, shape: tuple[int, int], k: int) -> "NearestNeighbours":
-        """`rows` have unit length."""
+        """Index training `rows` of unit length. `shape` is (features, topics)."""
         return cls(rows_from_matrix(rows.to_scipy(shape[0]).T), sets, shape[1], min(k, rows.n_rows))
 
     def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
         """A topic's score is its share of the votes less ½, nudged by how near its voters are."""
         nearest, cosines = self._nearest(rows)
         voters = self.sets.take(nearest.ravel())
-        pairs, pair_of = np.unique(voters.documents // self.k << 32 | voters.topics, return_inverse=True)
+        row_of_vote = voters.documents // self.k
+        pairs, pair_of_vote = np.unique(row_of_vote << 32 | voters.topics, return_inverse=True)
         documents = pairs >> 32
         topics = pairs.astype(np.uint32)
-        nearness = cosines.ravel()[voters.documents].clip(0)
-        votes, nearness = (np.bincount(pair_of, each).astype(np.float32) for each in (nearness > 0, nearness))
+        cosine_of_vote = cosines.ravel()[voters.documents].clip(0)
+        votes = np.bincount(pair_of_vote, cosine_of_vote > 0).astype(np.float32)
+        similarities = np.bincount(pair_of_vote, cosine_of_vote).astype(np.float32)
         scores = np.full((rows.n_rows, self.n_topics), -0.5, np.float32)
-        scores[documents, topics] += (votes + nearness / (2 * self.k + 1)) / self.k
-        order = np.lexsort((-votes - nearness, documents))
+        scores[documents, topics] += (votes + similarities / (2 * self.k + 1)) / self.k
+        order = np.lexsort((-votes - similarities, documents))
         chosen = order[2 * votes[order] > self.k]
-        return TopicSets(starts_of(np.bincount(documents[chosen], minlength=rows.n_rows)), topics[chosen]), scores
+        sizes = np.bincount(documents[chosen], minlength=rows.n_rows)
+        return TopicSets(starts_of(sizes), topics[chosen]), scores
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's part in the cosines of the neighbours that have the topic."""
-        own = rows.take(sets.documents)
+        tag_rows = rows.take(sets.documents)
         nearest = self._nearest(rows)[0][sets.documents]
         voters = self.sets.take(nearest.ravel())
+        has_topic = voters.topics == sets.topics[voters.documents // self.k]
         agrees = np.zeros(nearest.shape, np.bool_)
-        agrees.flat[voters.documents[voters.topics == sets.topics[voters.documents // self.k]]] = True
-        return own._replace(values=own.values * _shared(own, self.postings, nearest, agrees))
+        agrees.flat[voters.documents[has_topic]] = True
+        return tag_rows._replace(values=tag_rows.values * _neighbour_sums(tag_rows, self.postings, nearest, agrees))
 
     def _nearest(self, rows: Rows) -> tuple[Integers, Floats]:
         nearest, cosines = _nearest(rows, self.postings, len(self.sets.starts) - 1, self.k)
@@ -52,11 +58,9 @@ class NearestNeighbours(NamedTuple):
 
     def store(self, contents: Contents) -> None:
         contents.values["k"] = self.k
-        lengths = {
+        contents.arrays |= {
             "knn.lengths": np.diff(self.postings.starts).astype(np.uint32),
             "knn.sizes": self.sets.sizes.astype(np.uint32),
-        }
-        contents.arrays |= lengths | {
             "knn.documents": self.postings.columns,
             "knn.values": self.postings.values,
             "knn.topics": self.sets.topics,
@@ -64,14 +68,13 @@ class NearestNeighbours(NamedTuple):
 
     @classmethod
     def restore(cls, contents: Contents, shape: tuple[int, int]) -> "NearestNeighbours":
-        starts, set_starts = (
-            starts_of(contents.array(f"knn.{name}", np.uint32, size))
-            for name, size in (("lengths", shape[0]), ("sizes", None))
-        )
+        starts = starts_of(contents.array("knn.lengths", np.uint32, shape[0]))
+        set_starts = starts_of(contents.array("knn.sizes", np.uint32, None))
         documents = contents.array("knn.documents", np.uint32, int(starts[-1]))
         topics = contents.array("knn.topics", np.uint32, int(set_starts[-1]))
         k = contents.value("k", int)
-        in_range = (documents < len(set_starts) - 1).all() and (topics < shape[1]).all() and 0 < k < len(set_starts)
+        n_documents = len(set_starts) - 1
+        in_range = (documents < n_documents).all() and (topics < shape[1]).all() and 0 < k <= n_documents
         require(in_range, "a neighbour is out of range")
         postings = Rows(starts, documents, contents.array("knn.values", np.float32, len(documents)))
         return cls(postings, TopicSets(set_starts, topics), shape[1], k)
@@ -88,8 +91,8 @@ def _nearest(rows: Rows, postings: Rows, n_documents: int, k: int) -> tuple[Indi
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             feature = rows.columns[entry]
             value = rows.values[entry]
-            for at in range(np.uint64(postings.starts[feature]), np.uint64(postings.starts[feature + 1])):
-                cosines[postings.columns[at]] += value * postings.values[at]
+            for posting in range(np.uint64(postings.starts[feature]), np.uint64(postings.starts[feature + 1])):
+                cosines[postings.columns[posting]] += value * postings.values[posting]
         rank_best(cosines, k, nearest[row])
         for place in range(k):
             best[row, place] = cosines[nearest[row, place]]
@@ -97,14 +100,16 @@ def _nearest(rows: Rows, postings: Rows, n_documents: int, k: int) -> tuple[Indi
 
 
 @kernel
-def _shared(rows: Rows, postings: Rows, nearest: Integers, counted: Flags) -> Floats:
+def _neighbour_sums(rows: Rows, postings: Rows, nearest: Integers, counted: Flags) -> Floats:
     """For each entry, the sum of that feature's values in its row's `counted` neighbours."""
     sums = np.zeros(len(rows.values), np.float32)
     for row, place in np.ndindex(nearest.shape):
-        for entry in range(rows.starts[row], rows.starts[row + 1] if counted[row, place] else 0):
+        if not counted[row, place]:
+            continue
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
             begin = postings.starts[rows.columns[entry]]
             end = postings.starts[rows.columns[entry] + 1]
-            at = begin + np.searchsorted(postings.columns[begin:end], nearest[row, place])
-            if at < end and postings.columns[at] == nearest[row, place]:
-                sums[entry] += postings.values[at]
+            posting = begin + np.searchsorted(postings.columns[begin:end], nearest[row, place])
+            if posting < end and postings.columns[posting] == nearest[row, place]:
+                sums[entry] += postings.values[posting]
     return sums

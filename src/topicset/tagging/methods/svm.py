@@ -17,8 +17,7 @@ def train(
     random: np.random.Generator,
     progress: Callable[[float], None] = lambda done: None,
 ) -> tuple[LinearModel, Convergence]:
-    """MML's solver does the work, with the topics independent and a constant feature for the bias."""
-    model, biases, convergence = mml.train(
-        examples, shape, replace(settings, similarity=None, bias=1.0), random, progress
-    )
+    """Train the SVMs with MML's solver, making the topics independent and adding a constant feature for the bias."""
+    independent = replace(settings, similarity=None, bias=1.0)
+    model, biases, convergence = mml.train(examples, shape, independent, random, progress)
     return LinearModel(model.weights, biases[: shape[1]]), convergence
