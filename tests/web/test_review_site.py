@@ -1,3 +1,5 @@
+import csv
+import re
 import threading
 import time
 from contextlib import closing, suppress
@@ -31,6 +33,18 @@ def retrain(client):
         time.sleep(0.05)
         status = client.get("/review/training").json()
     return status
+
+
+def test_a_card_names_the_row_that_a_spreadsheet_shows(files, open_review, client_of):
+    header, *rows = files.new.read_text("utf-8").splitlines()
+    lines = [header, "", *rows]
+    files.new.write_text("\n".join(lines), "utf-8")
+    review = open_review()
+    client = client_of(review_app(review))
+    for offset, position in enumerate(review.unsure()[:3]):
+        [number] = re.findall(r"inbox\.csv, row (\d+)", client.get(f"/unsure?at={offset}").text)
+        [(_, text)] = csv.reader([lines[int(number) - 1]])
+        assert text == review.documents.all[position].text
 
 
 def test_every_page_shows_at_every_stage(client, review):

@@ -48,6 +48,8 @@ KINDS: dict[str, type[Decision]] = {"naming": Naming, "dismissal": Dismissal, "t
 
 
 class Entry(NamedTuple):
+    """A decision as it is stored, with its number and time."""
+
     number: int
     made_at: str  # ISO 8601, in UTC
     kind: str

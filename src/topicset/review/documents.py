@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ Topics = list[str] | None  # None is not tagged yet
 
 
 class ReviewFile(NamedTuple):
+    """One of the two files of a review, and the columns that hold its topics."""
+
     dataset: Dataset
     topic_columns: list[str]
 
@@ -29,19 +32,23 @@ class ReviewFile(NamedTuple):
 
 
 class Document(NamedTuple):
+    """A row of either file. Copies of a text share its key."""
+
     key: str
     text: str
     topics: Topics  # as in its file
     is_new: bool  # or else it is from the reference
-    row: int
+    row: int  # its position in its dataset, from 0
 
 
 class ReviewDocuments:
+    """The documents of the new file and of the reference, sorted by key."""
+
     def __init__(self, new: ReviewFile, reference: ReviewFile) -> None:
         self.new = new
         self.reference = reference
         self.all = sorted(
-            [*_rows(new.dataset, is_new=True), *_rows(reference.dataset, is_new=False)],
+            [*_documents_of(new.dataset, is_new=True), *_documents_of(reference.dataset, is_new=False)],
             key=lambda document: (document.key, document.is_new, document.topics or []),
         )
         self.copies: dict[str, list[int]] = {}  # each key's positions in `all`
@@ -49,29 +56,39 @@ class ReviewDocuments:
             self.copies.setdefault(document.key, []).append(position)
 
     def source_of(self, document: Document) -> ReviewFile:
+        """The file that a document is from."""
         return self.new if document.is_new else self.reference
+
+    def location_of(self, document: Document) -> tuple[str, int]:
+        """Where a person finds a document: the name of its file, and the number that its row has there."""
+        source = self.source_of(document)
+        dataset = source.dataset
+        part = dataset.file_of(document.row)
+        name = source.name if part == dataset.name else Path(part).name
+        return name, int(dataset.row_numbers[document.row])
 
 
 def document_key(text: str) -> str:
+    """A hash that names a text in stored decisions, whatever its row or its spacing."""
     return hashlib.sha256(tidied(text).encode()).hexdigest()[:32]
 
 
 def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> ReviewDocuments:
+    """Read the new file, and the tagged reference that it is compared with."""
     known = read_whole(reference, options, progress=progress)
     new = read_whole(file, replace(options, topics=()), known.layout, None, progress)
     for dataset in known, new:
         if dataset.features is not None:
             raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
-    topics = {topic for own in join([known]).topics for topic in own}
+    topics = set(chain.from_iterable(join([known]).topics))
     named = columns.named_columns(known.table, options.topics, "--topics")
     topic_columns = named or columns.topic_columns(known.table, known.layout.text)
-    return ReviewDocuments(
-        _with_own_tags(new, topic_columns, options.separator, topics), ReviewFile(known, topic_columns)
-    )
+    new_file = _with_tags(new, topic_columns, options.separator, topics)
+    return ReviewDocuments(new_file, ReviewFile(known, topic_columns))
 
 
-def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> ReviewFile:
-    """Only the reference's columns count: another that looks like topics may be about something else."""
+def _with_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> ReviewFile:
+    """Read any tags in the new file. Only the reference's columns count: another may be about something else."""
     wanted = set(map(key_of, topic_columns))
     shared = [name for name in new.table.column_names if key_of(name) in wanted]
     if shared:
@@ -80,6 +97,7 @@ def _with_own_tags(new: Dataset, topic_columns: list[str], separator: str | None
     return ReviewFile(new, shared)
 
 
-def _rows(dataset: Dataset, *, is_new: bool) -> Iterator[Document]:
+def _documents_of(dataset: Dataset, *, is_new: bool) -> Iterator[Document]:
     for row, text in enumerate(dataset.texts):
-        yield Document(document_key(text), text, dataset.topics[row] if dataset.topics else None, is_new, row)
+        topics = dataset.topics[row] if dataset.topics else None
+        yield Document(document_key(text), text, topics, is_new, row)

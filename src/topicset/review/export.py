@@ -17,9 +17,9 @@ from topicset.tagging.tagged_table import tagged_table
 def corrected_table(review: Review, source: ReviewFile) -> pa.Table:
     """The file's rows and columns, in order, with one column of topics in place of any that it had."""
     topics: list[Topics] = [None] * len(source.dataset)
-    for document, own in zip(review.documents.all, review.ledger.topics, strict=True):
+    for document, decided in zip(review.documents.all, review.ledger.topics, strict=True):
         if review.documents.source_of(document) is source:
-            topics[document.row] = own
+            topics[document.row] = decided
     table = source.dataset.table
     column = pa.array(topics, pa.list_(TEXT))
     if len(source.topic_columns) == 1:
@@ -31,7 +31,7 @@ def corrected_table(review: Review, source: ReviewFile) -> pa.Table:
 
 
 def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
-    """The new file also gets the tagger's answers, as from `topicset tag`."""
+    """A file with its corrected topics, in the format of `suffix`. The new file also gets the tagger's answers."""
     table = corrected_table(review, source)
     if source is review.documents.new:
         table = tagged_table(review.round.tagger, replace(source.dataset, table=table))
@@ -39,6 +39,7 @@ def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
 
 
 def model_file(review: Review) -> bytes:
+    """The latest tagger, as a model file."""
     return _written("topicset", review.round.tagger.save)
 
 

@@ -8,15 +8,19 @@ from topicset.review.documents import ReviewDocuments, document_key
 from topicset.tagging.tagger import Tagger
 
 
-class Proposal(NamedTuple):
+class ReviewGroup(NamedTuple):
+    """A discovered group, which a person may name or dismiss."""
+
     key: str  # of its members together, so that a page left open over a restart cannot decide on another group
     number: int
     group: Group
     members: dict[str, int]  # a position for each different text, by key, best fit first
 
 
-def propose_groups(documents: ReviewDocuments, like: Tagger, alpha: float, progress: Progress) -> list[Proposal]:
-    """Only the files are searched, so decisions and restarts do not change the groups."""
+def find_review_groups(
+    documents: ReviewDocuments, untrained: Tagger, alpha: float, progress: Progress
+) -> list[ReviewGroup]:
+    """Discover groups with the options of `untrained`. Only the files are searched, so decisions change nothing."""
     new = [position for position, document in enumerate(documents.all) if document.is_new]
     known = [document for document in documents.all if not document.is_new]
     groups = discover(
@@ -24,13 +28,15 @@ def propose_groups(documents: ReviewDocuments, like: Tagger, alpha: float, progr
         [document.text for document in known],
         [document.topics for document in known],
         alpha,
-        like.embeddings,
-        like.n_jobs,
-        like.random_state,
+        untrained.embeddings,
+        untrained.n_jobs,
+        untrained.random_state,
         progress=progress,
     )
-    proposals = []
+    review_groups = []
     for number, group in enumerate(groups, 1):
-        members = {documents.all[new[member]].key: new[member] for member in group.members.tolist()}
-        proposals.append(Proposal(document_key(" ".join(sorted(members))), number, group, members))
-    return proposals
+        positions = [new[member] for member in group.members.tolist()]
+        members = {documents.all[position].key: position for position in positions}
+        key = document_key(" ".join(sorted(members)))
+        review_groups.append(ReviewGroup(key, number, group, members))
+    return review_groups

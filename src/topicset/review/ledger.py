@@ -18,9 +18,10 @@ class Ledger:
         self.grouped: set[str] = set()  # documents in a group that was named or dismissed
         for entry in entries:
             self._apply(entry, documents)
-        self.uses = Counter(chain.from_iterable(filter(None, self.topics)))
+        self.topic_counts = Counter(chain.from_iterable(filter(None, self.topics)))
         self.renamings = [entry for entry in entries if isinstance(entry.decision, Renaming)]
-        self.lessons = {entry.number for entry in entries if not isinstance(entry.decision, Dismissal)}
+        # The numbers of the decisions that change what a tagger learns.
+        self.training_decisions = {entry.number for entry in entries if not isinstance(entry.decision, Dismissal)}
 
     def renamed(self, topics: Iterable[str], already: Collection[int] = ()) -> list[str]:
         """What the topics are called now, given the numbers of the decisions that they `already` reflect."""
@@ -40,12 +41,13 @@ class Ledger:
                 self.grouped.update(members, left_out)
                 for key, likely in members.items():
                     for position in documents.copies.get(key, ()):
-                        own = self.topics[position]
-                        self.topics[position] = list(dict.fromkeys([*(likely if own is None else own), topic]))
+                        present = self.topics[position]
+                        others = likely if present is None else present
+                        self.topics[position] = list(dict.fromkeys([*others, topic]))
             case Dismissal(members):
                 self.grouped.update(members)
             case Renaming() as renaming:
-                self.topics = [own and _renamed(own, renaming) for own in self.topics]
+                self.topics = [topics and _renamed(topics, renaming) for topics in self.topics]
 
 
 def _renamed(topics: list[str], renaming: Renaming) -> list[str]:

@@ -11,6 +11,8 @@ _log = logging.getLogger(__name__)
 
 
 class Status(NamedTuple):
+    """How far the round under way has come, or why the last one failed."""
+
     running: bool = False
     stage: str = ""
     done: float = 0.0
@@ -18,13 +20,15 @@ class Status(NamedTuple):
 
 
 class Retraining:
+    """Runs a review's training in a background thread, one round at a time."""
+
     def __init__(self, review: Review) -> None:
         self._review = review
         self._starting = threading.Lock()
         self.status = Status()
 
     def start(self) -> None:
-        """Does nothing while a round is under way."""
+        """Begin a round, unless one is under way."""
         with self._starting:
             if not self.status.running:
                 self._report("Starting", 0)

@@ -30,6 +30,8 @@ _MIGRATIONS = (
 
 
 class Store:
+    """A file of decisions, which also keeps the keys of the held-out documents. Threads may share it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
@@ -42,6 +44,7 @@ class Store:
             raise
 
     def close(self) -> None:
+        """Close the file."""
         self._database.close()
 
     def entries(self) -> list[Entry]:
@@ -50,12 +53,16 @@ class Store:
         with self._transaction() as database:
             rows = database.execute(query).fetchall()
         try:
-            return [Entry(number, at, kind, KINDS[kind](**json.loads(details))) for number, at, kind, details in rows]
+            return [
+                Entry(number, made_at, kind, KINDS[kind](**json.loads(details)))
+                for number, made_at, kind, details in rows
+            ]
         except (KeyError, TypeError, ValueError):
             raise self._error("a decision in it is malformed") from None
 
     def add(self, decision: Decision) -> int:
-        kind = next(name for name, own in KINDS.items() if isinstance(decision, own))
+        """Keep a decision, and return its number."""
+        kind = next(name for name, decision_class in KINDS.items() if isinstance(decision, decision_class))
         row = _now(), kind, json.dumps(vars(decision))
         with self._transaction() as database:
             number = database.execute("INSERT INTO decisions (made_at, kind, details) VALUES (?, ?, ?)", row).lastrowid
@@ -63,15 +70,17 @@ class Store:
         return number
 
     def undo(self, number: int) -> None:
-        """The row stays, marked as undone."""
+        """Mark a decision as undone. Its row stays."""
         with self._transaction() as database:
             database.execute("UPDATE decisions SET undone_at = ? WHERE number = ?", (_now(), number))
 
     def held_out(self) -> set[str]:
+        """The keys of the documents that quality is measured on."""
         with self._transaction() as database:
             return {key for (key,) in database.execute("SELECT document FROM held_out")}
 
     def hold_out(self, keys: Iterable[str]) -> None:
+        """Replace the keys of the held-out documents."""
         with self._transaction() as database:
             database.execute("DELETE FROM held_out")
             database.executemany("INSERT INTO held_out VALUES (?)", ((key,) for key in keys))
@@ -79,11 +88,10 @@ class Store:
     def _migrate(self) -> None:
         with self._transaction() as database:
             database.execute("PRAGMA synchronous = EXTRA")
-            owner, version, changes = (
-                database.execute(f"PRAGMA {name}").fetchone()[0]
-                for name in ("application_id", "user_version", "schema_version")
-            )
-            if changes and owner != _APPLICATION_ID:
+            [owner] = database.execute("PRAGMA application_id").fetchone()
+            [version] = database.execute("PRAGMA user_version").fetchone()
+            [n_schema_changes] = database.execute("PRAGMA schema_version").fetchone()
+            if n_schema_changes and owner != _APPLICATION_ID:
                 raise self._error("it belongs to another program")
             if version > len(_MIGRATIONS):
                 raise self._error("a newer topicset wrote it; upgrade topicset")

@@ -20,27 +20,34 @@ from topicset.web.service import Service
 
 Format = Literal["csv", "xlsx", "jsonl", "parquet"]
 Name = Annotated[str, Field(max_length=1000)]
-Offset = Annotated[int, Query(ge=0)]
+Offset = Annotated[int, Query(ge=0, alias="at")]
 
 _HISTORY_PAGE = 50
 
 
 class GroupChoice(Body):
+    """The name that a person gave a group, and the members that they left ticked."""
+
     topic: Name
     members: list[Name]
     keep_likely: bool = True
 
 
 class TopicChoice(Body):
+    """The topics that a person chose for a document."""
+
     topics: list[Name] = Field(max_length=1000)
 
 
 class NameChoice(Body):
+    """A topic to rename or merge, and its new name."""
+
     old: Name
     new: Name
 
 
 def review_app(review: Review, token: str | None = None) -> FastAPI:
+    """The app of `topicset review`: its pages and downloads, beside the tagging API."""
     warmed(review.round.tagger)
     app = base_app(Service(lambda: review.round.tagger, Metrics()), token)
     retraining = Retraining(review)
@@ -55,23 +62,23 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
     def show(name: str, **values: Any) -> Response:
         return page(f"review/{name}.html", review=review, **values)
 
-    def show_queue(name: str, queue: list[int], at: int) -> Response:
-        at = min(at, len(queue) - 1)
-        card = card_for(review, queue[at]) if queue else None
+    def show_queue(name: str, queue: list[int], offset: int) -> Response:
+        offset = min(offset, len(queue) - 1)
+        card = card_for(review, queue[offset]) if queue else None
         pieces = evidence_pieces(card.document.text[:SHOWN_CHARACTERS], card.evidence) if card else []
-        return show(name, card=card, pieces=pieces, at=at, waiting=len(queue))
+        return show(name, card=card, pieces=pieces, offset=offset, waiting=len(queue))
 
     @router.get("/")
     def groups() -> Response:
         return show("groups")
 
     @router.get("/unsure")
-    def unsure(at: Offset = 0) -> Response:
-        return show_queue("unsure", review.unsure(), at)
+    def unsure(offset: Offset = 0) -> Response:
+        return show_queue("unsure", review.unsure(), offset)
 
     @router.get("/suspects")
-    def suspects(at: Offset = 0) -> Response:
-        return show_queue("suspects", review.suspects(), at)
+    def suspects(offset: Offset = 0) -> Response:
+        return show_queue("suspects", review.suspects(), offset)
 
     @router.get("/topics")
     def topics() -> Response:
@@ -79,15 +86,15 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
 
     @router.get("/model")
     def model() -> Response:
-        return show("model", status_now=retraining.status, formats=get_args(Format))
+        return show("model", training=retraining.status, formats=get_args(Format))
 
     @router.get("/try")
-    def trial() -> Response:
+    def try_text() -> Response:
         return show("try")
 
     @router.get("/history")
-    def history(at: Offset = 0) -> Response:
-        return show("history", at=at, size=_HISTORY_PAGE)
+    def history(offset: Offset = 0) -> Response:
+        return show("history", offset=offset, page_size=_HISTORY_PAGE)
 
     return router
 
@@ -132,8 +139,9 @@ def _downloads(review: Review) -> APIRouter:
     router = APIRouter(prefix="/export")
     documents = review.documents
 
-    def download(content: bytes, after: str, ending: str) -> Response:
-        name = quote(f"{after.partition('.')[0] or 'topicset'}-reviewed.{ending}", errors="replace")
+    def download(content: bytes, source_name: str, suffix: str) -> Response:
+        stem = source_name.partition(".")[0] or "topicset"
+        name = quote(f"{stem}-reviewed.{suffix}", errors="replace")
         headers = {"content-disposition": f"attachment; filename*=UTF-8''{name}"}
         return Response(content, headers=headers, media_type="application/octet-stream")
 

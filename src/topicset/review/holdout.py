@@ -18,48 +18,60 @@ from topicset.tagging.folds import assign_folds
 from topicset.tagging.tagger import Tagger
 
 _FOLDS = 5  # one is held out
-_FEWEST = 10  # different tagged texts
+_FEWEST_TEXTS = 10  # different tagged texts
 
 
 class Effect(NamedTuple):
+    """Held-out quality without the decisions, and with them."""
+
     before: Quality
     after: Quality
 
 
-class Yardstick:
-    """The held-out documents keep the tags of their file, so that agreeing with the tagger cannot raise its score."""
+class Holdout:
+    """A fixed test set from the reference.
+
+    Its documents keep the tags of their file, so that agreeing with the tagger cannot raise its score.
+    """
 
     def __init__(self, documents: ReviewDocuments, store: Store, untrained: Tagger, progress: Progress) -> None:
         self._documents = documents
         self._untrained = untrained
         tagged = [document for document in documents.all if not document.is_new and document.topics is not None]
         self._keys = _frozen_keys(tagged, store, untrained.random_state)
-        self._held = [document for document in tagged if document.key in self._keys]
+        self._held_out = [document for document in tagged if document.key in self._keys]
         self._before = self._predict([document.topics for document in documents.all], progress)
 
     def measure(self, ledger: Ledger, progress: Progress) -> Effect:
-        """Renamings apply to the truth and to both sides, so that a merge is no gain by itself."""
-        truth = [ledger.renamed(document.topics or ()) for document in self._held]
-        after = self._predict(ledger.topics, progress) if ledger.lessons else self._before
+        """Quality before and after. Renamings apply to the truth and to both, so a merge is no gain by itself."""
+        truth = [ledger.renamed(document.topics or ()) for document in self._held_out]
+        after = self._predict(ledger.topics, progress) if ledger.training_decisions else self._before
         return Effect(evaluate(truth, map(ledger.renamed, self._before)), evaluate(truth, after))
 
     def _predict(self, topics: Sequence[Topics], progress: Progress) -> list[list[str]]:
         documents = self._documents.all
-        taught = [None if document.key in self._keys else own for document, own in zip(documents, topics, strict=True)]
-        tagger = copy(self._untrained).fit([document.text for document in documents], taught, progress=progress)
-        return tagger.predict([document.text for document in self._held])
+        training_topics = [
+            None if document.key in self._keys else topic_set
+            for document, topic_set in zip(documents, topics, strict=True)
+        ]
+        texts = [document.text for document in documents]
+        tagger = copy(self._untrained).fit(texts, training_topics, progress=progress)
+        return tagger.predict([document.text for document in self._held_out])
 
 
 def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[str]:
-    """Drawn once and stored. It is drawn again only for a reference that has lost most of it, or most of the rest."""
+    """The held-out keys, drawn once and stored. They are drawn again if most are gone, or most of the rest."""
     present = {document.key for document in tagged}
     stored = store.held_out()
-    if len(present) < _FEWEST:
-        raise InputError(f"A review needs {_FEWEST} different tagged texts in the reference, and has {len(present)}.")
-    if len(stored) < 2 * len(stored & present) <= len(present):
+    if len(present) < _FEWEST_TEXTS:
+        raise InputError(
+            f"A review needs {_FEWEST_TEXTS} different tagged texts in the reference, and has {len(present)}."
+        )
+    n_remaining = len(stored & present)
+    if len(stored) / 2 < n_remaining <= len(present) / 2:
         return stored
     sets = [document.topics or [] for document in tagged]
-    names = sorted({topic for own in sets for topic in own})
+    names = sorted({topic for topic_set in sets for topic in topic_set})
     rows = Featurizer.fit([document.text for document in tagged], "tf")[1]
     folds = assign_folds(rows, TopicSets.from_names(sets, names), _FOLDS, np.random.default_rng(seed))
     keys = {tagged[position].key for position in np.flatnonzero(folds == 0).tolist()}
