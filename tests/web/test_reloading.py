@@ -31,6 +31,25 @@ def test_a_bad_file_is_tried_once_and_a_good_one_after_it_is_loaded(model, shout
     assert watched.tagger.topics_ == shouting.topics_
 
 
+@pytest.mark.parametrize("change", ["the link to the folder", "the target of the link"])
+def test_a_change_behind_a_link_is_loaded(change, model, shouting, tmp_path):
+    for version in "old", "new":
+        (tmp_path / version).mkdir()
+    shutil.copy(model, tmp_path / "old" / "model")
+    shouting.save(tmp_path / "new" / "model")
+    (tmp_path / "current").symlink_to("old")
+    (tmp_path / "next").symlink_to("new")
+    path = tmp_path / "live"
+    path.symlink_to("current/model")
+    watched = WatchedModel(path, lambda: Tagger.load(path), Metrics())
+    if change == "the link to the folder":
+        (tmp_path / "next").replace(tmp_path / "current")
+    else:
+        (tmp_path / "new" / "model").replace(tmp_path / "old" / "model")
+    watched.refresh()
+    assert watched.tagger.topics_ == shouting.topics_
+
+
 def test_no_request_is_dropped_while_the_model_changes_and_no_text_is_logged(launch, model, shouting, tmp_path):
     path, finished = shutil.copy(model, tmp_path / "live"), threading.Event()
     server = launch("serve", path)

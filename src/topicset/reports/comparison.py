@@ -11,7 +11,7 @@ from topicset.reports.rendering import write_report
 
 
 def write_comparison(path: Path, results: Mapping[str, Comparison], *, file: str, settings: Mapping[str, str]) -> None:
-    """`results` come best first. `settings` describes what each method picked most often."""
+    """Write the report of a comparison. `results` come best first; `settings` says what each picked most often."""
     write_report(
         path,
         "comparison.html",
@@ -30,5 +30,7 @@ def _learning_curves(results: Mapping[str, Comparison], measure: str) -> Chart:
         curve = result.mean_curve(measure).items()
         points = [Point(size, score, f"{method}: {score:.3f} with {size:,} documents") for size, score in curve]
         series.append(Series(method, points, colour, line=True, radius=3))
-    sizes, scores, _ = zip(*(point for own in series for point in own.points), strict=True)
-    return plot(Axis.around("Training documents", [0, *sizes]), Axis.around(MEASURES[measure], scores), series)
+    all_points = [point for curve_series in series for point in curve_series.points]
+    x = Axis.around("Training documents", [0, *(point.x for point in all_points)])
+    y = Axis.around(MEASURES[measure], (point.y for point in all_points))
+    return plot(x, y, series)

@@ -23,6 +23,8 @@ _BATCH = 1000  # documents whose probabilities are in memory at once
 
 
 class Evaluation(NamedTuple):
+    """A tagger's answers for some documents, beside their true topics."""
+
     tagger: Tagger
     texts: Any
     truth: Sets
@@ -31,6 +33,8 @@ class Evaluation(NamedTuple):
 
 
 class Confusion(NamedTuple):
+    """How many documents lost one topic and were wrongly given another."""
+
     missed: str
     given: str
     documents: int
@@ -45,6 +49,7 @@ class Bin(NamedTuple):
 
 
 def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: str, warnings: Sequence[str]) -> None:
+    """Write the report of an evaluation. `model` and `file` are the names to show."""
     tagger, texts, truth, predicted, quality = evaluation
     write_report(
         path,
@@ -71,34 +76,46 @@ def confusions(truth: Sets, predicted: Sets) -> list[Confusion]:
 
 
 def calibration(tagger: Tagger, texts: Any, truth: Sets) -> list[Bin]:
-    learnt = set(tagger.topics_)
-    totals = np.zeros((3, _BINS))
+    """A reliability diagram's bins, over every pair of a document and a known topic. Empty bins are left out."""
+    known_topics = set(tagger.topics_)
+    n_pairs = np.zeros(_BINS, np.int64)
+    n_true = np.zeros(_BINS, np.int64)
+    probability_sums = np.zeros(_BINS)
     for first in range(0, len(truth), _BATCH):
-        chances = tagger.predict_proba(texts[first : first + _BATCH])
-        known = [[topic for topic in own if topic in learnt] for own in truth[first : first + _BATCH]]
-        true = TopicSets.from_names(known, tagger.topics_)
-        totals[1] += np.bincount(_bins(chances[true.documents, true.topics]), minlength=_BINS)
-        notable = chances[chances > 0.5 / _BINS]  # the rest, nearly all with many topics, need only a sum
-        totals[::2] += [np.bincount(_bins(notable), weights, _BINS) for weights in (notable, None)]
-        totals[::2, 0] += chances.sum(dtype=np.float64) - notable.sum(dtype=np.float64), chances.size - len(notable)
-    return [Bin(chance / pairs, true / pairs, int(pairs)) for chance, true, pairs in totals.T.tolist() if pairs]
+        batch = slice(first, first + _BATCH)
+        probabilities = tagger.predict_proba(texts[batch])
+        known_sets = [[topic for topic in topics if topic in known_topics] for topics in truth[batch]]
+        true_sets = TopicSets.from_names(known_sets, tagger.topics_)
+        n_true += np.bincount(_bins(probabilities[true_sets.documents, true_sets.topics]), minlength=_BINS)
+
+        # With many topics nearly all probabilities are tiny, and those need only be summed into the first bin.
+        large = probabilities[probabilities > 0.5 / _BINS]
+        n_pairs += np.bincount(_bins(large), minlength=_BINS)
+        probability_sums += np.bincount(_bins(large), large, _BINS)
+        n_pairs[0] += probabilities.size - len(large)
+        probability_sums[0] += probabilities.sum(dtype=np.float64) - large.sum(dtype=np.float64)
+    bins = zip(probability_sums.tolist(), n_true.tolist(), n_pairs.tolist(), strict=True)
+    return [Bin(total / pairs, true / pairs, pairs) for total, true, pairs in bins if pairs]
 
 
-def _bins(chances: Floats) -> Integers:
-    return np.minimum(chances * _BINS, _BINS - 1).astype(np.int64)
+def _bins(probabilities: Floats) -> Integers:
+    return np.minimum(probabilities * _BINS, _BINS - 1).astype(np.int64)
 
 
 def _calibration_chart(bins: list[Bin]) -> Chart:
     points = [
-        Point(chance, true, f"Said {chance:.0%}; right in {true:.0%} of {pairs:,}") for chance, true, pairs in bins
+        Point(probability, share_true, f"Said {probability:.0%}; right in {share_true:.0%} of {pairs:,}")
+        for probability, share_true, pairs in bins
     ]
     ideal = Series("Ideal", [Point(0, 0), Point(1, 1)], colour=None, line=True, radius=0)
-    axes = Axis.of_shares("Stated probability"), Axis.of_shares("Share that was right")
-    return plot(*axes, [ideal, Series("This model", points, line=True)])
+    x = Axis.of_shares("Stated probability")
+    y = Axis.of_shares("Share that was right")
+    return plot(x, y, [ideal, Series("This model", points, line=True)])
 
 
 def _frequency_chart(quality: Quality) -> Chart:
-    present = {topic: own for topic, own in quality.per_topic.items() if own.support}
-    points = [Point(own.support, own.f1, f"{topic}: F1 {own.f1:.3f}") for topic, own in present.items()]
-    counts = Axis.of_counts("Documents with the topic", max((own.support for own in present.values()), default=1))
-    return plot(counts, Axis.of_shares("F1"), [Series("Topics", points)])
+    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support}
+    points = [Point(scores.support, scores.f1, f"{topic}: F1 {scores.f1:.3f}") for topic, scores in present.items()]
+    largest_support = max((scores.support for scores in present.values()), default=1)
+    x = Axis.of_counts("Documents with the topic", largest_support)
+    return plot(x, Axis.of_shares("F1"), [Series("Topics", points)])

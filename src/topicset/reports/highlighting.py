@@ -8,18 +8,21 @@ from topicset.tagging.explanation import Explanation
 
 
 class Piece(NamedTuple):
+    """A stretch of a text, plain or highlighted."""
+
     text: str
     mark: int | None = None  # the position of the topic that it speaks for
 
 
 def evidence_pieces(text: str, explanations: Sequence[Explanation]) -> list[Piece]:
-    """Words that speak for several topics are marked for the one that they help most."""
+    """Highlight the words that speak for each topic. One that speaks for several goes to the one it helps most."""
     spans = ((span, mark) for mark, explanation in enumerate(explanations) for span in explanation.spans)
     ordered = sorted(spans, key=lambda marked: (marked[0].start, -marked[0].weight))
     return _cut(text, ((span.start, span.end, mark) for span, mark in ordered))
 
 
 def keyword_pieces(text: str, keywords: Sequence[str]) -> list[Piece]:
+    """Highlight the keywords in a text, whatever their case."""
     if not keywords:
         return [Piece(text)]
     # \b would miss every keyword in a script without spaces.
@@ -30,9 +33,11 @@ def keyword_pieces(text: str, keywords: Sequence[str]) -> list[Piece]:
 
 def _cut(text: str, marks: Iterable[tuple[int, int, int]]) -> list[Piece]:
     pieces = []
-    done = 0
+    position = 0
     for start, end, mark in marks:
-        if end > done:
-            pieces += [Piece(text[done:start]), Piece(text[max(start, done) : end], mark)]
-            done = end
-    return [piece for piece in (*pieces, Piece(text[done:])) if piece.text]
+        if end > position:
+            pieces.append(Piece(text[position:start]))
+            pieces.append(Piece(text[max(start, position) : end], mark))
+            position = end
+    pieces.append(Piece(text[position:]))
+    return [piece for piece in pieces if piece.text]

@@ -21,7 +21,7 @@ _MEANINGS = {
 
 
 def environment(*packages: str) -> Environment:
-    """The shared templates, and those of `packages`."""
+    """A Jinja environment with the shared templates and filters, and the templates of `packages`."""
     templates = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "topicset.reports")]),
         autoescape=True,
@@ -43,10 +43,12 @@ def environment(*packages: str) -> Environment:
 
 @cache
 def stylesheet() -> str:
+    """The CSS of the reports and the site."""
     return resources.files("topicset.reports").joinpath("style.css").read_text(encoding="utf-8")
 
 
 def write_report(path: Path, template: str, **values: Any) -> None:
+    """Fill a template and write it as one HTML file that needs no other."""
     page = environment().get_template(template).render(stylesheet=stylesheet(), **values)
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))  # a file's name need not be valid Unicode

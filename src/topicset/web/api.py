@@ -15,13 +15,15 @@ from topicset.web.service import Service
 
 
 class _DirectRoute(APIRoute):
-    """Is in the spec like any other, but hands the request straight to its endpoint, which parses the body itself."""
+    """A route in the spec like any other, whose endpoint gets the raw request and parses the body itself."""
 
     def get_route_handler(self) -> Callable[..., Any]:
         return self.endpoint
 
 
 def add_api(app: FastAPI, service: Service) -> None:
+    """Add the routes that programs call: tagging, the topics, health and metrics."""
+
     async def tag(request: Request) -> Response:
         """Give each text its topics."""
         return Response(await service.answer(_parse(await request.body())), media_type="application/json")
@@ -58,7 +60,7 @@ def add_api(app: FastAPI, service: Service) -> None:
 
 
 def _parse(body: bytes) -> TagRequest:
-    """In one pass, where FastAPI would take two; and whatever the Content-Type, since curl -d sends another."""
+    """Validate a body in one pass, where FastAPI takes two. Content-Type is ignored, since curl -d sends another."""
     try:
         return TagRequest.model_validate_json(body)
     except ValidationError as error:

@@ -17,7 +17,7 @@ from topicset.web.service import Service
 
 
 def base_app(service: Service, token: str | None) -> FastAPI:
-    """What `serve` and `review` have in common. FastAPI's own docs pages are off: they load from a CDN."""
+    """The app that `serve` and `review` both build on. FastAPI's docs pages are off, since they load from a CDN."""
     app = FastAPI(
         title="topicset",
         summary="Give each document its set of topics.",
@@ -29,8 +29,8 @@ def base_app(service: Service, token: str | None) -> FastAPI:
     )
     add_api(app, service)
     app.include_router(shared_routes(service))
-    for kind in HTTPException, RequestValidationError, InputError, ClientDisconnect:
-        app.add_exception_handler(kind, _explain_refusal)
+    for error_type in HTTPException, RequestValidationError, InputError, ClientDisconnect:
+        app.add_exception_handler(error_type, _explain_refusal)
     app.add_middleware(Guards, token=token)
     app.add_middleware(Timing, metrics=service.metrics)
     if token:
@@ -42,11 +42,13 @@ def base_app(service: Service, token: str | None) -> FastAPI:
 
 
 def serving_app(service: Service, model_name: str, token: str | None = None) -> FastAPI:
+    """The app of `topicset serve`: the API, and a page for trying a text."""
     app = base_app(service, token)
 
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> Response:
-        return page("serve.html", name=model_name, tagger=service.current(), url=request.base_url, locked=bool(token))
+        tagger = service.current()
+        return page("serve.html", name=model_name, tagger=tagger, url=request.base_url, needs_token=bool(token))
 
     return app
 
@@ -70,7 +72,7 @@ async def _explain_refusal(request: Request, error: Exception) -> Response:
 
 def _first_mistake(error: RequestValidationError) -> str:
     mistakes = error.errors()
-    if any(own["loc"] == ("texts",) and own["type"] in ("missing", "list_type") for own in mistakes):
+    if any(mistake["loc"] == ("texts",) and mistake["type"] in ("missing", "list_type") for mistake in mistakes):
         return 'Send {"texts": ["..."]}: a list, even for one text.'
     place = ".".join(str(part)[:50] for part in mistakes[0]["loc"] if part != "body")
     return f"{place or 'body'}: {mistakes[0]['msg']}."

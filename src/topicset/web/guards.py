@@ -28,7 +28,7 @@ _HEADERS = [
 
 
 def is_loopback(host: str) -> bool:
-    """Names other than localhost are not looked up: whoever controls a name can point it here."""
+    """Whether a host is this machine. Names other than localhost are not looked up, since anyone can point one here."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -36,7 +36,7 @@ def is_loopback(host: str) -> bool:
 
 
 class Guards:
-    """ASGI middleware. Without a token, only requests addressed to loopback are answered."""
+    """ASGI middleware that checks host, origin, token and size. Without a token, only loopback is answered."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
@@ -52,7 +52,7 @@ class Guards:
             await send(message)
 
         respond = self._refusal(scope) or self._app
-        return await respond(scope, _limited(receive), send_with_headers)
+        return await respond(scope, _with_size_limit(receive), send_with_headers)
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = dict(scope["headers"])
@@ -82,7 +82,7 @@ def _names_loopback(host: bytes) -> bool:
 
 
 def _is_from_another_site(headers: dict[bytes, bytes], host: bytes) -> bool:
-    """Another site may link to a page here, but may not fetch, embed or post."""
+    """Whether another site fetches, embeds or posts. It may only link to a page here."""
     if (origin := headers.get(b"origin")) is not None:
         return origin.partition(b"://")[2].lower() != host.lower()
     foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
@@ -99,7 +99,7 @@ def _offered_token(authorization: bytes) -> bytes:
     return credentials.strip() if scheme.lower() == b"bearer" else b""
 
 
-def _limited(receive: Receive) -> Receive:
+def _with_size_limit(receive: Receive) -> Receive:
     """A chunked body states no length, so it is counted as it arrives."""
     size = 0
 

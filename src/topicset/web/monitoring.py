@@ -6,15 +6,22 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_SECONDS = 0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60
+_BUCKET_SECONDS = 0.0005, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60
 
 
 class Metrics:
+    """A server's counters and histograms, in a registry of their own."""
+
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
+        registry = CollectorRegistry()
+        self.registry = registry
         ProcessCollector(registry=registry)
         self.requests = Histogram(
-            "topicset_request_seconds", "Time to answer.", ["route", "status"], buckets=_SECONDS, registry=registry
+            "topicset_request_seconds",
+            "Time to answer.",
+            ["route", "status"],
+            buckets=_BUCKET_SECONDS,
+            registry=registry,
         )
         self.documents = Counter("topicset_documents", "Documents tagged.", registry=registry)
         self.unsure = Counter("topicset_documents_for_review", "Documents marked needs_review.", registry=registry)
@@ -45,4 +52,5 @@ class Timing:
         try:
             return await self._app(scope, receive, send_noting_status)
         finally:
-            self._histogram(getattr(scope.get("route"), "path", "other"), status).observe(time.perf_counter() - start)
+            route = getattr(scope.get("route"), "path", "other")
+            self._histogram(route, status).observe(time.perf_counter() - start)

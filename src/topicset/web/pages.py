@@ -14,23 +14,27 @@ from topicset.web.service import Service
 
 SHOWN_CHARACTERS = 50_000  # of one text
 
-_RUNNERS_UP = 4
-_WORTH_SHOWING = 0.01
+_MOST_OTHER_TOPICS = 4
+_LEAST_SHOWN_PROBABILITY = 0.01
 
 _templates = environment("topicset.web")
 _templates.globals["SHOWN_CHARACTERS"] = SHOWN_CHARACTERS
 
 
 class TryRequest(Body):
+    """A text that was typed into the page."""
+
     text: str = Field(max_length=limits.DOCUMENT_SIZE)
 
 
 def page(template: str, status: int = 200, **values: Any) -> Response:
+    """A template as an HTML response."""
     html = _templates.get_template(template).render(values)
     return Response(html.encode(errors="replace"), status, media_type="text/html")
 
 
 def shared_routes(service: Service) -> APIRouter:
+    """The routes that both sites' pages need."""
     router = APIRouter(include_in_schema=False)
     script = resources.files("topicset.web").joinpath("static", "site.js").read_bytes()
 
@@ -43,19 +47,26 @@ def shared_routes(service: Service) -> APIRouter:
         return Response(script, media_type="text/javascript")
 
     @router.post("/try")
-    def try_text(trial: TryRequest) -> Response:
+    def try_text(request: TryRequest) -> Response:
+        text = request.text
         tagger = service.current()
-        given = tagger.explain(trial.text, min_precision=service.min_precision)
-        chances = dict(zip(tagger.topics_, tagger.predict_proba([trial.text])[0].tolist(), strict=True))
-        others = sorted(chances.keys() - {own.topic for own in given}, key=lambda topic: (-chances[topic], topic))
+        explanations = tagger.explain(text, min_precision=service.min_precision)
+        probabilities = dict(zip(tagger.topics_, tagger.predict_proba([text])[0].tolist(), strict=True))
         return page(
             "tried.html",
-            given=given,
-            others={topic: chances[topic] for topic in others[:_RUNNERS_UP] if chances[topic] >= _WORTH_SHOWING},
-            unsure=tagger.tag([trial.text], min_precision=service.min_precision).needs_review[0],
-            known=any(chances.values()),
-            pieces=evidence_pieces(trial.text[:SHOWN_CHARACTERS], given),
-            length=len(trial.text),
+            given=explanations,
+            others=_runners_up(probabilities, {explanation.topic for explanation in explanations}),
+            needs_review=tagger.tag([text], min_precision=service.min_precision).needs_review[0],
+            has_known_words=any(probabilities.values()),
+            pieces=evidence_pieces(text[:SHOWN_CHARACTERS], explanations),
+            length=len(text),
         )
 
     return router
+
+
+def _runners_up(probabilities: dict[str, float], given: set[str]) -> dict[str, float]:
+    """The likeliest topics that were not given, with their probabilities."""
+    others = [topic for topic in probabilities.keys() - given if probabilities[topic] >= _LEAST_SHOWN_PROBABILITY]
+    others.sort(key=lambda topic: (-probabilities[topic], topic))
+    return {topic: probabilities[topic] for topic in others[:_MOST_OTHER_TOPICS]}

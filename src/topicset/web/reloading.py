@@ -1,4 +1,8 @@
-"""Keep a warm tagger in step with its file."""
+"""Keep a warm tagger in step with its file.
+
+The file is polled with `stat`, which follows links and works on network file systems. A watcher of folders, such as
+watchfiles, misses a replaced target of a link and a swapped link higher up the path, which is how models are deployed.
+"""
 
 import logging
 import threading
@@ -24,22 +28,25 @@ def warmed(tagger: Tagger) -> Tagger:
 
 
 class WatchedModel:
-    """`tagger` is replaced in one assignment, once its successor is warm. A request keeps the one it began with."""
+    """A tagger that is loaded again whenever its file changes.
+
+    `tagger` is replaced in one assignment, once its successor is warm. A request keeps the one it began with.
+    """
 
     def __init__(self, path: Path, load: Callable[[], Tagger], metrics: Metrics) -> None:
         self._path = path
         self._load = load
         self._metrics = metrics
-        self._seen = self._signature()  # before loading, so that a replacement during the load is noticed
+        self._last_signature = self._signature()  # before loading, so that a replacement during the load is noticed
         self.tagger = warmed(load())
         metrics.loaded.set_to_current_time()
 
     def refresh(self) -> None:
         """Load the file if it has changed. Each version of it is tried once."""
         signature = self._signature()
-        if signature == self._seen:
+        if signature == self._last_signature:
             return
-        self._seen = signature
+        self._last_signature = signature
         try:
             self.tagger = warmed(self._load())
         except Exception as error:  # whatever is wrong with the new file, the old model must keep serving
@@ -52,6 +59,7 @@ class WatchedModel:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Refresh in a background thread for as long as the block lasts."""
         stopped = threading.Event()
 
         def watch() -> None:

@@ -12,12 +12,14 @@ Goal: Any = Literal[tuple(GOALS)]
 
 
 class Body(BaseModel):
-    """A misspelt field is an error, not an option silently ignored."""
+    """The body of a request, in which a misspelt field is an error and not an option silently ignored."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class TagRequest(Body):
+    """Texts to tag, and how."""
+
     texts: list[str] = Field(
         max_length=BATCH_TEXTS, fail_fast=True, description="One text or many.", examples=[["Where is my parcel?"]]
     )
@@ -29,6 +31,8 @@ class TagRequest(Body):
 
 
 class Span(BaseModel):
+    """A stretch of a text that speaks for a topic."""
+
     start: int = Field(description="In Unicode code points.")
     end: int
     text: str
@@ -36,29 +40,41 @@ class Span(BaseModel):
 
 
 class Tag(BaseModel):
+    """A topic that a text was given."""
+
     topic: str
     probability: float
     spans: list[Span] = Field(default_factory=list, description="Strongest first. Present only with explain.")
 
 
 class Result(BaseModel):
+    """One text's tags."""
+
     topics: list[Tag] = Field(description="Best first.")
     needs_review: bool = Field(description="No tag is more likely than not, or min_precision withheld one.")
 
 
 class TagResponse(BaseModel):
+    """The tags of all the texts in a request."""
+
     results: list[Result] = Field(description="One for each text, in order.")
 
 
 class TopicList(BaseModel):
+    """The model's topics, method and goal."""
+
     topics: list[str]
     method: str
     goal: str
 
 
 class Health(BaseModel):
+    """The answer of a server that is ready."""
+
     status: Literal["ok"] = "ok"
 
 
 class Problem(BaseModel):
+    """Why a request was refused."""
+
     detail: str

@@ -13,10 +13,12 @@ from starlette.types import ASGIApp
 from topicset.errors import InputError
 from topicset.web.guards import is_loopback
 
-_GRACE = 10  # seconds that requests in flight get to finish, once the server is told to stop
+_GRACE_SECONDS = 10  # for requests in flight to finish, once the server is told to stop
 
 
 class Listener(NamedTuple):
+    """An open port, with its address and the token that requests need, if any."""
+
     socket: socket.socket
     url: str
     token: str | None
@@ -31,7 +33,7 @@ class Listener(NamedTuple):
             server_header=False,
             proxy_headers=False,
             ws="none",
-            timeout_graceful_shutdown=_GRACE,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         uvicorn.Server(config).run([self.socket])
 
@@ -42,7 +44,9 @@ def listening(host: str, port: int) -> Iterator[Listener]:
     token = os.environ.get("TOPICSET_TOKEN", "").strip() or None
     if token is None and not is_loopback(host):
         raise InputError(f"Other machines could reach {host!r}, so it needs a token. Set TOPICSET_TOKEN to a secret.")
-    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    is_ipv6 = ":" in host
+    family = socket.AF_INET6 if is_ipv6 else socket.AF_INET
+    name = f"[{host}]" if is_ipv6 else host
     try:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:

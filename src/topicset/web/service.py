@@ -22,7 +22,7 @@ _FEW_TEXTS = 32
 _FEW_CHARACTERS = 32_000
 
 
-class _Choice(NamedTuple):
+class _Decoding(NamedTuple):
     """How to choose sets. Requests that agree on it can be tagged together."""
 
     goal: str | None
@@ -30,52 +30,64 @@ class _Choice(NamedTuple):
 
 
 class Service:
+    """Tags the texts of requests: small ones together on the event loop, and large ones on threads.
+
+    Args:
+        current: gives the tagger, which is another once the model is replaced.
+        min_precision: for requests that name none.
+    """
+
     def __init__(self, current: Callable[[], Tagger], metrics: Metrics, min_precision: float | None = None) -> None:
-        """`current` gives another tagger once the model is replaced. `min_precision` is for requests that name none."""
         self.current = current
         self.metrics = metrics
         self.min_precision = min_precision
         self._workers = ThreadPoolExecutor(thread_count(current().n_jobs), "tagging")
-        self._waiting: dict[_Choice, list[tuple[list[str], asyncio.Future[Results]]]] = {}
+        self._waiting: dict[_Decoding, list[tuple[list[str], asyncio.Future[Results]]]] = {}
 
     async def answer(self, request: TagRequest) -> bytes:
-        """The response as JSON."""
+        """Tag the texts of a request, and give the response as JSON."""
         texts = request.texts
         loop = asyncio.get_running_loop()
-        choice = _Choice(request.goal, request.min_precision or self.min_precision)
+        decoding = _Decoding(request.goal, request.min_precision or self.min_precision)
         is_small = len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS
         if request.explain or not is_small or self.current().embeddings is not None:
             work = self._explain if request.explain else self._tag
-            return await loop.run_in_executor(self._workers, lambda: _as_json(work(self.current(), texts, choice)))
-        if choice not in self._waiting:
-            self._waiting[choice] = []
-            loop.call_soon(self._tag_waiting, choice)
-        answered: asyncio.Future[Results] = loop.create_future()
-        self._waiting[choice].append((texts, answered))
-        return _as_json(await answered)
+            return await loop.run_in_executor(self._workers, lambda: _as_json(work(self.current(), texts, decoding)))
+        if decoding not in self._waiting:
+            self._waiting[decoding] = []
+            loop.call_soon(self._tag_waiting, decoding)
+        future: asyncio.Future[Results] = loop.create_future()
+        self._waiting[decoding].append((texts, future))
+        return _as_json(await future)
 
-    def _tag_waiting(self, choice: _Choice) -> None:
+    def _tag_waiting(self, decoding: _Decoding) -> None:
         """Small requests that arrived in one turn of the event loop share a call. None waits for others to come."""
-        waiting = [(texts, answered) for texts, answered in self._waiting.pop(choice) if not answered.cancelled()]
+        waiting = [(texts, future) for texts, future in self._waiting.pop(decoding) if not future.cancelled()]
         try:
-            results = iter(self._tag(self.current(), [text for texts, _ in waiting for text in texts], choice))
+            all_texts = [text for texts, _ in waiting for text in texts]
+            results = iter(self._tag(self.current(), all_texts, decoding))
         except Exception as error:
-            for _, answered in waiting:
-                answered.set_exception(error)
+            for _, future in waiting:
+                future.set_exception(error)
         else:
-            for texts, answered in waiting:
-                answered.set_result(list(islice(results, len(texts))))
+            for texts, future in waiting:
+                future.set_result(list(islice(results, len(texts))))
 
-    def _tag(self, tagger: Tagger, texts: list[str], choice: _Choice) -> Results:
-        tags = tagger.tag(texts, *choice)
+    def _tag(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
+        tags = tagger.tag(texts, *decoding)
         self._count(tags.needs_review)
+        scored_sets = map(zip, tags.topics, tags.probabilities)
         return [
-            {"topics": [{"topic": topic, "probability": chance} for topic, chance in pairs], "needs_review": unsure}
-            for pairs, unsure in zip(map(zip, tags.topics, tags.probabilities), tags.needs_review, strict=True)
+            {
+                "topics": [{"topic": topic, "probability": probability} for topic, probability in scored_set],
+                "needs_review": needs_review,
+            }
+            for scored_set, needs_review in zip(scored_sets, tags.needs_review, strict=True)
         ]
 
-    def _explain(self, tagger: Tagger, texts: list[str], choice: _Choice) -> Results:
-        results = [own for part in tagger.label_explained(texts, *choice) for own in _explained(part, tagger.topics_)]
+    def _explain(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
+        batches = tagger.label_explained(texts, *decoding)
+        results = [result for batch in batches for result in _explained(batch, tagger.topics_)]
         self._count([result["needs_review"] for result in results])
         return results
 
@@ -85,19 +97,23 @@ class Service:
 
 
 @collector_paused()
-def _explained(part: Explained, names: list[str]) -> Results:
-    sets, chances = part.labels
-    firsts, *columns = (column.tolist() for column in part.spans)
+def _explained(batch: Explained, names: list[str]) -> Results:
+    sets, probabilities = batch.labels
+    span_starts, *columns = (column.tolist() for column in batch.spans)
     spans = [
         {"start": start, "end": end, "weight": weight, "text": text}
-        for start, end, weight, text in zip(*columns, part.quotes(), strict=True)
+        for start, end, weight, text in zip(*columns, batch.quotes(), strict=True)
     ]
+    scored_topics = zip(sets.topics.tolist(), probabilities.tolist(), pairwise(span_starts), strict=True)
     tags = [
-        {"topic": names[topic], "probability": chance, "spans": spans[first:last]}
-        for topic, chance, (first, last) in zip(sets.topics.tolist(), chances.tolist(), pairwise(firsts), strict=True)
+        {"topic": names[topic], "probability": probability, "spans": spans[first:last]}
+        for topic, probability, (first, last) in scored_topics
     ]
-    flags = part.needs_review.tolist()
-    return [{"topics": own, "needs_review": unsure} for own, unsure in zip(sets.split(tags), flags, strict=True)]
+    flags = batch.needs_review.tolist()
+    return [
+        {"topics": tags_of_text, "needs_review": needs_review}
+        for tags_of_text, needs_review in zip(sets.split(tags), flags, strict=True)
+    ]
 
 
 def _as_json(results: Results) -> bytes:

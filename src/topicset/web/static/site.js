@@ -30,7 +30,7 @@ function toast(message, { failed = false, undoable = false } = {}) {
   toastTimer = setTimeout(() => (box.hidden = true), failed ? 10000 : 5000);
 }
 
-const complain = (error) => toast(error.message, { failed: true });
+const showError = (error) => toast(error.message, { failed: true });
 
 find("#toast button").addEventListener("click", () => find("[data-key=u]")?.click());
 
@@ -64,14 +64,14 @@ async function refresh(query = location.search) {
   }
   find("#page").replaceWith(page);
   history.replaceState(null, "", location.pathname + query);
-  followTraining().catch(complain);
+  followTraining().catch(showError);
 }
 
 // One step at a time, so that a second press cannot decide on a document that nobody has seen.
-async function step(work) {
+async function exclusively(work) {
   if (document.body.ariaBusy) return;
   document.body.ariaBusy = "true";
-  await work().catch(complain);
+  await work().catch(showError);
   document.body.ariaBusy = null;
 }
 
@@ -81,7 +81,7 @@ document.addEventListener("submit", (event) => {
   if (!action) return;
   event.preventDefault();
   const path = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
-  step(async () => {
+  exclusively(async () => {
     const answer = await (await send(path, action.body(new FormData(form)))).json();
     await refresh();
     if (action.done) toast(action.done, { undoable: "decision" in answer });
@@ -99,7 +99,7 @@ async function followTraining() {
   }
 }
 
-followTraining().catch(complain);
+followTraining().catch(showError);
 
 // The queues
 
@@ -107,7 +107,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-key]");
   if (!link) return;
   event.preventDefault();
-  step(() => refresh(link.search));
+  exclusively(() => refresh(link.search));
 });
 
 function addTopic(field) {
@@ -157,6 +157,6 @@ document.addEventListener("input", async ({ target }) => {
     const html = text.trim() ? await (await send("/try", { text: text.toWellFormed() })).text() : "";
     if (target.value === text) find("#tried").innerHTML = html;
   } catch (error) {
-    complain(error);
+    showError(error);
   }
 });
