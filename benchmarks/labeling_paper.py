@@ -22,7 +22,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.corpora import Split, paper_draw
 from benchmarks.timing import best_of_three, print_table
 from topicset import read
-from topicset.comparison import Comparison, Fold, Sample, run_trials
+from topicset.comparison import Comparison, Fold, TaggedDocuments, compare_on_folds
 from topicset.core.run import Run
 from topicset.estimators import BoosTexter, MaxMarginLabeler, OneVsRestSVM, ParametricMixture
 from topicset.features.documents import as_documents
@@ -62,7 +62,7 @@ def load(folder: Path) -> dict[str, Split]:
 def trials(corpus: Split, n_draws: int, n_train: int) -> list[Fold]:
     def trial(seed: int) -> Fold:
         train, validation, test = paper_draw(corpus, seed)
-        fit, *held = (Sample(as_documents(x), y) for x, y in (train.take(range(n_train)), validation, test))
+        fit, *held = (TaggedDocuments(as_documents(x), y) for x, y in (train.take(range(n_train)), validation, test))
         return Fold(fit, held[0], fit, held[1])
 
     return list(map(trial, range(n_draws)))
@@ -158,7 +158,7 @@ def main() -> None:
 
     def run(n_train: int) -> dict[str, dict[str, Comparison]]:
         return {
-            name: run_trials(
+            name: compare_on_folds(
                 trials(corpus, arguments.draws, n_train),
                 METHODS,
                 Run.of(0, None),

@@ -26,14 +26,20 @@ Predictor = Callable[[Documents], list[list[str]]]
 
 CURVE_SHARES = 0.125, 0.25, 0.5, 0.75  # of the training documents, as in the paper's figure 2
 _LARGEST_SIZE = 5
+_SUBFOLDS = 5  # in each fold, so that a fifth of the training documents can validate
 
 
-class Sample(NamedTuple):
+class TaggedDocuments(NamedTuple):
+    """Documents with their true topic sets."""
+
     documents: Documents
     sets: list[Collection[str]]
 
-    def take(self, positions: Integers) -> "Sample":
-        return Sample(take(self.documents, positions), [self.sets[position] for position in positions.tolist()])
+    def take(self, positions: Integers) -> "TaggedDocuments":
+        """The documents at these positions."""
+        return TaggedDocuments(
+            take(self.documents, positions), [self.sets[position] for position in positions.tolist()]
+        )
 
 
 @dataclass(frozen=True)
@@ -49,20 +55,18 @@ class Comparison:
     by_familiarity: dict[str, Quality]  # by whether training had that set
 
     def mean_curve(self, measure: str = "example_f1") -> dict[int, float]:
-        """By the first fold's numbers of training documents; the other folds' differ by a few."""
-        points = zip(*(curve.values() for curve in self.curve), strict=False)
-        return {
-            size: float(np.mean([getattr(own, measure) for own in point]))
-            for size, point in zip(self.curve[0], points, strict=False)
-        }
+        """The mean learning curve, by the first fold's numbers of training documents; the others' differ by a few."""
+        scores = [[getattr(quality, measure) for quality in curve.values()] for curve in self.curve]
+        means = [float(np.mean(at_one_size)) for at_one_size in zip(*scores, strict=False)]
+        return dict(zip(self.curve[0], means, strict=False))
 
     def spread(self, measure: str) -> tuple[float, float]:
-        """The mean over the folds, and the standard deviation."""
+        """A measure's mean over the folds, and its standard deviation."""
         values = [getattr(quality, measure) for quality in self.qualities]
         return float(np.mean(values)), float(np.std(values, ddof=min(1, len(values) - 1)))
 
 
-class _Outcome(NamedTuple):
+class _FoldResult(NamedTuple):
     settings: Parameters
     quality: Quality
     train_seconds: float
@@ -74,10 +78,10 @@ class _Outcome(NamedTuple):
 class Fold(NamedTuple):
     """One division of the data. Settings are picked by training on `fit` and measuring on `validation`."""
 
-    fit: Sample
-    validation: Sample
-    train: Sample
-    test: Sample
+    fit: TaggedDocuments
+    validation: TaggedDocuments
+    train: TaggedDocuments
+    test: TaggedDocuments
 
 
 def compare(
@@ -95,78 +99,86 @@ def compare(
     if unknown := set(methods) - set(METHODS):
         raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHODS)}.")
     documents, sets, names, _ = tagged_documents(as_documents(texts), topics)
-    whole = Sample(documents, sets)
+    whole = TaggedDocuments(documents, sets)
     run = Run.of(random_state, n_jobs, progress)
     numbered = TopicSets.from_names(sets, names)
     rows = Featurizer.fit(documents, "tf", n_jobs=n_jobs)[1]
-    fine = assign_folds(rows, numbered, 5 * n_folds, run.random)  # five in each fold, so that a fifth can validate
-    if n_folds < 2 or len(np.unique(fine)) < 5 * n_folds:
-        raise InputError("A comparison needs at least 2 folds, and 5 different tagged documents for each.")
+    subfolds = assign_folds(rows, numbered, _SUBFOLDS * n_folds, run.random)
+    if n_folds < 2 or len(np.unique(subfolds)) < _SUBFOLDS * n_folds:
+        raise InputError(f"A comparison needs at least 2 folds, and {_SUBFOLDS} different tagged documents for each.")
 
-    def trial(fold: int) -> Fold:
-        is_test = fine % n_folds == fold
-        validates = fine // n_folds == fold % 5
-        masks = ~is_test & ~validates, ~is_test & validates, ~is_test, is_test
-        return Fold(*(whole.take(np.flatnonzero(mask)) for mask in masks))
+    folds = []
+    for number in range(n_folds):
+        is_test = subfolds % n_folds == number
+        is_validation = subfolds // n_folds == number % _SUBFOLDS
+        fold = Fold(
+            fit=whole.take(np.flatnonzero(~is_test & ~is_validation)),
+            validation=whole.take(np.flatnonzero(~is_test & is_validation)),
+            train=whole.take(np.flatnonzero(~is_test)),
+            test=whole.take(np.flatnonzero(is_test)),
+        )
+        folds.append(fold)
+    return compare_on_folds(folds, list(dict.fromkeys(methods)), run, curves=curves)
 
-    return run_trials(list(map(trial, range(n_folds))), list(dict.fromkeys(methods)), run, curves=curves)
 
-
-def run_trials(
-    trials: Sequence[Fold],
+def compare_on_folds(
+    folds: Sequence[Fold],
     methods: Sequence[str],
     run: Run,
     *,
     curves: bool = False,
     topics: Sequence[str] | None = None,
 ) -> dict[str, Comparison]:
-    """`topics` are those that macro-F1 averages over; by default, those in each test part."""
+    """Compare methods on given folds. Macro F1 averages over `topics`; by default, those in each test part."""
     seed = int(run.random.integers(2**31))
-
-    def job(method: str, trial: Fold) -> _Outcome:
-        settings = _best_settings(method, trial, seed)
-        start = time.thread_time()
-        predict = _trainer(method, trial.train, seed)(settings)
-        trained = time.thread_time()
-        predicted = predict(trial.test.documents)
-        rate = len(predicted) / max(time.thread_time() - trained, 1e-6)
-        quality = evaluate(trial.test.sets, predicted, topics)
-        n_train = len(trial.train.sets)
-        curve = {}
-        order = np.random.default_rng(seed).permutation(n_train)
-        for size in (max(2, int(share * n_train)) for share in CURVE_SHARES if curves):
-            smaller = _trainer(method, trial.train.take(order[:size]), seed)(settings)
-            curve[size] = evaluate(trial.test.sets, smaller(trial.test.documents), topics)
-        return _Outcome(settings, quality, trained - start, rate, curve | {n_train: quality}, predicted)
-
     Tagger().fit(["a b", "c d"], [["x"], ["y"]]).predict(["a"])  # so that loading kernels is not timed
-    pairs = [(method, trial) for method in methods for trial in trials]
-    outcomes = list[_Outcome]()
-    for outcome in thread_map(lambda pair: job(*pair), pairs, run.n_jobs):
-        outcomes.append(outcome)
-        run.progress("Comparing", len(outcomes) / len(pairs))
-    results = {}
-    for number, method in enumerate(methods):
-        settings, qualities, seconds, rates, curve, predicted = map(
-            list, zip(*outcomes[number * len(trials) :][: len(trials)], strict=True)
-        )
-        results[method] = Comparison(
-            settings, qualities, seconds, rates, curve, *_breakdowns(trials, list(chain.from_iterable(predicted)))
-        )
-    return results
+    jobs = [(method, fold) for method in methods for fold in folds]
+    finished = thread_map(lambda job: _run_fold(*job, seed, curves, topics), jobs, run.n_jobs)
+    results: dict[str, list[_FoldResult]] = {method: [] for method in methods}
+    for n_done, ((method, _), result) in enumerate(zip(jobs, finished, strict=True), 1):
+        results[method].append(result)
+        run.progress("Comparing", n_done / len(jobs))
+    return {method: _combined(folds, fold_results) for method, fold_results in results.items()}
 
 
-def _best_settings(method: str, trial: Fold, seed: int) -> Parameters:
+def _run_fold(method: str, fold: Fold, seed: int, curves: bool, topics: Sequence[str] | None) -> _FoldResult:
+    settings = _best_settings(method, fold, seed)
+    start = time.thread_time()
+    predict = _trainer(method, fold.train, seed)(settings)
+    trained = time.thread_time()
+    predicted = predict(fold.test.documents)
+    documents_per_second = len(predicted) / max(time.thread_time() - trained, 1e-6)
+    quality = evaluate(fold.test.sets, predicted, topics)
+
+    n_train = len(fold.train.sets)
+    curve = {}
+    if curves:
+        order = np.random.default_rng(seed).permutation(n_train)
+        for share in CURVE_SHARES:
+            size = max(2, int(share * n_train))
+            predict = _trainer(method, fold.train.take(order[:size]), seed)(settings)
+            curve[size] = evaluate(fold.test.sets, predict(fold.test.documents), topics)
+    curve[n_train] = quality
+    return _FoldResult(settings, quality, trained - start, documents_per_second, curve, predicted)
+
+
+def _best_settings(method: str, fold: Fold, seed: int) -> Parameters:
     candidates = PAPER_METHODS[method].candidates() if method in PAPER_METHODS else [{}]
     if len(candidates) == 1:
         return candidates[0]
-    train = _trainer(method, trial.fit, seed)
-    scores = [evaluate(trial.validation.sets, train(one)(trial.validation.documents)).example_f1 for one in candidates]
+    train = _trainer(method, fold.fit, seed)
+    scores = []
+    for settings in candidates:
+        predicted = train(settings)(fold.validation.documents)
+        scores.append(evaluate(fold.validation.sets, predicted).example_f1)
     return candidates[int(np.argmax(scores))]
 
 
-def _trainer(method: str, part: Sample, seed: int) -> Callable[[Parameters], Predictor]:
-    """The papers' methods are fitted bare, since their sets do not depend on the calibration that `Tagger` adds."""
+def _trainer(method: str, part: TaggedDocuments, seed: int) -> Callable[[Parameters], Predictor]:
+    """A function that trains on `part` with given settings.
+
+    The papers' methods are fitted bare, since their sets do not depend on the calibration that `Tagger` adds.
+    """
     if method not in PAPER_METHODS:
         return lambda settings: Tagger(method, n_jobs=1, random_state=seed).fit(*part).predict
     sets, names = checked_sets(part.sets, "topics")
@@ -178,33 +190,48 @@ def _trainer(method: str, part: Sample, seed: int) -> Callable[[Parameters], Pre
 
     def train(settings: Parameters) -> Predictor:
         featurizer, rows = features(settings["weights"])
-        everything = np.ones(len(sets))
+        weights = np.ones(len(sets))
         random = np.random.default_rng(seed)
-        fit = Fit(
-            rows, numbered, (featurizer.n_features, len(names)), settings, everything, random, lambda done: None, memo
-        )
+        shape = featurizer.n_features, len(names)
+        fit = Fit(rows, numbered, shape, settings, weights, random, lambda done: None, memo)
         scorer = PAPER_METHODS[method].fit(fit)
-        return lambda documents: [
-            own
-            for batch in featurizer.batches(documents)
-            for own in scorer.label(featurizer.transform(batch))[0].named(names)
-        ]
+
+        def predict(documents: Documents) -> list[list[str]]:
+            predicted = []
+            for batch in featurizer.batches(documents):
+                batch_sets, _ = scorer.label(featurizer.transform(batch))
+                predicted += batch_sets.named(names)
+            return predicted
+
+        return predict
 
     return train
 
 
-def _breakdowns(trials: Sequence[Fold], predicted: list[list[str]]) -> tuple[dict[str, Quality], dict[str, Quality]]:
-    truth = list(chain.from_iterable(trial.test.sets for trial in trials))
-    seen = []
-    for trial in trials:
-        known = set(map(frozenset, trial.train.sets))
-        seen += ["seen" if frozenset(own) in known else "unseen" for own in trial.test.sets]
-    sizes = [str(size) if (size := len(set(own))) < _LARGEST_SIZE else f"{_LARGEST_SIZE}+" for own in truth]
+def _combined(folds: Sequence[Fold], results: list[_FoldResult]) -> Comparison:
+    truth = list(chain.from_iterable(fold.test.sets for fold in folds))
+    predicted = list(chain.from_iterable(result.predicted for result in results))
+    sizes = [len(set(topics)) for topics in truth]
+    size_names = [str(size) if size < _LARGEST_SIZE else f"{_LARGEST_SIZE}+" for size in sizes]
+    familiarities = []
+    for fold in folds:
+        seen_sets = set(map(frozenset, fold.train.sets))
+        familiarities += ["seen" if frozenset(topics) in seen_sets else "unseen" for topics in fold.test.sets]
+    return Comparison(
+        settings=[result.settings for result in results],
+        qualities=[result.quality for result in results],
+        train_seconds=[result.train_seconds for result in results],
+        documents_per_second=[result.documents_per_second for result in results],
+        curve=[result.curve for result in results],
+        by_size=_quality_by(size_names, truth, predicted),
+        by_familiarity=_quality_by(familiarities, truth, predicted),
+    )
 
-    def by(kinds: list[str]) -> dict[str, Quality]:
-        rows = {kind: [row for row, own in enumerate(kinds) if own == kind] for kind in sorted(set(kinds))}
-        return {
-            kind: evaluate([truth[row] for row in own], [predicted[row] for row in own]) for kind, own in rows.items()
-        }
 
-    return by(sizes), by(seen)
+def _quality_by(categories: list[str], truth: list[Collection[str]], predicted: list[list[str]]) -> dict[str, Quality]:
+    """The quality among the documents of each category."""
+    qualities = {}
+    for wanted in sorted(set(categories)):
+        rows = [row for row, category in enumerate(categories) if category == wanted]
+        qualities[wanted] = evaluate([truth[row] for row in rows], [predicted[row] for row in rows])
+    return qualities

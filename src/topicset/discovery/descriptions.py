@@ -22,11 +22,21 @@ _TIGHT = 0.4  # of the others' spread
 
 
 class Difference(NamedTuple):
+    """How a group differs from the other rows in one column of a table. Its `str` says so in words.
+
+    Attributes:
+        column: the column's name.
+        inside: the members' median.
+        outside: the median of the other rows, or of the reference if there is one.
+        shift: `inside` less `outside`, in standard deviations of those other rows.
+        spread: the members' standard deviation over theirs. Well below 1, the members are tightly bunched.
+    """
+
     column: str
-    inside: float  # the members' median
-    outside: float  # the other rows'
-    shift: float  # between the two, in standard deviations of the other rows
-    spread: float  # the members' standard deviation, as a share of the others'
+    inside: float
+    outside: float
+    shift: float
+    spread: float
 
     def __str__(self) -> str:
         if abs(self.shift) < _NOTABLE and self.spread < _TIGHT:
@@ -40,7 +50,9 @@ def word_gains(inside: Integers, n_members: int, overall: Integers, n_rows: int)
 
     `inside` and `overall` count the members, and the rows, that have each.
     """
-    lifts = (inside + 1e-9) / n_members / ((overall - inside + 0.5) / (n_rows - n_members + 1))
+    share_inside = (inside + 1e-9) / n_members
+    share_outside = (overall - inside + 0.5) / (n_rows - n_members + 1)
+    lifts = share_inside / share_outside
     return inside / n_members * np.log(lifts).clip(0) ** 2 * (inside > 1)
 
 
@@ -48,13 +60,16 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
     """The words with the most gain, cut from the members' texts so that scripts without spaces give whole phrases."""
     weights = Counter[str]()
     spellings = dict[str, Counter[str]]()
-    for text in (whole[:_CHARACTERS_READ] for whole in texts[:MEMBERS_READ]):
+    for whole_text in texts[:MEMBERS_READ]:
+        text = whole_text[:_CHARACTERS_READ]
         found = vocabulary.locate(text)
         features, occurrences = np.unique(found.features, return_counts=True)
-        spans = word_spans(features.astype(np.uint32), (gains[features] * occurrences).astype(np.float32), found)
-        for word, weight in {
-            _whole(text, start, end): weight for start, end, weight in spans if end - start <= _LONGEST_KEYWORD
-        }.items():
+        feature_gains = (gains[features] * occurrences).astype(np.float32)
+        spans = word_spans(features.astype(np.uint32), feature_gains, found)
+        weight_of_word = {
+            _whole_word(text, start, end): weight for start, end, weight in spans if end - start <= _LONGEST_KEYWORD
+        }
+        for word, weight in weight_of_word.items():
             spellings.setdefault(word.casefold(), Counter())[word] += 1
             weights[word.casefold()] += round(1000 * weight)
     repeated = [key for key, _ in weights.most_common() if spellings[key].total() > 1] or list(weights)
@@ -62,7 +77,7 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
     return [spellings[key].most_common(1)[0][0] for key in words[:KEYWORDS]]
 
 
-def _whole(text: str, start: int, end: int) -> str:
+def _whole_word(text: str, start: int, end: int) -> str:
     """A run of katakana is one word, though only part of it may have stood out."""
     while start and _KATAKANA.fullmatch(text, start - 1, start + 1):
         start -= 1
@@ -75,11 +90,17 @@ def differences(members: Doubles, others: Doubles, names: Sequence[str]) -> list
     """The columns in which the members differ most, in level or in being tightly bunched."""
     inside = np.median(members, axis=0)
     outside = np.median(others, axis=0)
-    scales = np.where(np.ptp(others, axis=0) > 0, others.std(axis=0), np.vstack([members, others]).std(axis=0))
-    varied = np.flatnonzero(np.ptp(np.vstack([members, others[:1]]), axis=0) + np.ptp(others, axis=0) > 0)
+    range_outside = np.ptp(others, axis=0)
+    scales = np.where(range_outside > 0, others.std(axis=0), np.vstack([members, others]).std(axis=0))
+    range_with_members = np.ptp(np.vstack([members, others[:1]]), axis=0)
+    varied = np.flatnonzero(range_with_members + range_outside > 0)
     shifts = (inside - outside)[varied] / scales[varied]
     spreads = members.std(axis=0)[varied] / scales[varied]
     strengths = np.maximum(np.abs(shifts), _NOTABLE * (1 - spreads) / (1 - _TIGHT))
-    order = np.argsort(-strengths, kind="stable")[: int(np.clip((strengths >= _NOTABLE).sum(), 1, _COLUMNS))]
-    figures = zip(inside[varied][order], outside[varied][order], shifts[order], spreads[order], strict=True)
-    return [Difference(names[column], *map(float, own)) for column, own in zip(varied[order], figures, strict=True)]
+    n_notable = int((strengths >= _NOTABLE).sum())
+    n_shown = min(max(n_notable, 1), _COLUMNS)
+    strongest = np.argsort(-strengths, kind="stable")[:n_shown]
+    return [
+        Difference(names[column], float(inside[column]), float(outside[column]), float(shift), float(spread))
+        for column, shift, spread in zip(varied[strongest], shifts[strongest], spreads[strongest], strict=True)
+    ]

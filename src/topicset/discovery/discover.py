@@ -14,25 +14,37 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards, sharded
 from topicset.core.topic_sets import TopicSets, checked_sets, listed_sets
 from topicset.discovery.descriptions import KEYWORDS, MEMBERS_READ, Difference, differences, keywords, word_gains
-from topicset.discovery.inputs import Side, as_data, corpus_of, distinct_texts, table_of
+from topicset.discovery.inputs import SearchInput, as_data, corpus_of, distinct_texts, table_of
 from topicset.discovery.search.spread import Spread
 from topicset.discovery.texts.corpus import Corpus
 from topicset.errors import InputError
 from topicset.features.columns.table import Table
 
 _EXAMPLES = 3
-_DESCRIBED = 100_000  # rows, inside a group and outside it, that its differences are measured on
+_MOST_ROWS_DESCRIBED = 100_000  # inside a group and outside it, that its differences are measured on
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    members: Integers = field(repr=False)  # row positions, best fit first
-    score: float  # what the groups of one search are ranked by
-    p_value: float  # a bound on the chance of finding so strong a group where there is none
+    """A small coherent set of rows that stands out from the rest. Its `len` is its number of members.
+
+    Attributes:
+        members: the positions of its rows in the data, from 0, best fit first.
+        score: what the groups of one search are ranked by, highest first. It means nothing across searches.
+        p_value: a bound on the probability of finding so strong a group in data that has none.
+        description: one line that says what sets it apart: its keywords, or its differences.
+        keywords: for texts and word counts, the words that its members have far more often than other rows.
+        examples: for texts, the most typical different ones.
+        differences: for a table, the columns in which it differs most, strongest first.
+    """
+
+    members: Integers = field(repr=False)
+    score: float
+    p_value: float
     description: str
-    keywords: list[str] = field(default_factory=list, repr=False)  # for texts
-    examples: list[str] = field(default_factory=list, repr=False)  # the most typical texts
-    differences: list[Difference] = field(default_factory=list, repr=False)  # for tables
+    keywords: list[str] = field(default_factory=list, repr=False)
+    examples: list[str] = field(default_factory=list, repr=False)
+    differences: list[Difference] = field(default_factory=list, repr=False)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -81,55 +93,62 @@ def discover_shards(
         raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
     if reference is None and reference_sets is not None:
         raise InputError("reference_topics are the topics of a reference, but there is no reference.")
-    batch = Side.of(data)
-    known = None if reference is None else Side.of(reference, reference_sets)
-    if known and (not known.n_rows or (batch.n_rows and known.form.kind is not batch.form.kind)):
+    batch = SearchInput.of(data)
+    known = None if reference is None else SearchInput.of(reference, reference_sets)
+    if known and (not known.n_rows or (batch.n_rows and known.schema.kind is not batch.schema.kind)):
         raise InputError("The reference must be of the same kind as the data (texts, or numbers), and not empty.")
     if not batch.n_rows:
         return []
-    if embeddings is not None and batch.form.kind is not list:
+    if embeddings is not None and batch.schema.kind is not list:
         raise InputError("Embeddings need texts.")
-    if batch.form.kind is Table:
-        return _in_table(batch, known, alpha, run)
-    return _in_words(batch, known, None if embeddings is None else os.fspath(embeddings), alpha, run)
+    if batch.schema.kind is Table:
+        return _groups_in_table(batch, known, alpha, run)
+    return _groups_in_texts(batch, known, None if embeddings is None else os.fspath(embeddings), alpha, run)
 
 
 def _numbered(topics: Any) -> TopicSets:
-    listed = [() if own is None else own for own in listed_sets(topics, "reference_topics")]
+    listed = [() if topic_set is None else topic_set for topic_set in listed_sets(topics, "reference_topics")]
     sets, names = checked_sets(listed, "reference_topics")
     return TopicSets.from_names(sets, names)
 
 
-def _in_table(batch: Side, known: Side | None, alpha: float, run: Run) -> list[Group]:
+def _groups_in_table(batch: SearchInput, known: SearchInput | None, alpha: float, run: Run) -> list[Group]:
     from topicset.discovery.tables.discovery import find_groups
 
-    table = table_of(batch, batch.form)
-    reference = known and table_of(known, batch.form)
+    table = table_of(batch, batch.schema)
+    reference = known and table_of(known, batch.schema)
     groups = []
     for members, score, p_value in find_groups(table, reference, alpha, run):
-        inside = table.at(getitem, members[:: 1 + len(members) // _DESCRIBED])
-        outside = _others(reference, members[:0]) if reference else _others(table, members)
-        found = differences(inside, outside, batch.form.names)
-        groups.append(Group(members, score, p_value, "; ".join(map(str, found)), differences=found))
+        stride = 1 + len(members) // _MOST_ROWS_DESCRIBED
+        inside = table.at(getitem, members[::stride])
+        outside = _rows_outside(reference, members[:0]) if reference else _rows_outside(table, members)
+        found = differences(inside, outside, batch.schema.names)
+        description = "; ".join(map(str, found))
+        groups.append(Group(members, score, p_value, description, differences=found))
     return groups
 
 
-def _others(table: Spread[Doubles], members: Integers) -> Doubles:
+def _rows_outside(table: Spread[Doubles], members: Integers) -> Doubles:
     """Evenly spaced rows that are not members."""
     count = table.n_rows - len(members)
-    ranks = np.arange(0, count, 1 + count // _DESCRIBED)
-    return table.at(getitem, ranks + (np.sort(members) - np.arange(len(members))).searchsorted(ranks, "right"))
+    ranks = np.arange(0, count, 1 + count // _MOST_ROWS_DESCRIBED)
+    others_before_member = np.sort(members) - np.arange(len(members))
+    members_before = others_before_member.searchsorted(ranks, "right")
+    return table.at(getitem, ranks + members_before)
 
 
-def _in_words(batch: Side, known: Side | None, embeddings: str | None, alpha: float, run: Run) -> list[Group]:
+def _groups_in_texts(
+    batch: SearchInput, known: SearchInput | None, embeddings: str | None, alpha: float, run: Run
+) -> list[Group]:
     from topicset.discovery.texts.discovery import find_groups
 
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)
     groups = []
-    overall = corpus.total(Corpus.frequencies)
+    overall_frequencies = corpus.total(Corpus.frequencies)
     n_rows = batch.n_rows + (known.n_rows if known else 0)
     for members, score, p_value in find_groups(corpus, batch.n_rows, alpha, run):
-        gains = word_gains(corpus.total(Corpus.frequencies, members), len(members), overall, n_rows)
+        member_frequencies = corpus.total(Corpus.frequencies, members)
+        gains = word_gains(member_frequencies, len(members), overall_frequencies, n_rows)
         if vocabulary is None:
             words = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]]
             examples = []

@@ -20,36 +20,42 @@ from topicset.features.encoder import Encoder
 from topicset.features.text.counting import count_words
 from topicset.features.text.vocabulary import Vocabulary
 
-_FETCHED = 1000  # texts at a time
+_TEXTS_PER_FETCH = 1000
 
 
-class Form(NamedTuple):
+class Schema(NamedTuple):
+    """What kind of data a search is given, and its columns."""
+
     kind: type  # `list` for texts, `Matrix` or `Table`
     names: list[str]  # of a table's columns
     n_features: int = 0  # of a matrix
 
 
-class Side(NamedTuple):
+class SearchInput(NamedTuple):
     """The batch or its reference, in the parts that have rows.
 
-    The largest gives the form, since a few rows may not show which columns are numbers.
+    The largest gives the schema, since a few rows may not show which columns are numbers.
     """
 
     data: Shards[Any]
     sets: Sequence[Any]  # for each part, its `TopicSets` as an item of `Shards`, or None
     sizes: list[int]
-    form: Form
+    schema: Schema
 
     @classmethod
-    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None) -> "Side":
+    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None) -> "SearchInput":
+        """Measure the parts, and check that `sets` has a topic set for each row."""
         sizes = data.gather(_count)
         if sets is not None and (n_sets := sets.gather(_count)) != sizes:
             where = ", or they are in other parts" if len(sizes) > 1 or len(n_sets) > 1 else ""
             raise InputError(f"The reference has {sum(sizes):,} documents but {sum(n_sets):,} topic sets{where}.")
         filled = np.flatnonzero(sizes).tolist()
-        form = _picked(data, [int(np.argmax(sizes))]).gather(_form)[0] if filled else Form(list, [])
-        own_sets = [None if sets is None else sets.items[at] for at in filled]
-        return cls(_picked(data, filled), own_sets, [sizes[at] for at in filled], form)
+        schema = Schema(list, [])
+        if filled:
+            largest = int(np.argmax(sizes))
+            [schema] = _selected_parts(data, [largest]).gather(_schema_of)
+        filled_sets = [None if sets is None else sets.items[part] for part in filled]
+        return cls(_selected_parts(data, filled), filled_sets, [sizes[part] for part in filled], schema)
 
     @property
     def n_rows(self) -> int:
@@ -57,6 +63,7 @@ class Side(NamedTuple):
 
 
 def as_data(data: Any) -> Any:
+    """A caller's data as a `Table`, a `Matrix` of word counts or a list of texts."""
     if is_table(data):
         return as_table(data)
     documents = as_documents(data)
@@ -65,21 +72,22 @@ def as_data(data: Any) -> Any:
     return documents
 
 
-def table_of(side: Side, form: Form) -> Spread[Doubles]:
-    """With the columns of `form`, and no empty cells."""
-    return Spread.of(completed(side.data.map(_values, form.names).regrouped(np.vstack)))
+def table_of(search_input: SearchInput, schema: Schema) -> Spread[Doubles]:
+    """The numbers in the columns of `schema`, with empty cells filled in."""
+    values = search_input.data.map(_values, schema.names).regrouped(np.vstack)
+    return Spread.of(completed(values))
 
 
 def corpus_of(
-    batch: Side, known: Side | None, embeddings: str | None, run: Run
+    batch: SearchInput, known: SearchInput | None, embeddings: str | None, run: Run
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
-    """Word counts need no vocabulary."""
+    """The word counts of the batch and its reference together, with their vocabulary if they came as texts."""
     data, firsts, sets = _interleaved([batch, known] if known else [batch])
     vocabulary = None
     vectors = Shards[Any]([None])
-    if batch.form.kind is Matrix:
-        rows = data.map(_rows, batch.form.n_features)
-        n_words = batch.form.n_features
+    if batch.schema.kind is Matrix:
+        rows = data.map(_rows, batch.schema.n_features)
+        n_words = batch.schema.n_features
     else:
         vocabulary, rows = count_words(data.map(_checked_texts), run)
         n_words = max(len(vocabulary), 1)
@@ -88,41 +96,46 @@ def corpus_of(
     return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
 
 
-def distinct_texts(side: Side, rows: Integers, count: int) -> list[str]:
+def distinct_texts(search_input: SearchInput, rows: Integers, count: int) -> list[str]:
     """The first `count` different texts among these rows."""
-    firsts = np.cumsum([0, *side.sizes])
+    firsts = np.cumsum([0, *search_input.sizes])
     texts = dict[str, None]()
-    for start in range(0, len(rows), _FETCHED):
-        texts |= dict.fromkeys(Spread(side.data, firsts).at(_texts_at, rows[start : start + _FETCHED]))
+    for start in range(0, len(rows), _TEXTS_PER_FETCH):
+        fetched = Spread(search_input.data, firsts).at(_texts_at, rows[start : start + _TEXTS_PER_FETCH])
+        texts |= dict.fromkeys(fetched)
         if len(texts) >= count:
             break
     return list(texts)[:count]
 
 
-def _picked(data: Shards[Any], positions: list[int]) -> Shards[Any]:
-    return data.each([data.items[at] for at in positions])
+def _selected_parts(data: Shards[Any], positions: list[int]) -> Shards[Any]:
+    return data.each([data.items[part] for part in positions])
 
 
-def _interleaved(sides: list[Side]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
-    """All parts, their first places and their topics, in an order that gives each worker its share of both sides."""
-    items = [item for side in sides for item in side.data.items]
-    sets = [own for side in sides for own in side.sets]
-    firsts = list(accumulate((size for side in sides for size in side.sizes), initial=0))
-    order = np.argsort([(at + 0.5) / len(side.sizes) for side in sides for at in range(len(side.sizes))], kind="stable")
-    data = sides[0].data.each([items[at] for at in order])
-    return data, Shards([firsts[at] for at in order]), Shards([sets[at] for at in order])
+def _interleaved(inputs: list[SearchInput]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
+    """All parts, their first places and their topics, in an order that gives each worker its share of both inputs."""
+    items = [item for search_input in inputs for item in search_input.data.items]
+    sets = [part_sets for search_input in inputs for part_sets in search_input.sets]
+    firsts = list(accumulate((size for search_input in inputs for size in search_input.sizes), initial=0))
+    part_counts = [len(search_input.sizes) for search_input in inputs]
+    relative_positions = [(part + 0.5) / n_parts for n_parts in part_counts for part in range(n_parts)]
+    order = np.argsort(relative_positions, kind="stable")
+    data = inputs[0].data.each([items[part] for part in order])
+    return data, Shards([firsts[part] for part in order]), Shards([sets[part] for part in order])
 
 
 def _count(part: Any) -> int:
-    if isinstance(part, Matrix | TopicSets):
-        return len((part.rows if isinstance(part, Matrix) else part).starts) - 1
+    if isinstance(part, Matrix):
+        return part.rows.n_rows
+    if isinstance(part, TopicSets):
+        return len(part.starts) - 1
     rows = part.values if isinstance(part, Table) else part
     return int(rows.shape[0]) if hasattr(rows, "shape") else len(rows)
 
 
-def _form(part: Any) -> Form:
+def _schema_of(part: Any) -> Schema:
     data = as_data(part)
-    return Form(type(data), getattr(data, "names", []), getattr(data, "n_features", 0))
+    return Schema(type(data), getattr(data, "names", []), getattr(data, "n_features", 0))
 
 
 def _values(part: Any, names: list[str]) -> Doubles:
@@ -131,7 +144,8 @@ def _values(part: Any, names: list[str]) -> Doubles:
 
 
 def _rows(part: Any, n_features: int) -> Rows:
-    _check_kind(isinstance(matrix := as_data(part), Matrix))
+    matrix = as_data(part)
+    _check_kind(isinstance(matrix, Matrix))
     if matrix.n_features != n_features:
         raise InputError(f"The data has {n_features:,} features, and the reference or a part {matrix.n_features:,}.")
     return matrix.rows
