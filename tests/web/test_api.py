@@ -119,7 +119,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_spec(launc
 def test_serving_does_not_import_scikit_learn(model):
     script = (
         "import sys, pathlib, topicset.cli.serve as s;"
-        f"r = s.Request(pathlib.Path({str(model)!r})); m = s.WatchedModel(r.model, r.load, s.Metrics());"
+        f"r = s.ModelRequest(pathlib.Path({str(model)!r})); m = s.WatchedModel(r.model, r.load, s.Metrics());"
         "s.serving_app(s.Service(lambda: m.tagger, s.Metrics()), 'name'); print('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
