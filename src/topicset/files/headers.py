@@ -51,6 +51,12 @@ def with_header_rows(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield table
 
 
+def without_extra_header_rows(table: pa.Table) -> pa.Table:
+    """A table that no longer remembers header rows, once `with_header_rows` has put them back."""
+    metadata = table.schema.metadata or {}
+    return table.replace_schema_metadata({key: metadata[key] for key in metadata.keys() - {_EXTRA_ROWS}})
+
+
 def without_header_records(schema: pa.Schema) -> pa.Schema:
     """The schema as it should be stored in a file."""
     metadata = schema.metadata or {}

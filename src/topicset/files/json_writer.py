@@ -1,36 +1,50 @@
-"""A table's rows as JSON objects, made a column at a time. The text is what `to_json` gives for each row."""
+"""Write a table's rows as JSON objects, one on each line."""
 
-from json.encoder import encode_basestring
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-import numpy as np
+import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from topicset.core.rows import starts_of
-from topicset.files.cells import TEXT, concatenated, is_text, to_json, values_of
-
-_FLOATS = pa.float32(), pa.float64()
+from topicset.core.topic_sets import collector_paused
+from topicset.files.cells import is_text, to_json, values_of
 
 
-def json_records(table: pa.Table) -> pa.Array:
-    pieces: list[str | pa.Array] = []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        finite = pc.if_else(pc.is_finite(column), column, None) if column.type in _FLOATS else column
-        pieces += [f"{', ' if pieces else '{'}{to_json(name)}: ", _as_json(finite.combine_chunks())]
-    return concatenated(*pieces, "}")
+def json_lines(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    """The batches of a table as JSONL."""
+    for table in tables:
+        if table.num_rows:
+            yield b"\n".join(_records(table)) + b"\n"
 
 
-def _as_json(cells: pa.Array) -> pa.Array:
-    if is_text(cells):
-        texts = pa.array([text if text is None else encode_basestring(text) for text in cells.to_pylist()], TEXT)
-    elif pa.types.is_boolean(cells.type) or pa.types.is_integer(cells.type):
-        texts = cells.cast(TEXT)
-    elif cells.type in _FLOATS and len(cells):
-        texts = pa.array(to_json(cells.to_pylist())[1:-1].split(", "), TEXT)
-    elif pa.types.is_list(cells.type) and not isinstance(cells.type.value_type, pa.JsonType):
-        starts = starts_of(np.asarray(pc.list_value_length(cells).fill_null(0)))
-        lists = pa.LargeListArray.from_arrays(starts, _as_json(cells.flatten()), mask=cells.is_null())
-        texts = concatenated("[", pc.binary_join(lists, pa.scalar(", ", TEXT)), "]")
-    else:
-        texts = pa.array(map(to_json, values_of(cells)), TEXT)
-    return texts.fill_null("null")
+def json_array(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    """The batches of a table as one JSON array."""
+    yield b"[\n"
+    separator = b""
+    for table in tables:
+        if table.num_rows:
+            yield separator + b",\n".join(_records(table))
+            separator = b",\n"
+    yield b"\n]\n"
+
+
+@collector_paused()
+def _records(table: pa.Table) -> list[bytes]:
+    """JSON has no NaN or infinity. msgspec writes null for them, at any depth."""
+    names = table.column_names
+    rows = zip(*map(_json_values, table.columns), strict=True)
+    return [msgspec.json.format(msgspec.json.encode(dict(zip(names, row, strict=True))), indent=0) for row in rows]
+
+
+def _json_values(column: pa.ChunkedArray) -> list[Any]:
+    """Values that JSON has no type for, such as dates, become the text that they have in a CSV."""
+    values = values_of(column)
+    return values if is_text(column) or _has_json_type(column.type) else json.loads(to_json(values))
+
+
+def _has_json_type(kind: pa.DataType) -> bool:
+    if pa.types.is_nested(kind):
+        return all(_has_json_type(kind.field(index).type) for index in range(kind.num_fields))
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return is_number or isinstance(kind, pa.JsonType) or kind in (pa.bool_(), pa.string(), pa.large_string())

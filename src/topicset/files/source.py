@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import chardet
 import numpy as np
@@ -21,6 +21,9 @@ from topicset.core.rows import Integers
 from topicset.errors import InputError
 from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
+
+if TYPE_CHECKING:
+    from topicset.files.workbooks.sheet import Sheet
 
 BLOCK = 1 << 21  # bytes; readers work on about this much at a time
 _SAMPLE = 1 << 18
@@ -47,6 +50,7 @@ class Source:
         self.notices = Notices()
         self.header_row = 0  # its number, if there is one. The rows above it are titles
         self.part_starts: dict[str, int] = {}  # the position of each part's first row, in a folder read whole
+        self.sheet: Sheet | None = None  # where the table is, if it is in an XLSX workbook
         self.done = 0.0  # the share of the file read so far
 
     @property

@@ -1,4 +1,4 @@
-"""Write a table as an Excel workbook in which text stays text and dates stay dates."""
+"""Write a table as a new Excel workbook in which text stays text and dates stay dates."""
 
 import datetime
 import math
@@ -22,32 +22,56 @@ _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead."
 
 
 def write_workbook(stream: IO[bytes], tables: Iterable[pa.Table]) -> None:
+    """Write batches of a table as the one sheet of a workbook, under a bold header."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
     with scratch_folder() as scratch:
         workbook = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True})
         sheet = workbook.add_worksheet()
-        row = 0
         styles = {kind: workbook.add_format({"num_format": style}) for kind, style in _DATE_STYLES.items()}
+        row = 0
         for table in tables:
-            if row + table.num_rows >= _ROWS or table.num_columns > _COLUMNS:
-                raise InputError(f"XLSX holds at most {_ROWS:,} rows and {_COLUMNS:,} columns. {_OTHER_FORMATS}")
+            check_extent(1 + row + table.num_rows, table.num_columns)
             columns = [values_of(flattened(column)) for column in table.columns]
             if not row:
-                sheet.freeze_panes(1, 0)
-                sheet.set_row(0, None, workbook.add_format({"bold": True}))
-                for at, (name, values) in enumerate(zip(header_of(table), columns, strict=True)):
-                    sheet.set_column(at, at, min(60, 2 + max(len(to_string(value)) for value in [name, *values[:50]])))
-                    _write_text(sheet, 0, at, name)
+                _write_header(sheet, header_of(table), columns, workbook.add_format({"bold": True}))
             for record in zip(*columns, strict=True):
                 row += 1
-                for at, value in enumerate(record):
-                    _write_cell(sheet, row, at, value, styles)
+                for column, value in enumerate(record):
+                    _write_cell(sheet, row, column, value, styles)
         try:
             workbook.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+
+def check_extent(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is too large for a sheet."""
+    if n_rows > _ROWS or n_columns > _COLUMNS:
+        raise InputError(f"XLSX holds at most {_ROWS:,} rows and {_COLUMNS:,} columns. {_OTHER_FORMATS}")
+
+
+def check_cell_length(text: str, row_number: int) -> None:
+    """Refuse a text that is too long for a cell. Excel counts UTF-16 units."""
+    if len(text) > _CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * _CELL_LENGTH:
+        raise InputError(
+            f"Row {row_number:,} of the output has a cell longer than the {_CELL_LENGTH:,} characters XLSX holds. "
+            f"{_OTHER_FORMATS}"
+        )
+
+
+def width_of(name: str, values: list[Any]) -> int:
+    """A column's width in characters, to suit its name and its first values."""
+    return min(60, 2 + max(len(to_string(value)) for value in [name, *values[:50]]))
+
+
+def _write_header(sheet: Any, names: list[str], columns: list[list[Any]], style: Any) -> None:
+    sheet.freeze_panes(1, 0)
+    sheet.set_row(0, None, style)
+    for column, (name, values) in enumerate(zip(names, columns, strict=True)):
+        sheet.set_column(column, column, width_of(name, values))
+        _write_text(sheet, 0, column, name)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type, Any]) -> None:
@@ -63,8 +87,5 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
-    if len(text) > _CELL_LENGTH // 2 and len(text.encode("utf-16-le")) > 2 * _CELL_LENGTH:
-        raise InputError(
-            f"Row {row:,} has a cell longer than the {_CELL_LENGTH:,} characters XLSX holds. {_OTHER_FORMATS}"
-        )
+    check_cell_length(text, row + 1)
     sheet.write_string(row, column, text)

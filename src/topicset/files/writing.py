@@ -1,11 +1,8 @@
 """Write tables as CSV, TSV, JSON, JSONL, Parquet or XLSX, a batch at a time."""
 
 import bz2
-import codecs
 import gzip
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from io import BufferedIOBase
 from itertools import chain
@@ -13,122 +10,120 @@ from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from topicset.errors import InputError
 from topicset.files.atomic import replacing
-from topicset.files.cells import TEXT, concatenated, escape_formulas, strings_of
-from topicset.files.headers import header_of, with_header_rows, without_header_records
-from topicset.files.json_writer import json_records
+from topicset.files.delimited_writer import delimited, write_for_spreadsheets
+from topicset.files.headers import with_header_rows, without_extra_header_rows, without_header_records
 from topicset.files.names import free_name
 from topicset.files.source import Source
-from topicset.files.topic_cells import flattened
 from topicset.files.workbook_writer import write_workbook
 
-_FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
-_BINARY_FORMATS = {".parquet": "parquet", ".xlsx": "xlsx"}
+_TEXT_FORMATS = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+_BINARY_FORMATS = {".parquet": "parquet", ".xlsx": "xlsx", ".xlsm": "xlsm"}
 _DELIMITERS = {"semicolon": ";", "tab": "\t", "pipe": "|"}
 _PACKERS: dict[str, Callable[[IO[bytes]], BufferedIOBase]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
 }
+_COLUMNS_FOR_EACH_BATCH = 1000  # a table that is n times as wide is written n batches at a time
 
 
 def with_columns(table: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
-    """Append columns. One whose name is taken gets a number, so nothing is overwritten."""
+    """A table with columns appended. One whose name is taken gets a number, so nothing is overwritten."""
+    taken = set(table.column_names)
     for name, column in added.items():
-        table = table.append_column(free_name(name, table.column_names), column)
+        free = free_name(name, taken)
+        taken.add(free)
+        table = table.append_column(free, column)
     return table
 
 
 def output_format(path: Path) -> str:
+    """The format that an output's extension asks for."""
     name = Path(path.name.lower())
     unpacked = name.with_suffix("") if name.suffix in _PACKERS else name
-    if format := _FORMATS.get(unpacked.suffix) or _BINARY_FORMATS.get(name.suffix):
+    if format := _TEXT_FORMATS.get(unpacked.suffix) or _BINARY_FORMATS.get(name.suffix):
         return format
-    raise InputError(f"Cannot tell a format from the name {path}. End it with {', '.join(_FORMATS | _BINARY_FORMATS)}.")
+    extensions = ", ".join(_TEXT_FORMATS | _BINARY_FORMATS)
+    raise InputError(f"Cannot tell a format from the name {path}. End it with {extensions}.")
 
 
 def write_like(source: Source, path: Path | None, tables: Iterable[pa.Table]) -> None:
-    """Write the rows of `source`, with columns added, to a file or else to standard output, in its manner."""
+    """Write the rows of `source`, with columns added, in its manner: to a file, or else to standard output."""
+    if path is not None:
+        format = output_format(path)
+    else:
+        format = "jsonl" if source.found["format"] in ("json", "jsonl") else "csv"
+    if (sheet := source.sheet) is not None:
+        table = pa.concat_tables(with_header_rows(tables))
+        if path is not None and format in ("xlsx", "xlsm"):
+            _write_same_workbook(source, path, table)
+            return
+        table = sheet.with_formulas(sheet.as_shown(table) if format in ("csv", "tsv") else table)
+        tables = [without_extra_header_rows(table)]
     if path is not None:
         write_file(path, tables, source.found)
         return
-    format = "jsonl" if source.found["format"] in ("json", "jsonl") else "csv"
     for block in encoded(tables, format, _DELIMITERS.get(source.found.get("delimiter", ""), ",")):
         sys.stdout.buffer.write(block)
         sys.stdout.buffer.flush()
 
 
 def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] = {}) -> None:
-    """The extension picks the format. A file already there is replaced only once the new one is whole.
+    """Write batches in the format of the path's extension. A file there is replaced only once the new one is whole.
 
     `found` describes the input. A spreadsheet that saves with semicolons also opens only those.
     """
     format = output_format(path)
+    if format == "xlsm":
+        raise InputError(f"Only a workbook can be written back as .xlsm. End the name {path} with .xlsx.")
     delimiter = ";" if found.get("delimiter") == "semicolon" else ","
     with replacing(path) as stream:
         if format == "parquet":
-            _write_parquet(stream, with_header_rows(tables))
+            _write_parquet(stream, _gathered(with_header_rows(tables)))
         elif format == "xlsx":
             write_workbook(stream, with_header_rows(tables))
         elif packer := _PACKERS.get(path.suffix.lower()):
             with packer(stream) as packed:
                 packed.writelines(encoded(tables, format, delimiter))
         elif format in ("csv", "tsv") and stream.readable():
-            _write_for_spreadsheets(stream, encoded(tables, format, delimiter))
+            write_for_spreadsheets(stream, encoded(tables, format, delimiter))
         else:
             stream.writelines(encoded(tables, format, delimiter))
 
 
 def encoded(tables: Iterable[pa.Table], format: str, delimiter: str = ",") -> Iterator[bytes]:
-    """The tables as UTF-8 text."""
-    tables = with_header_rows(tables)
-    if format == "jsonl":
-        yield from (_joined(json_records(table), "\n") + b"\n" for table in tables if table.num_rows)
-    elif format == "json":
-        runs = (_joined(json_records(table), ",\n") for table in tables if table.num_rows)
-        yield from chain([b"[\n"], (b",\n" * bool(at) + run for at, run in enumerate(runs)), [b"\n]\n"])
-    else:
-        delimiter = "\t" if format == "tsv" else delimiter
-        for number, table in enumerate(tables):
-            if not number:
-                yield _delimited([pa.chunked_array([[name]], TEXT) for name in header_of(table)], delimiter)
-            yield _delimited([strings_of(flattened(column)) for column in table.columns], delimiter)
+    """The batches of a table as UTF-8 text, in blocks."""
+    batches = _gathered(with_header_rows(tables))
+    if format in ("csv", "tsv"):
+        return delimited(batches, "\t" if format == "tsv" else delimiter)
+    from topicset.files.json_writer import json_array, json_lines
+
+    return json_lines(batches) if format == "jsonl" else json_array(batches)
 
 
-def _delimited(columns: list[pa.ChunkedArray], delimiter: str) -> bytes:
-    cells = (_quoted(escape_formulas(column), delimiter).combine_chunks() for column in columns)
-    return _joined(concatenated(concatenated(*cells, between=delimiter), "\n"), "")
+def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Each column of each batch has a fixed cost, and a wide table's batches have few rows. Join those."""
+    held = []
+    for table in tables:
+        held.append(table)
+        if len(held) * _COLUMNS_FOR_EACH_BATCH >= table.num_columns:
+            yield table if len(held) == 1 else pa.concat_tables(held).combine_chunks()
+            held = []
+    if held:
+        yield pa.concat_tables(held).combine_chunks()
 
 
-def _quoted(cells: pa.ChunkedArray, delimiter: str) -> pa.ChunkedArray:
-    """Only the cells that need quotes get them; Arrow's own writer would quote every one."""
-    needs_quotes = pc.match_substring_regex(cells, rf'["\r\n,;\t\x{ord(delimiter):02x}]')
-    if not pc.any(needs_quotes).as_py():
-        return cells
-    return pc.if_else(needs_quotes, concatenated('"', pc.replace_substring(cells, '"', '""'), '"'), cells)
+def _write_same_workbook(source: Source, path: Path, table: pa.Table) -> None:
+    from topicset.files.workbooks.patching import has_macros, write_patched
 
-
-def _joined(lines: pa.Array, separator: str) -> bytes:
-    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-    return pc.binary_join(whole, pa.scalar(separator, TEXT))[0].as_buffer().to_pybytes()
-
-
-def _write_for_spreadsheets(stream: IO[bytes], blocks: Iterator[bytes]) -> None:
-    """Excel reads UTF-8 only after a byte order mark. Other tools may trip on one, so plain ASCII goes without."""
-    for block in blocks:
-        if not block.isascii():
-            with tempfile.TemporaryFile() as so_far:
-                stream.seek(0)
-                shutil.copyfileobj(stream, so_far)
-                stream.seek(0)
-                so_far.seek(0)
-                stream.write(codecs.BOM_UTF8)
-                shutil.copyfileobj(so_far, stream)
-            stream.writelines(chain([block], blocks))
-            return
-        stream.write(block)
+    assert source.sheet is not None
+    keeps_macros = output_format(path) == "xlsm"
+    with replacing(path) as stream:
+        write_patched(stream, source.sheet, table, macros=keeps_macros)
+    if not keeps_macros and has_macros(source.sheet):
+        source.notices.add(f"Its macros are not in {path}, since .xlsx cannot hold them. To keep them, write .xlsm.")
 
 
 def _write_parquet(stream: IO[bytes], tables: Iterator[pa.Table]) -> None:

@@ -4,9 +4,11 @@ import datetime
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
@@ -17,29 +19,62 @@ from topicset.files.cells import column_of, kinds_of, to_string
 from topicset.files.headers import table_with_header
 from topicset.files.names import HEADER_WITHIN, find_header, is_data, is_familiar
 from topicset.files.source import BLOCK, Batch, Source
+from topicset.files.workbooks.number_formats import formatted_duration, formatted_number, is_code_format
+from topicset.files.workbooks.package import SheetParts, number_formats, sheet_parts
+from topicset.files.workbooks.sheet import Sheet
+from topicset.files.workbooks.sheet_xml import Area, SheetXml, column_index
+
+Grid = list[list[Any]]  # a sheet's rows from the first, each with all its columns. An empty cell is ""
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]{1,7})(\d{1,10})["'][^>]*+(?<!/)>""")
+_DAMAGE = calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, UnicodeError
+
+
+class _Markup(NamedTuple):
+    """What a sheet's XML says that calamine does not report, or would read the sheet again for."""
+
+    parts: SheetParts | None
+    merged: list[Area]
+    code_cells: list[tuple[int, int, str]]  # row, column and a format such as 00000
+    unsaved_formulas: dict[tuple[int, int], str]
 
 
 def read_workbook(source: Source) -> Iterator[Batch]:
+    """The table in a workbook, as one batch. `source.sheet` then says where its cells are."""
     with source.seekable() as stream:
         try:
             _check_size(source, stream)
             stream.seek(0)
-            cells = _chosen_sheet(source, calamine.CalamineWorkbook.from_filelike(stream))
-        except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            grid = _chosen_sheet(source, calamine.CalamineWorkbook.from_filelike(stream))
+            markup = _read_markup(stream, source.found["sheet"])
+        except _DAMAGE as error:
             raise source.error(f"it is not a whole, unprotected XLSX workbook ({error}).") from None
-    top = next(number for number, row in enumerate(cells) if any(cell != "" for cell in row) or row is cells[-1])
-    head = [[to_string(_value(cell)) for cell in row] for row in cells[: top + HEADER_WITHIN]]
-    at = top + find_header(head[top:], source.given_names)
-    source.header_row = 0 if is_data(head[at]) else at + 1
-    header, start = (head[at], at + 1) if source.header_row else ([""] * len(head[at]), at)
-    filled = [row for row in range(start, len(cells)) if any(to_string(cell).strip() for cell in cells[row])]
-    rows = [cells[row] for row in filled]
-    columns = [(name, [_value(row[position]) for row in rows]) for position, name in enumerate(header)]
-    columns = [(name, values) for name, values in columns if name or any(value is not None for value in values)]
-    table = table_with_header([_column(values) for _, values in columns], [name for name, _ in columns])
-    yield Batch(table, row_numbers=np.array(filled, np.int64) + 1)
+        stream.seek(0)
+        workbook = stream.read()
+    source.header_row, first_row = _header_row(grid, source.given_names)
+    rows = [number for number, row in enumerate(grid, 1) if number >= first_row and not _is_blank(row)]
+    _write_out_codes(grid, markup.code_cells)
+    _fill_merged_down(grid, markup.merged, source.header_row)
+
+    cells = zip(*(grid[number - 1] for number in rows), strict=True) if rows else [()] * len(grid[0])
+    header = [to_string(_value(cell)) for cell in grid[source.header_row - 1]] if source.header_row else None
+    columns = {
+        index: column
+        for index, column in enumerate(cells)
+        if (header and header[index]) or column.count("") < len(column)
+    }
+    names = _with_merged_names(header, markup.merged, source.header_row) if header else [""] * len(grid[0])
+    table = table_with_header(list(map(_column, columns.values())), [names[index] for index in columns])
+    if markup.parts is not None:
+        indices = dict(zip(table.column_names, columns, strict=True))
+        first_free = _first_free_column(columns, markup, source.header_row)
+        durations = _durations(columns, rows)
+        source.sheet = Sheet(
+            workbook, markup.parts, source.header_row, rows, indices, first_free, durations, markup.unsaved_formulas
+        )
+    if unsaved := sorted({row for row, _ in markup.unsaved_formulas}):
+        source.notices.add_rows("row", "Formulas with no saved result are read as empty, in", unsaved)
+    yield Batch(table, row_numbers=np.array(rows, np.int64))
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -49,6 +84,70 @@ def sheet_names(path: Path) -> list[str]:
             return calamine.CalamineWorkbook.from_filelike(stream).sheet_names
     except calamine.CalamineError:
         return []
+
+
+def _read_markup(stream: IO[bytes], sheet_name: str) -> _Markup:
+    with zipfile.ZipFile(stream) as archive:
+        if (parts := sheet_parts(archive, sheet_name)) is None:
+            return _Markup(None, [], [], {})
+        xml = SheetXml(archive.read(parts.sheet))
+        codes = {style: code for style, code in number_formats(archive, parts).items() if is_code_format(code)}
+    code_cells = [(row, column, codes[style]) for row, column, style in xml.styled_cells(codes)]
+    return _Markup(parts, xml.merged_areas(), code_cells, xml.unsaved_formulas())
+
+
+def _header_row(grid: Grid, given_names: list[str]) -> tuple[int, int]:
+    """The number of the header's row, which is 0 for a table of numbers alone; and that of the table's first row."""
+    top = next((index for index, row in enumerate(grid) if not _is_blank(row)), 0)
+    head = [[to_string(_value(cell)) for cell in row] for row in grid[top : top + HEADER_WITHIN]]
+    index = find_header(head, given_names)
+    number = top + index + 1
+    return (0, number) if is_data(head[index]) else (number, number + 1)
+
+
+def _is_blank(row: list[Any]) -> bool:
+    return all(isinstance(cell, str) and not cell.strip() for cell in row)
+
+
+def _write_out_codes(grid: Grid, code_cells: list[tuple[int, int, str]]) -> None:
+    """A postcode that is stored as 501 and shown as 00501 is the text 00501."""
+    for row, column, code in code_cells:
+        if 0 < row <= len(grid) and column < len(grid[0]) and type(value := grid[row - 1][column]) in (int, float):
+            grid[row - 1][column] = formatted_number(value, code)
+
+
+def _fill_merged_down(grid: Grid, merged: list[Area], header_row: int) -> None:
+    """A cell that is merged over several rows belongs to each, though the file has its value in the first alone."""
+    for area in merged:
+        if header_row < area.top <= len(grid) and area.left < len(grid[0]):
+            for row in grid[area.top : area.bottom]:
+                row[area.left] = grid[area.top - 1][area.left]
+
+
+def _with_merged_names(header: list[str], merged: list[Area], header_row: int) -> list[str]:
+    """A name that is merged over several columns belongs to each."""
+    names = list(header)
+    for area in merged:
+        if area.top == header_row:
+            for column in range(area.left + 1, min(area.right + 1, len(names))):
+                names[column] = names[area.left]
+    return names
+
+
+def _first_free_column(columns: Collection[int], markup: _Markup, header_row: int) -> int:
+    merged = (area.right for area in markup.merged if area.bottom >= header_row)
+    formulas = (column for row, column in markup.unsaved_formulas if row >= header_row)
+    return 1 + max([*columns, *merged, *formulas], default=-1)
+
+
+def _durations(columns: Mapping[int, Sequence[Any]], rows: list[int]) -> dict[tuple[int, int], datetime.timedelta]:
+    return {
+        (row, index): cell
+        for index, column in columns.items()
+        if datetime.timedelta in set(map(type, column))
+        for row, cell in zip(rows, column, strict=True)
+        if isinstance(cell, datetime.timedelta)
+    }
 
 
 def _check_size(source: Source, stream: IO[bytes]) -> None:
@@ -64,15 +163,14 @@ def _check_size(source: Source, stream: IO[bytes]) -> None:
             with archive.open(name) as part:
                 while block := part.read(BLOCK):
                     if found := _FILLED_CELL.findall(tail + block):
-                        letters.update(column for column, _ in found)
-                        last_row = max(last_row, *(int(row) for _, row in found))
+                        letters.update(map(itemgetter(0), found))
+                        last_row = max(last_row, *map(int, set(map(itemgetter(1), found))))
                     tail = block[-200:]
-            widths = (sum((code - 64) * 26**place for place, code in enumerate(column[::-1])) for column in letters)
-            if last_row * max(widths, default=0) > limits.SHEET_CELLS:
+            if last_row * (1 + max(map(column_index, letters), default=0)) > limits.SHEET_CELLS:
                 raise source.error(f"a sheet spans over {limits.SHEET_CELLS:,} cells, which is the limit. Use CSV.")
 
 
-def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> list[list[Any]]:
+def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> Grid:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
     if (wanted := source.options.sheet) is None:
         names = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
@@ -87,7 +185,7 @@ def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> list[l
     if not tables:
         raise source.error("it is empty.")
     [(source.found["sheet"], sheet)] = tables.items()
-    return sheet.to_python(skip_empty_area=False)
+    return sheet.to_python(skip_empty_area=False, preserve_errors=True)
 
 
 def _is_note(sheet: calamine.CalamineSheet, given: list[str]) -> bool:
@@ -99,12 +197,18 @@ def _is_note(sheet: calamine.CalamineSheet, given: list[str]) -> bool:
 
 def _value(cell: Any) -> Any:
     """A workbook has no missing values and no integers, only empty strings and floats."""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return int(cell)
-    return None if cell == "" else cell
+    kind = type(cell)
+    if kind is str:
+        return cell or None
+    if kind is float:
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    if kind is datetime.timedelta:
+        return formatted_duration(cell)
+    return cell.value if kind is calamine.CellError else cell
 
 
-def _column(values: list[Any]) -> pa.Array:
+def _column(cells: Sequence[Any]) -> pa.Array:
+    values = list(map(_value, cells))
     kinds = kinds_of(values)
     if kinds == {datetime.date, datetime.datetime}:  # a time of midnight is read as a plain date
         midnight = datetime.time()

@@ -1,0 +1,1 @@
+"""The insides of an XLSX workbook: what calamine does not report, and changing some cells while all else stays."""
