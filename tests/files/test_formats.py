@@ -2,16 +2,22 @@ import datetime
 import gzip
 import io
 import json
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import xlsxwriter
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from topicset import InputError, read
 from topicset.files.cells import values_of
+from topicset.files.dataset import read_batches
+from topicset.files.encodings import SAMPLE_SIZE
+from topicset.files.options import Options
+from topicset.files.reading import opened
 
 RECORDS = [{"text": "first text", "topics": ["a", "b"]}, {"text": "second text", "topics": ["b"]}]
 
@@ -77,6 +83,103 @@ def test_a_folder_of_texts(write, tmp_path):
 def test_annif(write):
     dataset = read(write("a.tsv", 'A "text"\t<http://x/1> <http://x/2>\nOther\t<http://x/2>\n'))
     assert (dataset.texts, dataset.topics) == (['A "text"', "Other"], [["http://x/1", "http://x/2"], ["http://x/2"]])
+
+
+def test_annif_with_bare_uris(write):
+    dataset = read(write("a.tsv", "Not tagged\t\nA text\thttp://x/1 http://x/2\nOther\turn:x:2\n"))
+    assert dataset.topics == [None, ["http://x/1", "http://x/2"], ["urn:x:2"]]
+
+
+def test_fasttext_labels_with_commas(write):
+    path = write("a.txt", "__label__a, __label__b,__label__c one\n__label__food,_drink two\n")
+    assert read(path).topics == [["a", "b", "c"], ["food,_drink"]]
+    assert read(write("b.txt", "__label__a,b one\n"), separator="none").topics == [["a,b"]]
+
+
+def test_a_folder_of_short_texts_shares_its_encoding(write, tmp_path):
+    texts = ["Où est mon café ?", "Très cher", "À côté", "Reçu hier", "Déjà payé", "Un problème", "Colis abîmé", "Noël"]
+    for number, text in enumerate(texts):
+        write(f"mail/{number}.txt", text.encode("cp1252" if number else "utf-8"))
+    assert read(tmp_path / "mail").texts == texts
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("iso-8859-2", "Przesyłka jeszcze nie dotarła, a śledzenie wciąż pokazuje błąd i źle działa"),
+        ("iso-8859-5", "Моя посылка до сих пор не пришла, и никто не отвечает на письма"),
+        ("iso-8859-7", "Άργησε το δέμα μου και κανείς δεν απαντά στα μηνύματα που έστειλα"),
+        ("iso-2022-jp", "請求書がまだ届いていません。"),
+    ],
+)
+def test_older_encodings(write, encoding, text):
+    assert read(write("a.txt", f"{text}\n".encode(encoding) * 5)).texts == [text] * 5
+
+
+@pytest.mark.parametrize("shift", range(4))
+@pytest.mark.parametrize("start", ["", "é"])
+def test_a_sample_that_ends_inside_a_character(write, start, shift):
+    lines = [start + "a" * (SAMPLE_SIZE - 2 - len(start.encode()) - shift), "語 and more"]
+    assert read(write("a.txt", "\n".join(lines))).texts == lines
+
+
+def test_long_values_that_repeat_in_parquet_are_streamed_or_refused():
+    path = Path(__file__).parent / "cases" / "repeated-cell.parquet"
+    with opened(path, Options()) as source:
+        sizes = [(len(batch), batch.table.nbytes) for batch in islice(read_batches(source), 3)]
+    assert all(n_rows > 0 and size < 50e6 for n_rows, size in sizes)
+    with pytest.raises(InputError, match="100 times its size"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda cells: cells, pa.Array.dictionary_encode, lambda cells: pa.ListArray.from_arrays(range(401), cells)]
+)
+def test_a_parquet_batch_is_bounded_however_its_values_are_held(tmp_path, wrap):
+    cells = wrap(pa.array([None, *["x" * 200_000] * 399]))
+    pyarrow.parquet.write_table(pa.table({"text": ["it drips"] * 400, "more": cells}), tmp_path / "a.parquet")
+    with opened(tmp_path / "a.parquet", Options()) as source:
+        lengths = list(map(len, read_batches(source)))
+    assert sum(lengths) == 400
+    assert max(lengths) < 200
+
+
+def test_topics_in_the_path_of_a_part(tmp_path, cli):
+    topics = ["leak", "a/b c", None] * 4
+    table = pa.table({"text": [f"{topic} number {row}" for row, topic in enumerate(topics)], "label": topics})
+    pyarrow.parquet.write_to_dataset(table.append_column("year", [[2026] * 12]), tmp_path / "parts", ["label", "year"])
+    dataset = read(tmp_path / "parts")
+    assert [text.partition(" number")[0] for text in dataset.texts] == [
+        (sets or ["None"])[0] for sets in dataset.topics
+    ]
+    assert "Learnt 2 topics from 8 documents" in cli("train", "parts", "-o", "model").err
+    cli("tag", "model", "parts", "-o", "tagged", "--topics", "label")
+    assert pyarrow.parquet.read_table(tmp_path / "tagged").column_names.count("label") == 1
+
+
+def test_libsvm_with_queries_comments_and_blank_lines(write):
+    path = write("a.txt", "  # made up\n1,2 qid:3 1:0.5 3:1\n   \n\t# more\n 2 qid:3 2:1 # last\n")
+    features, topics = load_svmlight_file(str(path), multilabel=True)
+    dataset = read(path)
+    assert dataset.features.toarray().tolist() == features.toarray().tolist()
+    assert dataset.topics == [[str(int(topic)) for topic in row] for row in topics]
+
+
+def test_arff_as_weka_accepts_it(write):
+    colours = ", ".join(f"'shade {number}'" for number in range(40))
+    header = [
+        "@RELATION\t'x: -C 1' % made up",
+        "@attribute\tt\t{0,1}\t% the topic",
+        '  @attribute day DATE "yyyy-MM-dd HH:mm"',
+        "@attribute 'a count' integer % not always whole",
+        f"@attribute colour {{{colours}}} % a comment, with {{braces}}",
+        "@data",
+    ]
+    dataset = read(write("a.arff", "\n".join([*header, "1,'2026-03-01 10:00',2.5,'shade 1'"])))
+    assert (dataset.topics, dataset.table["day"].to_pylist()) == ([["t"]], ["2026-03-01 10:00"])
+    assert dataset.features.toarray()[0, :4].tolist() == [2.5, 0, 1, 0]
+    with pytest.raises(InputError, match="line 2: it is not valid ARFF"):
+        read(write("b.arff", f"@relation x\n@attribute colour {{{colours}\n@data\n"))
 
 
 def test_json_values_are_unchanged_even_when_a_late_row_differs(write):

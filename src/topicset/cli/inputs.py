@@ -22,7 +22,7 @@ def show_found(dataset: Dataset) -> None:
     notice(f"{dataset.name}: {choices}", "dim")
     if dataset.respelled:
         pairs = (f"{wrong!r} as {right!r}" for wrong, right in dataset.respelled.items())
-        notice(f"Spellings that differ only in case or spacing are one topic: read {abridged(pairs, 5)}.")
+        notice(f"Spellings that differ only in case, spacing or a stray mark are one topic: read {abridged(pairs, 5)}.")
 
 
 def show_skipped(notices: Sequence[str]) -> None:

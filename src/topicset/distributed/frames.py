@@ -18,7 +18,7 @@ from topicset.errors import InputError, missing_extra
 from topicset.files.dataset import dataset_of
 from topicset.files.names import free_name
 from topicset.files.options import Layout, Options
-from topicset.files.topic_cells import flattened
+from topicset.files.topics.flattening import flattened
 from topicset.tagging.tagged_table import TableTagger
 from topicset.tagging.tagger import Tagger, check_options
 

@@ -4,7 +4,7 @@ import datetime
 import json
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -17,6 +17,7 @@ from topicset.errors import InputError
 MIXED = pa.json_(pa.large_string())  # the type of a column whose values share no Arrow type
 TEXT = pa.large_string()
 
+_GROUP_CELLS = 1 << 17
 _TYPES = {
     str: TEXT,
     bool: pa.bool_(),
@@ -44,16 +45,19 @@ def kinds_of(values: Sequence[Any]) -> set[type]:
 
 
 def type_of(kinds: set[type]) -> pa.DataType:
+    """The Arrow type for a column whose values have these Python types."""
     return _TYPES.get(next(iter(kinds), str), MIXED) if len(kinds) <= 1 else MIXED
 
 
 def column_of(values: Sequence[Any], kinds: set[type]) -> pa.Array:
+    """Python values as a column of the type that `type_of` gives."""
     if (kind := type_of(kinds)) != MIXED:
         return pa.array(values, kind)
     return pa.array([None if value is None else to_json(value) for value in values], TEXT).cast(MIXED)
 
 
 def values_of(column: pa.ChunkedArray) -> list[Any]:
+    """A column's cells as Python values."""
     try:
         with collector_paused():
             values: list[Any] = column.to_pylist()
@@ -67,6 +71,7 @@ def values_of(column: pa.ChunkedArray) -> list[Any]:
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
+    """Whether a column holds strings, in any of Arrow's layouts."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
@@ -78,6 +83,23 @@ def strings_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(map(to_string, values_of(column)), TEXT)])
 
 
+def column_groups(table: pa.Table, names: Sequence[str]) -> Iterator[tuple[Sequence[str], pa.Array]]:
+    """Runs of the named columns, each with its cells as text, one column after another.
+
+    A call to Arrow costs as much as a few hundred cells, so a wide table must not take one for each column.
+    """
+    n_columns = max(_GROUP_CELLS // max(len(table), 1), 1)
+    for start in range(0, len(names), n_columns):
+        group = names[start : start + n_columns]
+        columns = (column if column.type == TEXT else strings_of(column) for column in table.select(group).columns)
+        yield group, stacked(columns).combine_chunks().fill_null("")
+
+
+def stacked(columns: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Columns of text as one, without copying them."""
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], TEXT)
+
+
 def concatenated(*pieces: str | pa.ChunkedArray, between: str = "") -> pa.ChunkedArray:
     """Columns of text and fixed strings, joined row by row."""
     columns = (pa.scalar(piece, TEXT) if isinstance(piece, str) else piece for piece in (*pieces, between))
@@ -85,6 +107,7 @@ def concatenated(*pieces: str | pa.ChunkedArray, between: str = "") -> pa.Chunke
 
 
 def to_string(value: Any) -> str:
+    """A value as a cell of text shows it. A missing one is empty."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, list | dict | bool):
@@ -102,6 +125,7 @@ def tidied(text: str) -> str:
 
 
 def escape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Put an apostrophe before each cell that a spreadsheet would run, other than a number."""
     risky = pc.match_substring_regex(cells, f"^{_FORMULA}")
     if not pc.any(risky).as_py():
         return cells
@@ -109,7 +133,13 @@ def escape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
 
 
-def unescape_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def unescape_formulas(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Undo `escape_formulas` in the columns of a table."""
+    cells = stacked(columns)
     if not pc.any(pc.starts_with(cells, "'")).as_py():
-        return cells
-    return pc.if_else(pc.match_substring_regex(cells, f"^'{_FORMULA}"), pc.utf8_slice_codeunits(cells, 1), cells)
+        return columns
+    is_escaped = pc.match_substring_regex(cells, f"^'{_FORMULA}").to_numpy().reshape(len(columns), -1)
+    return [
+        pc.if_else(escaped, pc.utf8_slice_codeunits(column, 1), column) if escaped.any() else column
+        for column, escaped in zip(columns, is_escaped, strict=True)
+    ]

@@ -13,20 +13,24 @@ import pyarrow.compute as pc
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
 from topicset.core.rows import Integers
+from topicset.core.wording import counted
 from topicset.errors import InputError, naming
 from topicset.files import columns
-from topicset.files.cells import TEXT, strings_of
+from topicset.files.cells import strings_of
+from topicset.files.names import key_of
 from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import Meanings, ReadTopics, read_topics
+from topicset.files.texts import text_columns, texts_in
+from topicset.files.topics.columns import named_topic_columns, topic_columns
+from topicset.files.topics.meanings import Meanings, ReadTopics, read_topics
 
 
 @dataclass
 class Dataset:
-    """A whole file, or one batch of it."""
+    """The documents of a file, with their topics if it has any; or one batch of them."""
 
     name: str
     table: pa.Table = field(repr=False)  # every document's row, unchanged
@@ -38,6 +42,8 @@ class Dataset:
     ids: pa.ChunkedArray | None = field(default=None, repr=False)
     topic_columns: list[str] = field(default_factory=list, repr=False)
     respelled: dict[str, str] = field(default_factory=dict, repr=False)  # topics' other spellings, and the right ones
+    topic_notices: list[str] = field(default_factory=list, repr=False)
+    doubt: str | None = field(default=None, repr=False)  # why the topics look misread
     cells: ReadTopics | None = field(default=None, repr=False)
     part_starts: dict[str, int] = field(default_factory=dict, repr=False)  # each part's first position
 
@@ -53,14 +59,24 @@ class Dataset:
     @property
     def notices(self) -> list[str]:
         """Sentences that count and name what was skipped or set aside. For a batch, in all that is read so far."""
-        return self.skipped.sentences()
+        doubts = [] if self.doubt is None else [self.doubt[0].upper() + self.doubt[1:]]
+        return [*self.skipped.sentences(), *self.topic_notices, *doubts]
+
+    def check_topics(self) -> None:
+        """Refuse topics that look misread, before anything is learnt from them or measured against them."""
+        if self.doubt is not None:
+            raise InputError(f"{self.name}: {self.doubt}")
 
     def file_of(self, position: int) -> str:
         """The name of the file that holds a row: in a folder of parts, that of its part."""
         return next((part for part, start in reversed(self.part_starts.items()) if start <= position), self.name)
 
     def note(self, meanings: Meanings) -> None:
+        """Record how the topic cells were read."""
         self.respelled = meanings.respelled
+        self.topic_notices = meanings.notices
+        self.doubt = meanings.doubt
+        self.found.pop("separator", None)
         if meanings.separators:
             self.found["separator"] = " ".join(map(repr, meanings.separators))
 
@@ -76,8 +92,8 @@ class Dataset:
 
     @cached_property
     def text_column(self) -> pa.ChunkedArray:
-        parts = [strings_of(self.table[name]) for name in self.layout.text]
-        texts = parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))
+        """The texts as an Arrow column."""
+        texts = texts_in(self.table, self.layout.text)
         if (pc.max(pc.binary_length(texts)).as_py() or 0) > limits.DOCUMENT_SIZE:
             raise InputError(f"{self.name}: a text is over {limits.DOCUMENT_SIZE // 10**6} MB, which is the limit.")
         return texts
@@ -108,7 +124,7 @@ def read_whole(
     known_topics: Collection[str] | None = (),
     progress: Progress = silent,
 ) -> Dataset:
-    """With `known_topics` None, the file's topics are not read."""
+    """All of a file, or of a folder of parts. With `known_topics` None, its topics are not read."""
     return whole_dataset(*read_table(path, options, layout, progress), known_topics)
 
 
@@ -130,8 +146,8 @@ def whole_dataset(source: Source, batch: Batch, known_topics: Collection[str] | 
 def dataset_of(source: Source, batch: Batch, *, with_topics: bool) -> Dataset:
     """Find the columns of a table. Its topics are not read yet."""
     with naming(source.name):
-        topic_columns = _choose_columns(source, batch, with_topics)
-        return replace(_dataset(source, batch), topic_columns=topic_columns)
+        names = _choose_columns(source, batch, with_topics)
+        return replace(_dataset(source, batch), topic_columns=names)
 
 
 def read_batches(source: Source) -> Iterator[Dataset]:
@@ -149,17 +165,22 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
     table = batch.table
     layout = source.layout
     options = source.options
-    topics = columns.named_columns(table, options.topics, "--topics")
+    in_path = set() if with_topics else set(map(key_of, source.partition))
+    topics = named_topic_columns(table, [name for name in options.topics if key_of(name) not in in_path])
     numeric = batch.features is not None or bool(layout.features)
     no_text = list(options.text) == ["none"] and "none" not in table.column_names
+    other_prose: list[str] = []
     if options.text and not no_text:
         layout.text = columns.named_columns(table, options.text, "--text")
     elif numeric or no_text:
         layout.text = []
     else:
-        layout.text = columns.text_columns(table, [*topics, *columns.likely_topics(table)], layout.text)
+        layout.text, other_prose = text_columns(table, topics, layout.text)
     if with_topics and not topics:
-        topics = columns.topic_columns(table, [*layout.text, *layout.features])
+        topics = topic_columns(table, [*layout.text, *layout.features], has_text=bool(layout.text))
+    if left_out := [name for name in other_prose if name not in topics]:
+        prose = f"{counted(len(left_out), 'column')} of prose ({columns.quoted(left_out)})"
+        source.notices.add(f"Left out {prose}. To choose the text, give --text for each of its columns.")
     if layout.features:
         layout.features = columns.named_columns(table, layout.features, "the model's features")
     elif not layout.text and not numeric:

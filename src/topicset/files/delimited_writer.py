@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from topicset.files.cells import TEXT, concatenated, escape_formulas, strings_of
 from topicset.files.headers import header_of
-from topicset.files.topic_cells import flattened
+from topicset.files.topics.flattening import flattened
 
 _CELLS_AT_ONCE = 50_000
 

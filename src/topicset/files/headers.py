@@ -5,7 +5,7 @@ a survey may have more header rows under the first. Those travel with the table,
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -17,11 +17,13 @@ _HEADER = b"topicset.header"  # the file's cell, for each column whose name diff
 _EXTRA_ROWS = b"topicset.extra_header_rows"  # each column's cells in them
 
 
-def table_with_header(columns: Sequence[Any], header: Sequence[str]) -> pa.Table:
+def table_with_header(columns: Sequence[Any], header: Sequence[str], metadata: Mapping[bytes, bytes] = {}) -> pa.Table:
     """A table whose columns are named after the cells of a header, which may be blank or repeated."""
     names = column_names(header)
     renamed = {name: cell for name, cell in zip(names, header, strict=True) if name != cell}
-    return pa.table(list(columns), names, metadata={_HEADER: to_json(renamed)} if renamed else None)
+    return pa.table(
+        list(columns), names, metadata={**metadata, _HEADER: to_json(renamed)} if renamed else dict(metadata)
+    )
 
 
 def header_of(table: pa.Table) -> list[str]:

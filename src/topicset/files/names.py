@@ -1,9 +1,12 @@
-"""What people call their columns, and where the row of those names is."""
+"""What people call their columns, and the names that a table gives them."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import count
+
+from topicset.core import limits
 
 BODIES = {
     *("text", "texts", "body", "description", "content", "contents", "message", "comment", "comments", "abstract"),
@@ -14,6 +17,8 @@ TOPICS = {
     *("topics", "topic", "tags", "tag", "labels", "label", "categories", "category"),
     *("classes", "class", "subjects", "intents", "intent"),
 }
+# These name the topics only in a table of texts where nothing above does.
+OTHER_TOPICS = {"cats", "accept", "choices", "annotations", "keywords", "themes", "codes"}
 IDS = {"id", "identifier", "uuid", "key", "index", "row", "nr", "line", "file"}
 
 # What topicset adds to a table. These are never taken as input unless they are named.
@@ -24,68 +29,58 @@ EVIDENCE = "evidence"
 GROUP = "group"
 _ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{GROUP})(_\d+)?")
 
-HEADER_WITHIN = 50  # rows
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LONGEST_NAME = 200  # characters that are looked at
 
 
-def words_of(name: str) -> list[str]:
+def words_of(name: str) -> tuple[str, ...]:
     """The lower-case words of a name such as "Ticket Text", "ticket_text" or "ticketText"."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).casefold())
+    return _words(name[:_LONGEST_NAME])
+
+
+@lru_cache(2 * limits.COLUMNS)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_HUMP.sub(" ", name).casefold()))
 
 
 def key_of(name: str) -> str:
+    """The same for names that differ only in case, spacing or punctuation."""
     return " ".join(words_of(name)) or name
 
 
+def last_word(name: str) -> str:
+    """The word that says what a column is, as "text" does in "Ticket text". Empty if the name has no words."""
+    return words[-1] if (words := words_of(name)) else ""
+
+
 def is_added(name: str) -> bool:
+    """Whether a column is one that topicset adds to its output."""
     return _ADDED.fullmatch(name) is not None
 
 
 def is_familiar(cell: str, given: Collection[str]) -> bool:
+    """Whether a cell is a usual name for a column, or one of those that the user has `given`."""
     key = key_of(cell)
     return key in BODIES or key in TITLES or key in TOPICS or key == "id" or key in map(key_of, given)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
-    return next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}") not in taken)
+    """The name itself, or else with the first number that makes it differ from those that are `taken`."""
+    candidates = (name if number == 1 else f"{name}_{number}" for number in count(1))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def column_names(header: Sequence[str]) -> list[str]:
     """The header, with a name for each blank cell and a number on each repeated name."""
     written = set(header)
     names: dict[str, None] = {}
-    last_numbers = Counter[str]()
+    repeats = Counter[str]()
     for position, cell in enumerate(header, 1):
         stem = cell if cell.strip() else f"column_{position}"
         name = stem
         while name in names or (name != cell and name in written):
-            last_numbers[stem] += 1
-            name = f"{stem}_{last_numbers[stem] + 1}"
+            repeats[stem] += 1
+            name = f"{stem}_{repeats[stem] + 1}"
         names[name] = None
     return list(names)
-
-
-def find_header(rows: Sequence[Sequence[str]], given: Collection[str]) -> int:
-    """Which of a table's first rows is its header. Titles above it have fewer filled cells than a usual row."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    counts = Counter(n for n in filled if n > 1) or Counter([1])
-    usual = max(counts, key=lambda n: (counts[n], n))
-    first_full = next((at for at, n in enumerate(filled) if n >= usual), 0)
-
-    def likeness(at: int) -> tuple[int, bool]:
-        """A header may lack a name, as over an index column, so a shorter row just above the full ones can be it."""
-        familiar = sum(is_familiar(cell, given) for cell in rows[at])
-        adjoins = all(filled[at:first_full])
-        if at == first_full or filled[at] > 1:
-            return familiar, at == first_full or (adjoins and 3 * filled[at] >= 2 * usual and not rows[at][0].strip())
-        return (familiar if adjoins else 0), False
-
-    return max(range(first_full + 1), key=likeness)
-
-
-def is_data(row: Sequence[str]) -> bool:
-    """Whether the row that stands where a header should is a row of numbers. "0, 1, 2" is a header."""
-    cells = [cell.strip() for cell in row if cell.strip()]
-    numeric = all(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell) for cell in cells)
-    return numeric and not (
-        all(map(str.isdecimal, cells)) and cells == [str(int(cells[0]) + n) for n in range(len(cells))]
-    )

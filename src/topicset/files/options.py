@@ -9,7 +9,7 @@ from topicset.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Each is found from the file when not given. They are the command line's flags."""
+    """How to read a file: the command line's flags. Each is found from the file when not given."""
 
     text: Sequence[str] = ()
     topics: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Options:
 
     @classmethod
     def of(cls, *, text: str | Sequence[str] = (), topics: str | Sequence[str] = (), **others: Any) -> "Options":
-        """A single column may be named without a list."""
+        """Options from keyword arguments, in which a single column may be named without a list."""
         text, topics = ([names] if isinstance(names, str) else names for names in (text, topics))
         return cls(text=text, topics=topics, **others)
 
@@ -39,11 +39,13 @@ class Layout:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Layout":
+        """The layout that a model file records, checked."""
         text = stored.get("text", [])
         features = stored.get("features", [])
         first = stored.get("first_feature")
         width = stored.get("n_features")
-        named = all(type(names) is list and all(type(name) is str for name in names) for names in (text, features))
-        if not named or first not in (None, 0, 1) or not (width is None or (type(width) is int and 0 < width < 2**31)):
+        has_names = all(type(names) is list and all(type(name) is str for name in names) for names in (text, features))
+        has_width = width is None or (type(width) is int and 0 < width < 2**31)
+        if not has_names or not has_width or first not in (None, 0, 1):
             raise InputError("The model's record of its training file is malformed.")
         return cls(text=text, features=features, first_feature=first, n_features=width)

@@ -22,6 +22,7 @@ class InputFile:
 
     path: Path
     name: str
+    is_part: bool = False
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -57,7 +58,7 @@ def located(path: str | os.PathLike[str]) -> Iterator[InputFile]:
 def located_table(name: str, options: Options) -> Iterator[InputTable]:
     """The table that a command's argument names."""
     if parts := parts_of(name, options):
-        yield InputTable(name, [InputFile(part.absolute(), str(part)) for part in parts], is_folder=True)
+        yield InputTable(name, [InputFile(part.absolute(), str(part), is_part=True) for part in parts], is_folder=True)
     else:
         with located(name) as file:
             yield InputTable(file.name, [file], is_folder=False)

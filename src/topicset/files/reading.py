@@ -3,20 +3,24 @@
 import dataclasses
 import importlib
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
 from topicset.core.rows import Integers
+from topicset.files.cells import TEXT
+from topicset.files.formats.detection import detect_format
 from topicset.files.headers import set_header_rows_aside
-from topicset.files.names import is_familiar
+from topicset.files.names import TOPICS, key_of, last_word
 from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
-from topicset.files.parts import located, parts_of
+from topicset.files.parts import InputFile, located, parts_of
 from topicset.files.source import Batch, Source
 from topicset.files.survey_headers import count_extra_header_rows
 
@@ -35,30 +39,24 @@ _READERS = {
     "libsvm": "libsvm.read_libsvm",
 }
 _TABLES = "csv", "xlsx", "json", "jsonl", "parquet"
-_SUFFIXES = {
-    **{f".{name}": name for name in ("csv", "xlsx", "json", "jsonl", "parquet", "arff", "libsvm")},
-    ".ndjson": "jsonl",
-    ".xlsm": "xlsx",
-    ".svm": "libsvm",
-    ".svmlight": "libsvm",
-}
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_OPENINGS = {
-    "jsonl": r'\{\s*"',
-    "json": r'\[\s*(\{|"|\]|$)|\{\s*$',
-    "arff": r"(?i)(%.*\s+)*@relation\s",
-    "fasttext": r"(.*\s)?__label__\S",
-    "libsvm": r"(#.*\s+)*(\d+ \d+ \d+\s*\n)?\s*([-+\d.]+(, ?[\d.]+)*\s+)?(\d+:[-+\d.eE]+[ \t]*)+(#.*)?(\r|\n|$)",
-    "annif": r"[^\t\n]*\t\s*<[^<>\s]+:[^<>\s]+>",
-}
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # the folder of the rows whose cell is empty
 
 
 @contextmanager
 def opened(path: str | os.PathLike[str], options: Options, layout: Layout | None = None) -> Iterator[Source]:
     """A file, a folder, or "-" for standard input, ready to be read."""
     with located(path) as file:
-        yield Source(file.path, file.name, options, dataclasses.replace(layout or Layout()))
+        source = Source(file.path, file.name, options, dataclasses.replace(layout or Layout()))
+        if file.is_part:
+            source.partition = _partition_of(file.path)
+        yield source
+
+
+def _partition_of(part: Path) -> dict[str, str | None]:
+    """The cells in the folders just above a part, as in `label=billing/part-0.parquet`."""
+    folders = takewhile(lambda folder: "=" in folder, reversed(part.parent.parts))
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders)
+    return {name: None if cell == _NO_PARTITION else cell for name, cell in pairs}
 
 
 def batches_of(source: Source) -> Iterator[Batch]:
@@ -98,9 +96,8 @@ def read_table(
     name = os.fspath(path)
     batches = list[Batch]()
     parts = parts_of(name, options)
-    files: Sequence[str | os.PathLike[str]] = (
-        [str(part) for part in parts if part.stat().st_size] or [str(part) for part in parts] or [path]
-    )
+    filled = [part for part in parts if part.stat().st_size] or parts
+    files: Sequence[str | os.PathLike[str]] = [InputFile(part, str(part), is_part=True) for part in filled] or [path]
     notices = Notices()
     part_starts = {}
     n_rows = 0
@@ -108,8 +105,9 @@ def read_table(
         with opened(file, options, layout) as source:
             part_starts[source.name] = n_rows
             source.notices = notices
+            source.is_read_whole = True
             for batch in batches_of(source):
-                batches.append(batch)
+                batches.append(batch._replace(table=_with_partition(batch.table, source)))
                 n_rows += len(batch.table)
                 progress("Reading", (number + source.done) / len(files))
     if parts:
@@ -128,37 +126,23 @@ def read_table(
     return source, Batch(table, vstack([batch.features for batch in batches], format="csr"), row_numbers)
 
 
+def _with_partition(table: pa.Table, source: Source) -> pa.Table:
+    """A part gains the topics in its path. A tagged part stays under that path, so streamed batches do not."""
+    named = set(map(key_of, source.options.topics))
+    for name, cell in source.partition.items():
+        if (key_of(name) in named or last_word(name) in TOPICS) and name not in table.column_names:
+            table = table.append_column(name, pa.repeat(pa.scalar(cell, TEXT), len(table)))
+    return table
+
+
 def _format_of(source: Source) -> str:
     if source.path.is_dir():
         return "folder"
     signature = next(source.raw_blocks(4), b"")
     if not signature:
         raise source.error("it is empty.")
-    if (given := source.options.format) is not None:
-        if given != "tsv" and (given not in _READERS or given == "folder"):
-            raise source.error(f"there is no format {given!r}. Choose from {', '.join(_READERS)}.")
-        return "csv" if given == "tsv" else given
-    if signature == _OLD_WORKBOOK:
-        raise source.error("it is an old or password-protected workbook. Save it as a plain XLSX or CSV.")
-    if known := _SIGNATURES.get(signature) or _SUFFIXES.get(source.suffix):
-        return "json" if known == "jsonl" and signature.startswith(b"[") else known
-    opening = next(source.blocks(), b"")[:100_000].decode(errors="ignore").lstrip()
-    if opening[:1000].count("\0") > 2:
-        raise source.error("it is neither text nor a format that topicset reads.")
-    for name, pattern in _OPENINGS.items():
-        if re.match(pattern, opening):
-            return name
-    tabular = source.suffix in (".tsv", ".tab") or source.options.delimiter or _has_header(source, opening)
-    return "csv" if tabular else "lines"
-
-
-def _has_header(source: Source, opening: str) -> bool:
-    """Whether text with no telling extension is a table: a row of short names near the top, one of them familiar."""
-    lines = [line for line in opening.splitlines()[:10] if line.strip()]
-    for at, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            cells = line.split(delimiter)
-            short = all(len(cell.split()) <= 4 for cell in cells)
-            if short and (len(cells) > 1 or not at) and any(is_familiar(cell, source.given_names) for cell in cells):
-                return len(cells) > 1 or source.suffix != ".txt"
-    return len(lines) > 1 and all(re.fullmatch(r"[-+\d.eE ]*([,;\t][-+\d.eE ]*)+", line) for line in lines[1:])
+    if (given := source.options.format) is None:
+        return detect_format(source, signature)
+    if given != "tsv" and (given not in _READERS or given == "folder"):
+        raise source.error(f"there is no format {given!r}. Choose from {', '.join(_READERS)}.")
+    return "csv" if given == "tsv" else given

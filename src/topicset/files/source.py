@@ -12,13 +12,13 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
 from topicset.core import limits
 from topicset.core.rows import Integers
 from topicset.errors import InputError
+from topicset.files.encodings import SAMPLE_SIZE, detect_encoding, telling_sample
 from topicset.files.notices import Notices
 from topicset.files.options import Layout, Options
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from topicset.files.workbooks.sheet import Sheet
 
 BLOCK = 1 << 21  # bytes; readers work on about this much at a time
-_SAMPLE = 1 << 18
+_BYTES_PER_COLUMN = 2048  # in a batch of a wide table, where each column of each batch has a cost
 _PACKED_SUFFIXES = (".gz", ".gzip", ".bz2")
 
 
@@ -51,6 +51,8 @@ class Source:
         self.header_row = 0  # its number, if there is one. The rows above it are titles
         self.part_starts: dict[str, int] = {}  # the position of each part's first row, in a folder read whole
         self.sheet: Sheet | None = None  # where the table is, if it is in an XLSX workbook
+        self.partition: dict[str, str | None] = {}  # the columns that a part has in its path alone
+        self.is_read_whole = False  # or else one batch at a time is in memory
         self.done = 0.0  # the share of the file read so far
 
     @property
@@ -65,26 +67,39 @@ class Source:
         return [*self.options.text, *self.options.topics, *self.layout.text, *self.layout.features[:3]]
 
     def error(self, problem: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.name}{f', line {line}' if line else ''}: {problem}")
+        """An error that names the file, and the line if one is given."""
+        place = f"{self.name}, line {line}" if line else self.name
+        return InputError(f"{place}: {problem}")
 
-    def check_expansion(self, unpacked: int) -> None:
+    def check_expansion(self, unpacked: int, advice: str = "Unpack it first.") -> None:
+        """Refuse a file that unpacks to far more bytes than it has."""
         if unpacked > max(limits.ALWAYS_UNPACKED, limits.EXPANSION * self.path.stat().st_size):
-            raise self.error(
-                f"it unpacks to over {limits.EXPANSION} times its size, which is the limit. Unpack it first."
-            )
+            raise self.error(f"it unpacks to over {limits.EXPANSION} times its size, which is the limit. {advice}")
 
     def check_whole(self, size: int) -> None:
+        """Refuse a file of too many bytes for a format that cannot be streamed."""
         if size > limits.WHOLE_FILE:
             raise self.error(f"it is over {limits.WHOLE_FILE // 10**6} MB, the limit for its format. Use CSV or JSONL.")
 
+    def check_width(self, n_columns: int) -> None:
+        """Refuse a table of too many columns."""
+        if n_columns > limits.COLUMNS:
+            raise self.error(f"it has {n_columns:,} columns; the limit is {limits.COLUMNS:,}.")
+
+    @staticmethod
+    def batch_size(n_columns: int) -> int:
+        """The bytes that a batch of a table should have."""
+        return max(BLOCK, n_columns * _BYTES_PER_COLUMN)
+
     def raw_blocks(self, size: int = BLOCK) -> Iterator[bytes]:
+        """The unpacked bytes, in blocks."""
         with self.path.open("rb") as file:
             stream = _unpacking(file)
             unpacked = 0
             lines = 1
             try:
                 while block := stream.read(size):
-                    unpacked = unpacked + len(block)
+                    unpacked += len(block)
                     self.done = file.tell() / self.path.stat().st_size
                     if stream is not file:
                         self.check_expansion(unpacked)
@@ -110,13 +125,14 @@ class Source:
             yield unpacked
 
     @cached_property
+    def encoding_sample(self) -> bytes:
+        """The first stretch that is not plain ASCII."""
+        return telling_sample(self.raw_blocks(SAMPLE_SIZE))
+
+    @cached_property
     def encoding(self) -> str:
-        """As given, or as detected in the first stretch that is not plain ASCII."""
-        if self.options.encoding is not None:
-            return self.options.encoding
-        sample = next((block for block in self.raw_blocks(_SAMPLE) if not block.isascii() or b"\0" in block), b"")
-        guess = chardet.detect(sample, max_bytes=_SAMPLE, prefer_superset=True, compat_names=False)
-        return guess["encoding"] or "utf-8"
+        """The text's encoding, as given or as detected."""
+        return detect_encoding(self.encoding_sample) if self.options.encoding is None else self.options.encoding
 
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8 without a byte order mark, in blocks that may end anywhere in a line."""
@@ -126,15 +142,14 @@ class Source:
             raise self.error(f"there is no text encoding called {self.encoding!r}.") from None
         decoder = codecs.getincrementaldecoder(self.encoding)()
         lines = 1
-        first = True
         is_utf8 = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
         self.found["encoding"] = self.encoding
         try:
-            for raw in self.raw_blocks():
-                block = raw if is_utf8 and not decoder.getstate()[0] and _is_utf8(raw) else decoder.decode(raw).encode()
-                yield block.removeprefix(codecs.BOM_UTF8) if first else block
-                lines = lines + count_lines(block)
-                first = False
+            for number, raw in enumerate(self.raw_blocks()):
+                is_mid_character = bool(decoder.getstate()[0])
+                block = raw if is_utf8 and not is_mid_character and _is_utf8(raw) else decoder.decode(raw).encode()
+                yield block if number else block.removeprefix(codecs.BOM_UTF8)
+                lines += count_lines(block)
             decoder.decode(b"", final=True)
         except UnicodeError as error:
             before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
@@ -153,13 +168,15 @@ class Source:
             if lines:
                 yield number, [line.rstrip(b"\r\n").decode() for line in lines]
             held = rest + block
-            number = number + len(lines)
+            number += len(lines)
         yield number, [line.decode() for line in held.splitlines()]
 
     def too_long(self, line: int) -> InputError:
+        """The error for a row past the limit."""
         return self.error(f"this row is over {limits.DOCUMENT_SIZE // 10**6} MB, which is the limit.", line)
 
     def whole_text(self) -> str:
+        """All the text at once."""
         text = bytearray()
         for block in self.blocks():
             text += block
@@ -194,4 +211,5 @@ def filled_lines(first_number: int, lines: list[str]) -> tuple[Integers, list[st
 
 
 def count_lines(block: bytes) -> int:
+    """The line feeds in a block. NumPy counts them sooner than `bytes.count` does."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))

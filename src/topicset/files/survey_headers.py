@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from topicset.files.cells import MIXED, is_text, strings_of
+from topicset.files.header_row import NUMBER_OR_DATE
 from topicset.files.headers import header_of
 from topicset.files.names import BODIES, TOPICS, words_of
 from topicset.files.numbers import MISSING
@@ -14,7 +15,6 @@ from topicset.files.numbers import MISSING
 _MOST_EXTRA_ROWS = 2
 _SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 60
-_NUMBER_OR_DATE = re.compile(r"[-+$€£]?\d[-+\d.,:/ TZ]*(%|[AaPp][Mm]|UTC)?")
 _CODE = re.compile(r"[A-Za-z_-]{0,8}\d\S{0,40}")  # such as Q1 or R_2x
 _JSON_OBJECT = re.compile(r'\{\s*".*\}')
 
@@ -55,8 +55,8 @@ def _holds_only_objects(row: Sequence[_Column]) -> bool:
 
 def _is_header(row: Sequence[_Column]) -> bool:
     """It takes two signs, one of them strong, and no number or date where the rows below have those."""
-    numeric = [column for column in row if _all_match(_NUMBER_OR_DATE, column.below)]
-    if any(_NUMBER_OR_DATE.fullmatch(column.cell) for column in numeric):
+    numeric = [column for column in row if _all_match(NUMBER_OR_DATE, column.below)]
+    if any(NUMBER_OR_DATE.fullmatch(column.cell) for column in numeric):
         return False
     coded = [column for column in row if _all_match(_CODE, column.below)]
     unusual = [column for column in row if not MISSING.fullmatch(column.cell) and column.cell not in column.below]
@@ -84,7 +84,7 @@ def _repeats_name(column: _Column) -> bool:
 def _reads_like_a_name(column: _Column) -> bool:
     """Such as "Open-Ended Response"; or a question under a code, with no questions below it."""
     words = words_of(column.cell)
-    if 0 < len(words) <= 3 and words[-1] in BODIES | TOPICS:
+    if 0 < len(words) <= 3 and words[-1] in BODIES | TOPICS and column.cell[0].isupper():
         return True
     is_question = column.cell.endswith("?") and not any(cell.endswith("?") for cell in column.below[:3])
     return is_question and _CODE.fullmatch(column.name) is not None

@@ -11,7 +11,7 @@ from topicset.errors import InputError
 from topicset.files.cells import to_string, values_of
 from topicset.files.headers import header_of
 from topicset.files.scratch import scratch_folder
-from topicset.files.topic_cells import flattened
+from topicset.files.topics.flattening import flattened
 
 _ROWS = 1_048_576
 _COLUMNS = 16_384

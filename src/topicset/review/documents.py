@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
-from topicset.files import columns
 from topicset.files.cells import tidied
 from topicset.files.corrections import join
 from topicset.files.dataset import Dataset, read_whole
 from topicset.files.names import key_of
 from topicset.files.options import Options
-from topicset.files.topic_cells import read_topics
+from topicset.files.topics.meanings import read_topics
 
 Topics = list[str] | None  # None is not tagged yet
 
@@ -80,11 +79,10 @@ def read_documents(file: str, reference: str, options: Options, progress: Progre
     for dataset in known, new:
         if dataset.features is not None:
             raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
+    known.check_topics()
     topics = set(chain.from_iterable(join([known]).topics))
-    named = columns.named_columns(known.table, options.topics, "--topics")
-    topic_columns = named or columns.topic_columns(known.table, known.layout.text)
-    new_file = _with_tags(new, topic_columns, options.separator, topics)
-    return ReviewDocuments(new_file, ReviewFile(known, topic_columns))
+    new_file = _with_tags(new, known.topic_columns, options.separator, topics)
+    return ReviewDocuments(new_file, ReviewFile(known, known.topic_columns))
 
 
 def _with_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> ReviewFile:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
-from topicset.files.topic_cells import read_topics
+from topicset.files.topics.meanings import read_topics
 from topicset.review.decisions import Decision, Dismissal, Naming, Renaming, Tagging
 from topicset.review.documents import ReviewDocuments
 from topicset.review.groups import ReviewGroup, find_review_groups

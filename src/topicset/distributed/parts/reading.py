@@ -25,7 +25,8 @@ from topicset.files.outputs import SUSPECT_COLUMNS, suspects_columns
 from topicset.files.parts import InputTable, located_table
 from topicset.files.reading import read_table
 from topicset.files.source import Batch, Source
-from topicset.files.topic_cells import Filled, Meanings, meanings_of
+from topicset.files.topics.cells import Filled
+from topicset.files.topics.meanings import Meanings, meanings_of
 
 Origin: TypeAlias = os.PathLike[str] | pa.Table  # a file, or a partition of a data frame
 
@@ -108,7 +109,7 @@ def read_parts(
     parts = origins.map(_read_like, read_already, first, part_options, known, reports)
     parts = parts.waited(lambda done: progress("Reading", done))
 
-    notices = dict(parts.gather(lambda part: (part.name, part.notices)))
+    notices = dict(parts.gather(lambda part: (part.name, part.skipped.sentences())))
     if len(parts) > 1:
         first.found["parts"] = f"{len(parts):,}"
     sentences = [f"{name}: {sentence}" for name, sentences in notices.items() for sentence in sentences]
@@ -118,6 +119,8 @@ def read_parts(
     with naming(first.name):
         meanings = meanings_of(uses, options.separator, known)
     first.note(meanings)
+    doubts = [] if meanings.doubt is None or needs_topics else [meanings.doubt]
+    sentences += [f"{first.name}: {sentence}" for sentence in [*meanings.notices, *doubts]]
     parts = parts.map(_with_meanings, parts.each([meanings]))
     return PartedTable(parts, first, part_options, meanings.names, sentences)
 

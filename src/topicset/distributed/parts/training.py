@@ -76,6 +76,7 @@ def train_on(tagger: Tagger, training: TrainingSet, progress: Progress) -> Train
 def _tagged_parts(table: PartedTable) -> TrainingSet:
     if not table.first.topic_columns:
         raise no_topics(table.first)
+    table.first.check_topics()
     return TrainingSet(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,35 +18,60 @@ from topicset.files.source import Batch, Source
 
 Attribute = tuple[str, str | list[str]]  # a name, and a type or the list of its values
 
-_SPARSE = re.compile(r"^@data\s*(^%.*\s*)*\{", re.IGNORECASE | re.MULTILINE)
+_SPARSE = re.compile(r"^@data.*+\s*+(%.*+\s*+)*+\{", re.IGNORECASE | re.MULTILINE)
+_DATA = re.compile(r"^[ \t]*@data", re.IGNORECASE | re.MULTILINE)
+_VALUE = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%'"][^\s,{}%]*+)"""
+_RELATION = re.compile(rf"@relation\s+({_VALUE})\s*(?:%|$)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    rf"@attribute\s+({_VALUE})\s*+(?:\{{((?:[\s,]*+{_VALUE})*+)[\s,]*+\}}\s*+(?:%.*)?|([a-z]+)\b.*)", re.IGNORECASE
+)
+_READ_AS = {"integer": "numeric", "date": "string"}
 
 
 def read_arff(source: Source) -> Iterator[Batch]:
-    text = re.sub(r"\r\n?", "\n", source.whole_text())
+    """The whole file as one batch. Strings and dates are columns of its table, and the other attributes features."""
+    text = _with_plain_header(source, re.sub(r"\r\n?", "\n", source.whole_text()))
     try:
         content = arff.loads(text, encode_nominal=True, return_type=arff.LOD if _SPARSE.search(text) else arff.DENSE)
     except (arff.ArffException, ValueError, IndexError, OverflowError) as error:
         raise source.error(f"it is not valid ARFF. {error!s:.200}") from None
     attributes: list[Attribute] = content["attributes"]
     rows = [row if isinstance(row, dict) else dict(enumerate(row)) for row in content["data"]]
-    columns = {
-        name: pa.array([row.pop(at, None) for row in rows], TEXT)
-        for at, (name, kind) in enumerate(attributes)
-        if kind == "STRING"
-    }
+    strings = {index: name for index, (name, kind) in enumerate(attributes) if kind == "STRING"}
+    columns = {name: pa.array([row.pop(index, None) for row in rows], TEXT) for index, name in strings.items()}
     values = np.array([value for row in rows for value in row.values()], np.float64)  # a missing value becomes NaN
-    indices = np.array([at for row in rows for at in row], np.int32)
-    matrix = csr_array(
-        (values, indices, starts_of(np.fromiter(map(len, rows), np.int64)).astype(np.int32)),
-        (len(rows), len(attributes)),
-    )
+    indices = np.array([index for row in rows for index in row], np.int32)
+    starts = starts_of(np.fromiter(map(len, rows), np.int64)).astype(np.int32)
+    matrix = csr_array((values, indices, starts), (len(rows), len(attributes)))
 
     topics = _topic_attributes(source, content["relation"], attributes)
     if topics:
-        columns["topics"] = _topic_cells(source, matrix[:, topics].toarray(), [attributes[at] for at in topics])
-    others = sorted({at for at, (_, kind) in enumerate(attributes) if kind != "STRING"} - set(topics))
+        columns["topics"] = _topic_cells(source, matrix[:, topics].toarray(), [attributes[index] for index in topics])
+    features = sorted(set(range(len(attributes))) - strings.keys() - set(topics))
     table = pa.table({"row": pa.array(range(1, len(rows) + 1), pa.int64()), **columns})
-    yield Batch(table, _features(matrix, attributes, others) if others and not source.options.text else None)
+    yield Batch(table, _features(matrix, attributes, features) if features and not source.options.text else None)
+
+
+def _with_plain_header(source: Source, text: str) -> str:
+    """The text with each declaration as liac-arff needs it, and on the same line.
+
+    It refuses tabs and dates, cuts the fraction off integers, and takes exponential time on a list of values that
+    does not end the line.
+    """
+    data = _DATA.search(text)
+    end = data.start() if data else len(text)
+    lines = [line.strip() for line in text[:end].split("\n")]
+    for index, line in enumerate(lines):
+        if relation := _RELATION.match(line):
+            lines[index] = f"@relation {relation[1]}"
+        elif line.lower().startswith("@attribute"):
+            if not (attribute := _ATTRIBUTE.fullmatch(line)):
+                raise source.error("it is not valid ARFF. An attribute has a name, and a type or {a,b}.", index + 1)
+            name, values, kind = attribute.groups()
+            if values is not None:
+                kind = "{" + ",".join(re.findall(_VALUE, values)) + "}"
+            lines[index] = f"@attribute {name} {_READ_AS.get(kind.lower(), kind)}"
+    return "\n".join(lines) + text[end:].lstrip(" \t")
 
 
 def _topic_attributes(source: Source, relation: str, attributes: list[Attribute]) -> list[int]:
@@ -60,7 +86,7 @@ def _topic_attributes(source: Source, relation: str, attributes: list[Attribute]
         if missing := names - {name for name, _ in attributes}:
             raise source.error(f"{listing.name} lists the topic {min(missing)!r}, which is not an attribute.")
         source.found["topics listed in"] = listing.name
-        return [at for at, (name, _) in enumerate(attributes) if name in names]
+        return [index for index, (name, _) in enumerate(attributes) if name in names]
     if "-weka.filters" not in relation and (marked := re.search(r"-[Cc] (-?\d{1,9})", relation)):
         positions = list(range(len(attributes)))
         count = int(marked[1])
@@ -75,14 +101,16 @@ def _topic_cells(source: Source, marks: Any, attributes: list[Attribute]) -> pa.
             raise source.error(f"the topic {name!r} must have the values {{0,1}}.")
     present = marks == [kind.index("1") for _, kind in attributes]
     unknown = np.isnan(marks).any(axis=1)
+    names = [name for name, _ in attributes]
     cells = [
-        None if unknown[at] else [attributes[on][0] for on in np.flatnonzero(row)] for at, row in enumerate(present)
+        None if is_unknown else list(compress(names, row)) for row, is_unknown in zip(present, unknown, strict=True)
     ]
     return pa.array(cells, pa.list_(TEXT))
 
 
 def _features(matrix: csr_array, attributes: list[Attribute], chosen: list[int]) -> csr_array:
     """An attribute with more than two named values becomes one 0/1 feature for each."""
-    named = {at: len(kind) for at in chosen if isinstance(kind := attributes[at][1], list) and len(kind) > 2}
-    indicators = [csr_array(matrix[:, [at]].toarray() == np.arange(n_values)) for at, n_values in named.items()]
-    return hstack([matrix[:, [at for at in chosen if at not in named]], *indicators], format="csr")
+    kinds = {index: attributes[index][1] for index in chosen}
+    n_values = {index: len(kind) for index, kind in kinds.items() if isinstance(kind, list) and len(kind) > 2}
+    indicators = [csr_array(matrix[:, [index]].toarray() == np.arange(count)) for index, count in n_values.items()]
+    return hstack([matrix[:, [index for index in chosen if index not in n_values]], *indicators], format="csr")

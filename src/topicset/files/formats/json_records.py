@@ -21,7 +21,10 @@ _TOO_DEEP = f"the JSON is nested over {limits.NESTING} levels deep, which is the
 
 
 def read_json_lines(source: Source) -> Iterator[Batch]:
-    """Any record may bring a new key or type, so the batches wait in a temporary file until all have been seen."""
+    """An object or a text on each line.
+
+    Any record may bring a new key or type, so the batches wait in a temporary file until all have been seen.
+    """
     kinds: Kinds = {}
     with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
         shares = []
@@ -116,5 +119,5 @@ def _depth(values: list[Any]) -> int:
     while values and depth <= limits.NESTING:
         nested = (value.values() if type(value) is dict else value for value in values if type(value) in (dict, list))
         values = list(chain.from_iterable(nested))
-        depth = depth + 1
+        depth += 1
     return depth

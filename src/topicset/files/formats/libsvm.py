@@ -9,29 +9,31 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from topicset.core import limits
+from topicset.core.rows import starts_of
 from topicset.files.cells import TEXT
 from topicset.files.source import Batch, Source
 
 _SIZES = re.compile(r"(\d{1,12}) (\d{1,12}) \d+\s*")
 _PAIR = r"\d{1,12}:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_LINE = rf"^(?P<topics>(?:[^\s:,]+(?:, ?[^\s:,]+)*)?)(?P<pairs>(?:\s+{_PAIR})*)\s*$"
+_LINE = rf"^(?P<topics>(?:[^\s:,]+(?:, ?[^\s:,]+)*)?)(?:\s+qid:\d+)?(?P<pairs>(?:\s+{_PAIR})*)\s*$"
 
 
 def read_libsvm(source: Source) -> Iterator[Batch]:
-    """The file says neither how many features it has nor whether it counts from 0, so a first pass finds out.
+    """Rows of topics and sparse features.
 
-    A model's layout takes precedence: features outside it are ones that training never saw.
+    The file says neither how many features it has nor whether it counts from 0, so a first pass finds out. A model's
+    layout takes precedence: features outside it are ones that training never saw.
     """
     layout = source.layout
     sizes = _SIZES.fullmatch(next(source.line_batches())[1][0])
     source.header_row = 1 if sizes else 0
     if layout.first_feature is None:
-        ranges = [
-            (matrix.indices.min(), matrix.indices.max()) for _, matrix in _parsed(source, bool(sizes)) if matrix.nnz
-        ]
-        layout.first_feature = 0 if sizes or any(low == 0 for low, _ in ranges) else 1
-        seen = max((int(high) + 1 - layout.first_feature for _, high in ranges), default=1)
-        layout.n_features = layout.n_features or max(seen, min(int(sizes[2]), limits.FEATURES) if sizes else 0)
+        indices = (matrix.indices for _, matrix in _parsed(source, bool(sizes)) if matrix.nnz)
+        ranges = [(int(features.min()), int(features.max())) for features in indices]
+        layout.first_feature = 0 if sizes or any(lowest == 0 for lowest, _ in ranges) else 1
+        n_seen = max((highest + 1 - layout.first_feature for _, highest in ranges), default=1)
+        n_promised = min(int(sizes[2]), limits.FEATURES) if sizes else 0
+        layout.n_features = layout.n_features or max(n_seen, n_promised)
     first = layout.first_feature
     n_rows = 0
     for table, matrix in _parsed(source, bool(sizes)):
@@ -44,23 +46,33 @@ def read_libsvm(source: Source) -> Iterator[Batch]:
 
 def _parsed(source: Source, has_sizes: bool) -> Iterator[tuple[pa.Table, csr_array]]:
     for first, lines in source.line_batches():
-        kept = {at: line.partition("#")[0] for at, line in enumerate(lines, first) if line and line[0] != "#"}
+        rows = {number: line.partition("#")[0] for number, line in enumerate(lines, first) if _is_row(line, has_sizes)}
         if has_sizes:
-            kept.pop(1, None)
-        numbers = list(kept)
-        spaced = pc.replace_substring_regex(pa.array(kept.values(), TEXT), r"^(\d+:)", r" \1")  # a row with no topic
-        parts = pc.extract_regex(spaced, _LINE)
-        if parts.null_count:
-            line = numbers[pc.index(pc.is_null(parts), True).as_py()]
+            rows.pop(1, None)
+        line_numbers = list(rows)
+        spaced = pc.replace_substring_regex(pa.array(rows.values(), TEXT), r"^\s*((?:\d+|qid):)", r" \1")  # no topic
+        fields = pc.extract_regex(pc.replace_substring_regex(spaced, r"^\s+([^\s:]+(?:\s|$))", r"\1"), _LINE)
+        if fields.null_count:
+            line = line_numbers[pc.index(pc.is_null(fields), True).as_py()]
             raise source.error("a LIBSVM line is topics and index:value pairs, such as '2,5 1:0.5 7:1'.", line)
-        pairs = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(parts.field("pairs"))).flatten()
-        halves = pc.split_pattern(pairs.filter(pc.not_equal(pairs, "")), ":").flatten()
-        columns, values = pc.ascii_ltrim(halves, "+").cast(pa.float64()).to_numpy().reshape(-1, 2).T
-        if len(columns) and columns.max() >= limits.FEATURES:
-            raise source.error(f"it has the feature {columns.max():,.0f}; the limit is {limits.FEATURES:,}.")
-        starts = np.append(0, np.cumsum(pc.count_substring(parts.field("pairs"), ":").to_numpy())).astype(np.int32)
-        topics: list[list[str]] = [
-            cell.replace(" ", "").split(",") if cell else [] for cell in parts.field("topics").to_pylist()
-        ]
-        table = pa.table({"line": pa.array(numbers, pa.int64()), "topics": pa.array(topics, pa.list_(TEXT))})
-        yield table, csr_array((values.copy(), columns.astype(np.int32), starts), (len(numbers), limits.FEATURES))
+        cells: list[str] = fields.field("topics").to_pylist()
+        topics = [cell.replace(" ", "").split(",") if cell else [] for cell in cells]
+        table = pa.table({"line": pa.array(line_numbers, pa.int64()), "topics": pa.array(topics, pa.list_(TEXT))})
+        yield table, _matrix(source, fields.field("pairs"))
+
+
+def _is_row(line: str, has_sizes: bool) -> bool:
+    """Under a line of sizes, a line of spaces is a row with no topic and no feature, and is counted there."""
+    content = line.lstrip()
+    return not content.startswith("#") if content else has_sizes and bool(line)
+
+
+def _matrix(source: Source, rows: pa.Array) -> csr_array:
+    """A matrix from each row's index:value pairs."""
+    pairs = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(rows)).flatten()
+    halves = pc.split_pattern(pairs.filter(pc.not_equal(pairs, "")), ":").flatten()
+    columns, values = pc.ascii_ltrim(halves, "+").cast(pa.float64()).to_numpy().reshape(-1, 2).T
+    if len(columns) and columns.max() >= limits.FEATURES:
+        raise source.error(f"it has the feature {columns.max():,.0f}; the limit is {limits.FEATURES:,}.")
+    starts = starts_of(pc.count_substring(rows, ":").to_numpy()).astype(np.int32)
+    return csr_array((values.copy(), columns.astype(np.int32), starts), (len(rows), limits.FEATURES))

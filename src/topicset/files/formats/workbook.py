@@ -16,8 +16,9 @@ import python_calamine as calamine
 
 from topicset.core import limits
 from topicset.files.cells import column_of, kinds_of, to_string
+from topicset.files.header_row import HEADER_WITHIN, find_header, is_data
 from topicset.files.headers import table_with_header
-from topicset.files.names import HEADER_WITHIN, find_header, is_data, is_familiar
+from topicset.files.names import is_familiar
 from topicset.files.source import BLOCK, Batch, Source
 from topicset.files.workbooks.number_formats import formatted_duration, formatted_number, is_code_format
 from topicset.files.workbooks.package import SheetParts, number_formats, sheet_parts

@@ -13,7 +13,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from topicset.files.cells import values_of
-from topicset.files.topic_cells import flattened
+from topicset.files.topics.flattening import flattened
 from topicset.files.workbook_writer import check_extent, width_of
 from topicset.files.workbooks.cell_xml import Cells, with_cells
 from topicset.files.workbooks.package import related, relationships_of
