@@ -118,10 +118,13 @@ def test_typed_columns_come_back_and_json_has_no_nan(cli, model, tmp_path):
         ["a parcel", 2**63 + 1, 0.1 + 0.2, [1.5, None, None], {"x": None, "day": "2027-01-02"}, "1.10", "a", None],
         [None, None, None, [], None, None, None, "b"],
     ]
-    assert results["csv"][0][:3] + results["csv"][0][5:] == [
+    struct = '{"x": null, "day": "2027-01-02"}'
+    assert results["csv"][0] == [
         "a parcel",
         str(2**63 + 1),
         str(0.1 + 0.2),
+        "[1.5, null, null]",
+        struct,
         "1.10",
         "a",
         "",
@@ -133,5 +136,7 @@ def test_a_wide_table_in_several_batches(cli, model, tmp_path, monkeypatch, targ
     monkeypatch.setattr("topicset.files.source.Source.raw_blocks.__defaults__", (30_000,))
     rows = [{"text": "a parcel"} | {f"c{column}": f"{row},{column}" for column in range(2500)} for row in range(25)]
     save(tmp_path / "in.csv", rows)
-    cli("tag", model, "in.csv", "-o", f"out.{target}")
+    monkeypatch.setattr("topicset.core.limits.COLUMNS", 2501)
+    for _ in range(2):  # the second run replaces an output that is too wide to be an input
+        cli("tag", model, "in.csv", "-o", f"out.{target}")
     assert [{name: row[name] for name in rows[0]} for row in load(tmp_path / f"out.{target}")] == rows

@@ -191,6 +191,15 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
     assert dataset.row_numbers.tolist() == [3, 4, 5, 7]
 
 
+def test_an_error_in_place_of_topics_is_not_tagged_yet(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["text", "tags"], ["first", "a"], ["second", "#N/A"]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    dataset = read(tmp_path / "a.xlsx")
+    assert (dataset.topics, dataset.table["tags"].to_pylist()) == ([["a"], None], ["a", "#N/A"])
+
+
 def test_further_header_rows_stay_in_place(cli, model, tmp_path):
     with (TYPED_CELLS.parent / "qualtrics-three-headers.csv").open(encoding="utf-8") as stream:
         rows = list(csv.reader(stream))

@@ -16,6 +16,7 @@ from rich.text import Text
 
 from topicset.core.compiling import announcing_compilation
 from topicset.core.progress import Progress
+from topicset.files.cells import to_json
 
 _PLAIN: dict[str, Any] = {"markup": False, "emoji": False, "highlight": False}
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,8 +43,7 @@ def notice(text: str, style: str = "yellow") -> None:
 
 def show_json(value: Any) -> None:
     """Print a result as JSON, which has null for a number that is not finite."""
-    finite = json.loads(json.dumps(value), parse_constant=lambda name: None)
-    results.out(json.dumps(finite, indent=2))
+    results.out(json.dumps(json.loads(to_json(value)), indent=2))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:

@@ -116,7 +116,14 @@ def to_string(value: Any) -> str:
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=to_string)
-to_json = _ENCODER.encode
+
+
+def to_json(value: Any) -> str:
+    """A value as JSON, which has null for NaN and infinity."""
+    text = _ENCODER.encode(value)
+    if "NaN" in text or "Infinity" in text:
+        return _ENCODER.encode(json.loads(text, parse_constant=lambda name: None))
+    return text
 
 
 def tidied(text: str) -> str:

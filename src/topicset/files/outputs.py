@@ -3,30 +3,33 @@
 An output may replace only an earlier output of its own kind, or a file that holds no data.
 """
 
+import csv
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from topicset.core import limits
 from topicset.errors import InputError
 from topicset.files import names
 from topicset.files.atomic import check_writable
-from topicset.files.cells import strings_of, to_string
+from topicset.files.cells import strings_of
 from topicset.files.options import Options
 from topicset.files.parts import tables_in
 from topicset.files.reading import batches_of, opened
 from topicset.files.scratch import clear_drafts
-from topicset.files.source import Source
 from topicset.files.writing import output_format
 
 SUSPECT_COLUMNS = "file", "row", "text", "topics", "suggested", "confidence"
 
 _OPENING = 2000  # bytes
+_HEADER_LINES = 1000  # names may hold line breaks
 
 
 class OutputKind(NamedTuple):
@@ -92,7 +95,7 @@ def receipt_of(folder: Path, part: Path) -> Path:
 
 def suspects_columns(path: Path) -> list[str]:
     """The columns of a table that `train --suspects` wrote. Any other file gives none."""
-    return next((table.column_names for table in _first_rows(path) if _lists_suspects(table)), [])
+    return next(filter(_lists_suspects, _headers(path)), [])
 
 
 def _files_of(name: str | Path) -> list[Path]:
@@ -146,53 +149,61 @@ def _is_decisions(path: Path) -> bool:
 
 
 def _is_suspects(path: Path) -> bool:
-    return any(_lists_suspects(table) or not table.num_columns for table in _first_rows(path))
+    return any(not header or _lists_suspects(header) for header in _headers(path))
+
+
+def _lists_suspects(header: list[str]) -> bool:
+    return set(SUSPECT_COLUMNS) <= set(header)
 
 
 def _is_extended_table(path: Path) -> bool:
-    return any(not table.num_columns or _has_added_columns(table) for table in _first_rows(path))
+    """Whether a table ends with the columns that `tag` or `discover` adds."""
+    for header in _headers(path):
+        if not header or any(_is_added_as(name, names.NEEDS_REVIEW) for name in header[-2:]):
+            return True
+        if _is_added_as(header[-1], names.GROUP) and (len(header) > limits.COLUMNS or _ends_with_group_numbers(path)):
+            return True
+    return False
 
 
-def _lists_suspects(table: pa.Table) -> bool:
-    return set(SUSPECT_COLUMNS) <= set(table.column_names)
+def _is_added_as(name: str, added: str) -> bool:
+    return names.is_added(name) and name.startswith(added)
 
 
-def _has_added_columns(table: pa.Table) -> bool:
-    """Whether a table ends with the columns that `tag` or `discover` adds. A user's own groups are seldom numbers."""
-    last = table.column_names[-1]
-    if names.is_added(last) and last.startswith(names.GROUP):
-        return all(re.fullmatch(r"\d{0,2}", cell) for cell in strings_of(table[last]).to_pylist())
-    return any(names.is_added(name) and name.startswith(names.NEEDS_REVIEW) for name in table.column_names[-2:])
+def _ends_with_group_numbers(path: Path) -> bool:
+    """A user's own last column may be called group too, but seldom holds only small numbers."""
+    last_columns = (strings_of(table.columns[-1]).to_pylist() for table in _first_batches(path))
+    return any(all(re.fullmatch(r"\d{0,2}", cell) for cell in cells) for cells in last_columns)
 
 
-def _first_rows(path: Path) -> Iterator[pa.Table]:
-    """The start of each table in a file, as far as it can be read. A file that holds no data gives no columns."""
-    with suppress(ValueError, pa.ArrowException), opened(path, Options()) as source:
+def _headers(path: Path) -> Iterator[list[str]]:
+    """The headers that a file has if topicset wrote it, which is told from its start alone. No data gives []."""
+    with suppress(ValueError, csv.Error, pa.ArrowException), opened(path, Options(encoding="utf-8")) as source:
+        lines = (f"{line}\n" for _, batch in source.line_batches() for line in batch)
         if source.suffix in (".json", ".jsonl", ".ndjson"):
-            yield _first_record(source)
+            first = next((line for line in lines if line.strip() not in ("[", "]", "")), "{}")
+            if isinstance(record := json.loads(first.removesuffix(",\n")), dict):
+                yield list(record)
+        elif source.suffix in (".csv", ".tsv"):
+            opening = list(islice(filter(str.strip, lines), _HEADER_LINES))
+            for delimiter in ",;\t":
+                yield next(csv.reader(opening, delimiter=delimiter), [])
+            if len(opening) <= 1:
+                yield []
+        elif source.suffix == ".parquet":
+            import pyarrow.parquet
+
+            yield pyarrow.parquet.read_schema(path).names
         elif source.suffix in (".xlsx", ".xlsm"):
-            yield from _sheets(path)
-        else:
-            batches = (batch.table for batch in batches_of(source))
-            first = next(batches)
-            yield first
-            if not first.num_rows and source.header_row <= 1:
-                yield next((table for table in batches if table.num_rows), pa.table({}))
+            yield from (table.column_names for table in _first_batches(path))
 
 
-def _first_record(source: Source) -> pa.Table:
-    """topicset writes one record on each line, so a long file need not be read."""
-    lines = (line for _, batch in source.line_batches() for line in batch if line not in ("[", "]", ""))
-    record = json.loads(next(lines, "{}").removesuffix(","))
-    if not isinstance(record, dict):
-        raise source.error("it does not start with a record.")
-    return pa.table({name: [to_string(value)] for name, value in record.items()})
-
-
-def _sheets(path: Path) -> Iterator[pa.Table]:
+def _first_batches(path: Path) -> Iterator[pa.Table]:
+    """The start of a table, or of each sheet of a workbook, as far as it can be read."""
     from topicset.files.formats.workbook import sheet_names
 
-    for sheet in sheet_names(path):
+    sheets: Sequence[str | None] = sheet_names(path) if path.suffix.lower() in (".xlsx", ".xlsm") else [None]
+    for sheet in sheets:
         with suppress(InputError), opened(path, Options(sheet=sheet)) as source:
             yield next(batches_of(source)).table
 

@@ -1,6 +1,5 @@
 """The results of a review, as files."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from topicset.files.cells import TEXT
+from topicset.files.scratch import scratch_folder
 from topicset.files.writing import with_columns, write_file
 from topicset.review.documents import ReviewFile, Topics
 from topicset.review.session import Review
@@ -44,7 +44,7 @@ def model_file(review: Review) -> bytes:
 
 
 def _written(suffix: str, write: Callable[[Path], None]) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"export.{suffix}")
+    with scratch_folder() as folder:
+        path = folder / f"export.{suffix}"
         write(path)
         return path.read_bytes()

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from topicset.core.progress import Progress
 from topicset.core.run import Run
 from topicset.core.shards import Shards
@@ -32,6 +34,7 @@ def discover_in_parts(
     table: PartedTable, references: Sequence[PartedTable], alpha: float, embeddings: str | None, run: Run
 ) -> list[Group]:
     """The groups in a table that none of the references has. Members are positions among the rows of all parts."""
+    pa.default_memory_pool().release_unused()  # the room that the tables' other columns took
     topics = sorted({topic for reference in references for topic in reference.topics})
     known = _chained([reference.data() for reference in references]) if references else None
     sets = _chained([reference.sets(topics) for reference in references]) if topics else None

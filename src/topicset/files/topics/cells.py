@@ -23,6 +23,7 @@ Cell = Filled | None  # None is not tagged yet
 
 FEATURES_METADATA = b"huggingface"  # the key under which a Parquet file names its class numbers
 _JOINT = "\0\x1f"  # between the names of a list, while lists are compared
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 
 
 class Cells(NamedTuple):
@@ -91,7 +92,7 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = to_string(value).strip()
-    return None if text in marks.EMPTY else text
+    return None if text in marks.EMPTY or text in _SPREADSHEET_ERRORS else text
 
 
 def _judged(cell: Cell, accepts: bool | None) -> Cell:

@@ -12,7 +12,7 @@ def flattened(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column of lists as cells that a person can read and edit: "a; b", or JSON if that would be misread."""
     if not (pa.types.is_list(column.type) or pa.types.is_large_list(column.type)):
         return column
-    if pa.types.is_floating(column.type.value_type):
+    if pa.types.is_floating(column.type.value_type) and not pc.list_flatten(column).null_count:
         return pc.binary_join(column.cast(pa.large_list(TEXT)), pa.scalar("; ", TEXT))
     if column.type.value_type not in (pa.string(), TEXT):
         return column
