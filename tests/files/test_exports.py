@@ -245,3 +245,39 @@ def test_ordinary_lines_are_not_taken_for_records(write, lines):
 def test_a_table_with_tabs_and_codes_for_names(write):
     rows = [f"J\t{person}\t{text}" for person, text in zip(PEOPLE, TEXTS, strict=True)]
     assert read(write("a.txt", "\n".join(["PT\tAU\tAB", *rows])), text="AB").texts == TEXTS
+
+
+ONE_HOT = "comment_text,leak,noise,rust\n" + "".join(
+    f"{text[:14]},{','.join(str(int(name in names)) for name in NAMES)}\n"
+    for text, names in zip(TEXTS, RIGHT, strict=True)
+)
+
+
+@pytest.mark.parametrize(("one", "zero"), [("1.00e+00", "0.00e+00"), ("１", "０"), ("TRUE", "NA"), ("1.00", "")])
+def test_marks_in_other_notations(write, one, zero):
+    assert read(write("a.csv", ONE_HOT.replace(",1", f",{one}").replace(",0", f",{zero}"))).topics == RIGHT
+
+
+@pytest.mark.parametrize("topics", [(), NAMES])
+@pytest.mark.parametrize("row", ["one more odd row,maybe,0,1", "Total,4,1,1"])
+def test_an_odd_mark_does_not_lose_its_topic(write, row, topics):
+    with pytest.raises(InputError, match=r"'leak' marks a topic.*'(maybe|4)'"):
+        read(write("a.csv", ONE_HOT + row), topics=topics)
+
+
+def test_a_header_that_joined_files_repeat_is_not_trained_on(write):
+    part = "text,topic\nit drips,leak\nwhat is this about,topic\nit hums,noise\n"
+    assert read(write("a.csv", part * 2)).topics == [
+        ["leak"],
+        ["topic"],
+        ["noise"],
+        None,
+        ["leak"],
+        ["topic"],
+        ["noise"],
+    ]
+
+
+def test_a_column_added_to_a_survey(write):
+    lines = (CASES / "qualtrics-three-headers.csv").read_text().splitlines()
+    assert read(write("a.csv", "".join(f"{line},note {row}\n" for row, line in enumerate(lines)))).topics == RIGHT

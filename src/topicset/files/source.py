@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from io import BufferedIOBase, BufferedReader
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -141,21 +142,20 @@ class Source:
         except LookupError:
             raise self.error(f"there is no text encoding called {self.encoding!r}.") from None
         decoder = codecs.getincrementaldecoder(self.encoding)()
-        lines = 1
+        n_decoded = 0
         is_utf8 = codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
         self.found["encoding"] = self.encoding
         try:
-            for number, raw in enumerate(self.raw_blocks()):
+            for raw in self.raw_blocks():
                 is_mid_character = bool(decoder.getstate()[0])
                 block = raw if is_utf8 and not is_mid_character and _is_utf8(raw) else decoder.decode(raw).encode()
-                yield block if number else block.removeprefix(codecs.BOM_UTF8)
-                lines += count_lines(block)
+                yield block if n_decoded else block.removeprefix(codecs.BOM_UTF8)
+                n_decoded += 1
             decoder.decode(b"", final=True)
         except UnicodeError as error:
-            before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
-            raise self.error(
-                f"this is not {self.encoding} text. Name its encoding with --encoding.", lines + before
-            ) from None
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            line = 1 + sum(map(count_lines, islice(self.raw_blocks(), n_decoded))) + count_lines(before)
+            raise self.error(f"this is not {self.encoding} text. Name its encoding with --encoding.", line) from None
 
     def line_batches(self) -> Iterator[tuple[int, list[str]]]:
         """Runs of lines without their endings, each with the number of its first line."""

@@ -42,15 +42,18 @@ def count_extra_header_rows(table: pa.Table) -> int:
             [_Column(header[position], column[row], column[n_rows:]) for position, column in cells.items()]
             for row in range(n_rows)
         ]
-        if _holds_only_objects(rows[-1]) or all(map(_is_header, rows)):
+        if _holds_objects(rows[-1]) or all(map(_is_header, rows)):
             return n_rows
     return 0
 
 
-def _holds_only_objects(row: Sequence[_Column]) -> bool:
+def _holds_objects(row: Sequence[_Column]) -> bool:
+    """Whether most cells are JSON objects, and the cells below them are not."""
     filled = [column for column in row if column.cell]
-    all_objects = len(filled) > 1 and all(_JSON_OBJECT.fullmatch(column.cell) for column in filled)
-    return all_objects and not all(_JSON_OBJECT.fullmatch(column.below[0]) for column in filled)
+    objects = [column for column in filled if _JSON_OBJECT.fullmatch(column.cell)]
+    n_over_others = sum(bool(column.below[0]) and not _JSON_OBJECT.fullmatch(column.below[0]) for column in objects)
+    are_alike = len({column.cell.partition(":")[0] for column in objects}) == 1
+    return n_over_others > 1 and are_alike and 2 * len(objects) > len(filled)
 
 
 def _is_header(row: Sequence[_Column]) -> bool:

@@ -42,7 +42,8 @@ def text_columns(table: pa.Table, taken: Collection[str], remembered: Sequence[s
     bodies = _named_bodies(table, free, has_title=bool(titles))
 
     # In a table of numbers, a column of names is no text.
-    is_numeric = not bodies and len(free) > 3 and 2 * len(columns.feature_columns(table[:20], taken)) > len(free)
+    has_body = bodies or _prose_columns(table, called(free, BODIES, loosely=True), least_words=3)
+    is_numeric = not has_body and len(free) > 3 and 2 * len(columns.feature_columns(table[:20], taken)) > len(free)
     prose = _prose_columns(table, free, least_words=6 if is_numeric else 3)
     prose = [name for name in prose if last_word(name) not in OTHER_TOPICS] or prose
     if is_numeric:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined
@@ -36,7 +37,8 @@ def scan_records(text: bytes, delimiter: str, n_fields: int, *, quoted: bool, fi
 
     Unless the text is `final`, its last record may be unfinished.
     """
-    starts = np.empty(len(text) + 1, np.int64)
+    # Little of this room is ever written. NumPy would ask for huge pages, which the system first has to clear.
+    starts = np.frombuffer(pa.allocate_buffer(8 * (len(text) + 1)), np.int64)
     is_blank = np.empty(len(text), np.bool_)
     data = np.frombuffer(text, np.uint8)
     n_records, n_lines, status = _scan(data, ord(delimiter), n_fields, quoted, final, starts, is_blank)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,10 +47,14 @@ class Cells(NamedTuple):
 def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
     """The cells in the named columns of topics."""
     if len(names) > 1:
-        if len(marks.mark_columns(table, names)) == len(names):
+        marked = marks.mark_columns(table, names)
+        if len(marked) == len(names):
             return _numbered([(topics,) for topics in marks.from_columns(table, names)])
+        marks.check_marks(table, names)
         return _numbered(list(zip(*(map(_cell, values_of(table[name])) for name in names), strict=True)))
     cells = _one_column(table[names[0]])
+    if (names[0].strip(),) in cells.distinct:
+        cells = _without_repeated_headers(cells, table)
     if class_names := _class_names(table, names[0]):
         cells = cells._replace(distinct=[(_named_classes(cell, class_names),) for [cell] in cells.distinct])
     if verdicts := verdict_column(table, names):
@@ -69,6 +74,14 @@ def _one_column(column: pa.ChunkedArray) -> Cells:
         distinct = [None if names is None else tuple(names.split(_JOINT) if names else ()) for names in lists]
         return Cells([(names,) for names in distinct], encoded.indices.to_numpy())
     return _numbered([(_cell(value),) for value in values_of(column)])
+
+
+def _without_repeated_headers(cells: Cells, table: pa.Table) -> Cells:
+    """Files that were joined end to end have their header again further down. It is not tagged."""
+    matches = (pc.equal(strings_of(table[name]), name) for name in table.column_names[:2])
+    is_header = reduce(pc.and_, matches).to_numpy().tolist()
+    rows = zip(cells.positions.tolist(), is_header, strict=True)
+    return _numbered([(None,) if repeats else cells.distinct[position] for position, repeats in rows])
 
 
 def _numbered(rows: list[tuple[Cell, ...]]) -> Cells:
@@ -92,7 +105,7 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = to_string(value).strip()
-    return None if text in marks.EMPTY or text in _SPREADSHEET_ERRORS else text
+    return None if text in ("", "?") or text in _SPREADSHEET_ERRORS else text
 
 
 def _judged(cell: Cell, accepts: bool | None) -> Cell:

@@ -32,7 +32,10 @@ def topic_columns(table: pa.Table, taken: Collection[str], *, has_text: bool = T
         loosely = [family for stem, family in families.items() if stem[-1] in TOPICS and "predicted" not in stem]
         plural = [family for family in loosely if last_word(family[0]) in _PLURALS and not _are_marks(table, family)]
         choices = _filled(table, plural)
-        if not choices and len(marked := _mark_columns(table, free, has_text=has_text)) > 1:
+        marked = [] if choices else _mark_columns(table, free, has_text=has_text)
+        if has_text and not choices and (len(marked) > 1 or (marked and not loosely)):
+            marks.check_marks(table, free_columns(table, [*taken, *marked]))
+        if len(marked) > 1:
             return marked
         choices = choices or loosely
     if len(choices) > 1:
@@ -71,7 +74,7 @@ def _mark_columns(table: pa.Table, free: list[str], *, has_text: bool) -> list[s
     """In a table of numbers, a column with -1 is a feature."""
     allowed = marks.MARKS if has_text else marks.YES + marks.NO + marks.EMPTY
     names = marks.mark_columns(table, free, allowed)
-    empty = set(marks.mark_columns(table, names, [""]))
+    empty = set(marks.mark_columns(table, names, marks.EMPTY))
     return [name for name in names if name not in empty]
 
 

@@ -15,6 +15,9 @@ from topicset.files.topics.spellings import topic_key
 _SIGN = re.compile(r"(?<=\w)(?: and |[^\w()]+|_+)(?=\w)")
 _WITHIN_NAMES = re.compile(r"[-_.:>'’–]")  # these join words, or the levels of a hierarchy
 _RARE_IN_NAMES = ("#", "\t", "，", "；")
+_BETWEEN_COMMAS = re.compile(r"(?:\([^()]*+\)|[^,])++")
+_SEPARATING_HASH = re.compile(r"#(?!#|$)(?<!\S#(?=\s))")
+_CUT = "\ud800"  # half of a character, which no cell can hold
 _MOST_SIGNS = 8
 _MOST_NAMES = 5000  # that are enough to judge by
 
@@ -38,7 +41,8 @@ class Joins(NamedTuple):
         most_parts = max(map(len, self.parts.values()))
         if self.sign in _RARE_IN_NAMES and self.share_rare > 0.3 and self._parts_are_names():
             return most_parts > 2 or len(self.parts) < self.n_names
-        if len(self.parts) >= 10 and most_parts > 2 and self.share_rare > 0.3 and self._shrinks():
+        shrinks = self.share_reused >= 0.5 and self.vocabulary < 0.7
+        if shrinks and len(self.parts) >= 10 and most_parts > 2 and self.share_rare > 0.3:
             return True
         if self.sign == " " and len(self.joined) < 10:  # "sales support" is made of other names too
             return len(self.joined) == len(self.parts) >= (3 if most_parts > 2 else 6)
@@ -51,15 +55,10 @@ class Joins(NamedTuple):
         n_with_sign = len(self.parts)
         if 2 * n_joined > n_with_sign and (5 if n_joined == 1 else 20) * n_joined >= self.n_names:
             return True
-        if self.share_rare >= 0.9 and 2 * n_with_sign > self.n_names:
-            return n_with_sign >= 200 or (n_with_sign >= 7 and self.share_reused >= 0.2 and self._are_two_reused())
-        return self.share_rare >= 0.5 and n_with_sign >= 5 and self.share_reused >= 0.3 and self._are_two_reused()
-
-    def _shrinks(self) -> bool:
-        return self.share_reused >= 0.5 and self.vocabulary < 0.7
-
-    def _are_two_reused(self) -> bool:
-        return round(self.share_reused * (self.n_names - len(self.parts))) >= 2
+        if self.share_rare >= 0.9 and n_with_sign >= 200 and 2 * n_with_sign > self.n_names:  # a topic for each row
+            return True
+        n_reused = round(self.share_reused * (self.n_names - n_with_sign))
+        return self.share_rare >= 0.5 and n_with_sign >= 5 and self.share_reused >= 0.2 and n_reused >= 2
 
     def _parts_are_names(self) -> bool:
         """Not as in "issue#12", or in a URI with a fragment."""
@@ -79,15 +78,12 @@ def find_joins(uses: Counter[str], known: Collection[str] = ()) -> list[Joins]:
 
 def split(cell: str, separators: Sequence[str]) -> Names:
     """A cell's pieces between the separators. A comma in parentheses, and the # of C#, are part of a name."""
-    pieces = [cell]
     for sign in separators:
         if sign == "," and "(" in cell:
-            pieces = [part for piece in pieces for part in re.findall(r"(?:\([^()]*\)|[^,])+", piece)]
-        elif sign == "#":
-            pieces = [part for piece in pieces for part in re.split(r"#(?!#|$)(?<!\S#(?=\s))", piece)]
+            cell = _CUT.join(_BETWEEN_COMMAS.findall(cell))
         else:
-            pieces = [part for piece in pieces for part in piece.split(sign)]
-    return tuple(filter(None, map(str.strip, pieces)))
+            cell = _SEPARATING_HASH.sub(_CUT, cell) if sign == "#" else cell.replace(sign, _CUT)
+    return tuple(filter(None, map(str.strip, cell.split(_CUT))))
 
 
 def _joins(sign: str, sample: list[str], uses: Counter[str], known: Collection[str]) -> Joins | None:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicset.core.rows import Flags
+from topicset.errors import InputError
 from topicset.files.cells import column_groups
 
 Names = tuple[str, ...]
@@ -15,10 +16,11 @@ Names = tuple[str, ...]
 YES = ("1", "1.", "1.0", "true", "yes", "y", "x")
 NO = ("0", "0.", "0.0", "false", "no", "n")
 NOT_SCORED = ("-1", "-1.", "-1.0", "−1")
-EMPTY = ("", "?")
+EMPTY = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 MARKS = YES + NO + NOT_SCORED + EMPTY
 
 _FIRST_ROWS = 20  # which rule out most columns
+_WITH_DECIMALS = r"^\+?(-?[01])([.,]0*)?(e[-+]?0+)?$"
 
 
 def mark_columns(table: pa.Table, names: Sequence[str], marks: Sequence[str] = MARKS) -> list[str]:
@@ -30,10 +32,30 @@ def mark_columns(table: pa.Table, names: Sequence[str], marks: Sequence[str] = M
     return names
 
 
+def check_marks(table: pa.Table, names: Sequence[str]) -> None:
+    """Refuse a column that is one of marks but for a cell or so. Leaving it out would lose its topic."""
+    names = [name for name in names if not pa.types.is_nested(table.schema.field(name).type)]
+    for name in compress(names, _are_mostly_marks(table[:_FIRST_ROWS], names)):
+        [[[is_yes], [is_no], [is_mark]]] = find_marks(table, [name], YES, NO, MARKS)
+        odd = np.flatnonzero(~is_mark)
+        if 0 < len(odd) <= max(int(np.count_nonzero(is_yes | is_no)) // 100, 1) and is_yes.any():
+            raise InputError(
+                f"the column {name!r:.50} marks a topic with 0 or 1, but has {table[name][odd[0]].as_py()!r:.40} among "
+                "them. Correct that cell or remove its row; or name the topics' columns with --topics."
+            )
+
+
+def _are_mostly_marks(table: pa.Table, names: Sequence[str]) -> Iterator[bool]:
+    for is_filled_mark, is_mark in find_marks(table, names, YES + NO, MARKS):
+        yield from (is_filled_mark.sum(axis=1) >= 4) & ((~is_mark).sum(axis=1) <= 1)
+
+
 def find_marks(table: pa.Table, names: Sequence[str], *kinds: Sequence[str]) -> Iterator[list[Flags]]:
     """For each group of the named columns, and each kind of mark: columns x rows, true where a cell is of that kind."""
     for group, cells in column_groups(table, names):
         marks = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+        if not pc.all(pc.is_in(marks, pa.array(MARKS))).as_py():
+            marks = pc.replace_substring_regex(pc.utf8_normalize(marks, "NFKC"), _WITH_DECIMALS, r"\1")
         yield [np.asarray(pc.is_in(marks, pa.array(kind))).reshape(len(group), len(table)) for kind in kinds]
 
 
