@@ -70,7 +70,7 @@ def test_an_empty_cell_is_untagged_and_an_empty_list_is_no_topic(write):
     assert topics_of(write, cells, empty_is_no_topic=True)[:3] == [[], [], []]
 
 
-@pytest.mark.parametrize("cell", ['["a", "b"', [["a"]], {"a": 0.7}, '{"choices": ["a"'])
+@pytest.mark.parametrize("cell", ['["a", "b"', [["a"]], {"a": 0.7}, '{"name": "\\ud800"}', '{"choices": ["a"'])
 def test_a_malformed_set_is_refused(write, cell):
     with pytest.raises(InputError, match="the topics"):
         topics_of(write, [cell])

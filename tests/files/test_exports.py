@@ -82,6 +82,7 @@ EXPORTS = {
         TEXTS,
     ),
     "codes over questions": ([["id", "Q1", "Tags"], ["Respondent", QUESTION, "Assigned"]], [IDS, TEXTS, JOINED], TEXTS),
+    "names under codes": ([["V1", "Q1", "Q2"], ["Respondent", QUESTION, "Topics"]], [IDS, TEXTS, JOINED], TEXTS),
     "surveymonkey": (
         [["Respondent ID", "Start Date", QUESTION, "Tags", "", ""], ["", "", "Open-Ended Response", *NAMES]],
         [IDS, DATES, TEXTS, *([name * (name in names) for names in RIGHT] for name in NAMES)],

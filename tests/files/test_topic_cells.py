@@ -200,6 +200,8 @@ def test_names_with_signs_survive_beside_those_separators():
         "Food, drink",
         "Travel",
     ]
+    assert topics_of(["Acme Inc.; Misc.", "Misc."]).sets() == [["Acme Inc.", "Misc."], ["Misc."]]
+    assert topics_of(["leak; Misc."], known=["leak", "Misc."]).sets() == [["leak", "Misc."]]
     assert topics_of(["Billing (fees, refunds), Late"]).sets() == [["Billing (fees, refunds)", "Late"]]
 
 

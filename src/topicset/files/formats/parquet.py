@@ -45,7 +45,8 @@ def _batches(source: Source, stream: IO[bytes]) -> Iterator[Batch]:
     largest_row = _largest_row(file, stream)
     if largest_row > limits.WHOLE_FILE:
         raise source.error(f"a row unpacks to over {limits.WHOLE_FILE // 10**6} MB, which is the limit.")
-    usual_rows = source.batch_size(len(schema)) * 2 * n_rows // max(stored_size, 1)
+    usual_size = 2 * source.batch_size(len(schema))
+    usual_rows = usual_size * n_rows // max(stored_size, 1)
     batch_size = max(min(usual_rows, _WORST_BATCH // largest_row, _MOST_ROWS), 1)
     waiting: list[pa.RecordBatch] = []
     waiting_size = 0
@@ -61,7 +62,9 @@ def _batches(source: Source, stream: IO[bytes]) -> Iterator[Batch]:
             if source.is_read_whole:
                 source.check_expansion(decoded_size, "Leave out the columns whose long values repeat.")
             source.done = n_read / n_rows
-            yield Batch(table_with_header(pa.Table.from_batches(waiting).columns, schema.names, metadata))
+            table = table_with_header(pa.Table.from_batches(waiting).columns, schema.names, metadata)
+            step = max(len(table) * 2 * usual_size // max(waiting_size, 1), 1)
+            yield from (Batch(table[start : start + step]) for start in range(0, len(table), step))
             waiting = []
             waiting_size = 0
     if n_read != n_rows:

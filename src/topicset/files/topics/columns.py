@@ -79,11 +79,13 @@ def _mark_columns(table: pa.Table, free: list[str], *, has_text: bool) -> list[s
 
 
 def _otherwise_named(table: pa.Table, free: list[str]) -> list[str]:
-    """The one column with a name such as "cats" or "subject_uris", or none."""
+    """The one column with a name such as "cats" or "subject_uris", or with "Tags" as its second header; or none."""
+    second_header = {name: str(cells[0]) for name, cells in extra_header_rows(table).items()}
     listed = [name for name in called(free, _FORMS, loosely=True) if {*TOPICS, "subject"} & set(words_of(name)[-2:-1])]
     listed = [name for name in listed if words_of(name)[-2:] != ("subject", "name")]
     others = called(free, OTHER_TOPICS, loosely=True)
     counts = [name for name in numeric_columns(table, others) if last_word(name) != "codes"]
+    listed = listed or [name for name in free if last_word(second_header.get(name, "")) in TOPICS]
     names = listed or [name for name in others if name not in counts and not _are_marks(table, [name])]
     if len(names) > 1 and verdict_column(table, names):
         names = called(names, {"accept"})

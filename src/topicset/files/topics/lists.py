@@ -7,6 +7,7 @@ import warnings
 from typing import Any
 
 from topicset.errors import InputError
+from topicset.files.cells import to_string
 from topicset.files.topics.marks import Names
 from topicset.files.topics.objects import names_in
 
@@ -70,7 +71,8 @@ def _literal(cell: str) -> Any:
                 value = ast.literal_eval(plain)
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return None
-    return value if isinstance(value, list | dict) else None
+    has_half_a_character = "\\u" in cell and re.search("[\ud800-\udfff]", to_string(value))
+    return value if isinstance(value, list | dict) and not has_half_a_character else None
 
 
 def _unquoted(quoted: str) -> str:

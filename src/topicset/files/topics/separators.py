@@ -14,7 +14,7 @@ SIGN_NAMES = {"space": " ", "tab": "\t"}
 # A whole cell, and one topic in it, where each topic is marked instead of being parted from the next.
 _MARKED = {
     "<>": (re.compile(r"(?:<[^<>]++>[\s,;|]*+)++"), re.compile(r"<([^<>]+)>")),
-    "()": (re.compile(r"(?:\([^()]*+\)[\s,;|]*+)++"), re.compile(r"(?<=[(,])\s*+([^(),]+)(?=[^(]*\))")),
+    "()": (re.compile(r"(?:\([^()]*+\)[\s,;|]*+)++"), re.compile(r"(?<=[(,])\s*+([^(),]+)")),
     "__label__": (re.compile(r"__label__\S.*", re.DOTALL), re.compile(r"(?:^|(?<=[\s,;|]))(?:__label__)?([^\s,;|]+)")),
     "#": (re.compile(r"(?:#[^\s#,;|]++[\s,;|]*+)++"), re.compile(r"#([^\s#,;|]+)")),
 }
@@ -34,7 +34,7 @@ def split_cells(uses: Counter[str], separator: str | None, known: Collection[str
     if separator is not None:
         separators = [SIGN_NAMES.get(separator, separator)] if separator else []
     else:
-        cells = _without_full_stops(cells)
+        cells = cells if any(key.endswith(".") for key in known) else _without_full_stops(cells)
         separators = _find_separators(Counter(dict(zip(cells, uses.values(), strict=True))), known)
     return [split(cell, separators) for cell in cells], separators
 
@@ -54,6 +54,8 @@ def _without_full_stops(cells: Sequence[str]) -> Sequence[str]:
     """Cells that are written as sentences, "a, b." and "b, a.", lose their full stops. "U.S." keeps its own."""
     stopped = [cell for cell in cells if cell.endswith(".")]
     if 3 * len(stopped) <= 2 * len(cells) or not any(sign in cell for cell in stopped for sign in USUAL):
+        return cells
+    if any(re.search(r"\w\w\.\s*[,;|]", cell) for cell in stopped):  # names that end in one, wherever they stand
         return cells
     return [re.sub(r"(?<=\w\w)\.$", "", cell) for cell in cells]
 
