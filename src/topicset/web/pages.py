@@ -1,9 +1,9 @@
-"""Render the site's pages, and serve what they all need: the stylesheet, the script and the trial of one text."""
+"""Render the site's pages, and serve what they all need: the stylesheet, the scripts and the trial of one text."""
 
 from importlib import resources
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
 from topicset.core import limits
@@ -36,15 +36,17 @@ def page(template: str, status: int = 200, **values: Any) -> Response:
 def shared_routes(service: Service) -> APIRouter:
     """The routes that both sites' pages need."""
     router = APIRouter(include_in_schema=False)
-    script = resources.files("topicset.web").joinpath("static", "site.js").read_bytes()
+    scripts = {file.name: file.read_bytes() for file in resources.files("topicset.web").joinpath("static").iterdir()}
 
     @router.get("/static/style.css")
     async def style() -> Response:
         return Response(stylesheet(), media_type="text/css")
 
-    @router.get("/static/site.js")
-    async def site_script() -> Response:
-        return Response(script, media_type="text/javascript")
+    @router.get("/static/{name}")
+    async def script(name: str) -> Response:
+        if name not in scripts:
+            raise HTTPException(404)
+        return Response(scripts[name], media_type="text/javascript")
 
     @router.post("/try")
     def try_text(request: TryRequest) -> Response:

@@ -1,20 +1,8 @@
 // The server renders and escapes all HTML. This script sends decisions, swaps in the new page and handles keys.
 
-const find = (selector) => document.querySelector(selector);
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+import { pause, send } from "./requests.js";
 
-async function send(path, body) {
-  const posting = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  // Against the origin, since fetch refuses a base address that holds the token as a password.
-  const response = await fetch(new URL(path, location.origin), body ? posting : {}).catch(() => {
-    throw new Error("The server does not answer. Start it again, then repeat this step.");
-  });
-  if (!response.ok) {
-    const problem = await response.json().catch(() => ({}));
-    throw new Error(problem.detail ?? `The server failed (${response.status}).`);
-  }
-  return response;
-}
+const find = (selector) => document.querySelector(selector);
 
 // Messages
 
@@ -144,19 +132,4 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat) return;
   if (control.type === "text") control.focus();
   else control.click();
-});
-
-// Trying a text
-
-document.addEventListener("input", async ({ target }) => {
-  if (target.id !== "trial") return;
-  const text = target.value;
-  await pause(150);
-  if (target.value !== text) return;
-  try {
-    const html = text.trim() ? await (await send("/try", { text: text.toWellFormed() })).text() : "";
-    if (target.value === text) find("#tried").innerHTML = html;
-  } catch (error) {
-    showError(error);
-  }
 });
