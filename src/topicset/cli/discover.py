@@ -8,8 +8,8 @@ from topicset.cli.console import notice, say, shortened, show_json, working
 from topicset.cli.inputs import announced, show_table_read
 from topicset.core.run import Run
 from topicset.core.wording import counted
-from topicset.discovery.discover import Group
 from topicset.discovery.findings import Findings
+from topicset.discovery.groups import Group
 from topicset.distributed.parts.discovery import discover_in_parts, read_searched, write_with_groups
 from topicset.distributed.parts.reading import read_tables, shards_of
 from topicset.distributed.parts.workers import workers_at

@@ -10,7 +10,7 @@ import pyarrow as pa
 from topicset.core.rows import Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import as_list
-from topicset.discovery.discover import Group
+from topicset.discovery.groups import Group
 from topicset.discovery.search.spread import Spread
 from topicset.features.columns.table import Table
 from topicset.files.dataset import Dataset

@@ -9,7 +9,7 @@ import pyarrow as pa
 from topicset.core.progress import Progress, silent
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.discover import Group
+from topicset.discovery.groups import Group
 from topicset.distributed.cluster import ClusterShards, check_installed, sending_large_values
 from topicset.distributed.parts.discovery import discover_in_parts, read_searched
 from topicset.distributed.parts.reading import Origin, opened_part, read_parts, same_columns

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from topicset.core.rows import Integers
-from topicset.discovery.discover import Group
 from topicset.discovery.findings import Findings, MemberRows
+from topicset.discovery.groups import Group
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
 

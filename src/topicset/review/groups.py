@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from topicset.core.progress import Progress
-from topicset.discovery.discover import Group, discover
+from topicset.discovery.discover import discover
+from topicset.discovery.groups import Group
 from topicset.review.documents import ReviewDocuments, document_key
 from topicset.tagging.tagger import Tagger
 

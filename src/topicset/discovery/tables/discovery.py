@@ -13,6 +13,7 @@ from scipy.special import expit
 from topicset.core.rows import Doubles, Integers
 from topicset.core.run import Run
 from topicset.core.shards import sharded
+from topicset.discovery.groups import MAX_LEADS
 from topicset.discovery.search.groups import MAX_SHARE, Found, admit, largest_minority, p_value_of
 from topicset.discovery.search.spread import Spread, map_randomly
 from topicset.discovery.search.subsets import Likely, Quota, quotas
@@ -65,16 +66,21 @@ class Verdict(NamedTuple):
 
 
 def find_groups(table: Spread[Doubles], reference: Spread[Doubles] | None, alpha: float, run: Run) -> list[Found]:
-    """Disjoint groups with a p-value within `alpha`, best first. Both tables must be finite."""
+    """Disjoint groups with a p-value within `alpha`, best first, then a few that fall short."""
     if (judged := candidates(table, reference, 1.0, run)) is None:
         return []
     groups, rows = list[Found](), table.map(judged[0].__call__)
+    unproven: list[Found] = []
     for score, p_value, group, background in judged[1]:
+        if p_value > alpha and len(unproven) == MAX_LEADS:
+            continue
+        members = Likely.united(rows.ask(_likely, group, background, quotas(rows, whole=True))).cut()[0].rows
+        members = members[np.argsort(rows.at(_distances, members, group), kind="stable")]
         if p_value <= alpha:
-            members = Likely.united(rows.ask(_likely, group, background, quotas(rows, whole=True))).cut()[0].rows
-            members = members[np.argsort(rows.at(_distances, members, group), kind="stable")]
             groups = admit(groups, Found(members, score, p_value), MIN_MEMBERS, partial(_are_apart, rows))
-    return groups
+        else:
+            unproven = admit(unproven, Found(members, score, p_value), MIN_MEMBERS)
+    return groups + unproven
 
 
 def candidates(

@@ -8,6 +8,7 @@ import numpy as np
 
 from topicset.core.run import Run
 from topicset.core.shards import Shards
+from topicset.discovery.groups import MAX_LEADS
 from topicset.discovery.search.groups import MAX_GROUPS, Found, admit
 from topicset.discovery.texts.bags import presence
 from topicset.discovery.texts.copies import is_template
@@ -40,11 +41,17 @@ def find_groups(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) ->
     else:
         found = minorities(counts, vectors if vectors.total(np.size) else None, run)
     groups: list[Found] = []
+    unproven: list[Found] = []
     for candidate in found:
-        if candidate.p_value <= alpha and not is_template(present, candidate.members):
+        if is_template(present, candidate.members):
+            continue
+        if candidate.p_value <= alpha and not (unproven and n_controls):
             groups = admit(groups, candidate, MIN_MEMBERS)
-        elif candidate.p_value > alpha and n_controls:  # the next would be weaker still
+        elif candidate.p_value > alpha and len(unproven) < MAX_LEADS:
+            unproven = admit(unproven, candidate, MIN_MEMBERS)
+        if n_controls and len(unproven) == MAX_LEADS:  # the next would be weaker still
             break
     groups.sort(key=lambda group: -group.score)
+    groups += unproven
     members = (with_copies(places.at(np.take, group.members), copies) for group in groups)
     return [group._replace(members=own[own < n_batch]) for group, own in zip(groups, members, strict=True)]

@@ -11,8 +11,9 @@ import pyarrow as pa
 from topicset.core.progress import Progress
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.discover import Group, discover_shards
+from topicset.discovery.discover import discover_shards
 from topicset.discovery.findings import with_groups
+from topicset.discovery.groups import Group, Groups
 from topicset.distributed.parts.reading import Origin, PartedTable, read_parts
 from topicset.distributed.parts.workers import Workers
 from topicset.distributed.parts.writing import Extension, streamed, write_extended
@@ -32,13 +33,13 @@ def read_searched(
 
 def discover_in_parts(
     table: PartedTable, references: Sequence[PartedTable], alpha: float, embeddings: str | None, run: Run
-) -> list[Group]:
+) -> Groups:
     """The groups in a table that none of the references has. Members are positions among the rows of all parts."""
     pa.default_memory_pool().release_unused()  # the room that the tables' other columns took
     topics = sorted({topic for reference in references for topic in reference.topics})
     known = _chained([reference.data() for reference in references]) if references else None
     sets = _chained([reference.sets(topics) for reference in references]) if topics else None
-    return discover_shards(table.data(), known, sets, alpha=alpha, embeddings=embeddings, run=run)
+    return discover_shards(table.data(), known, sets, alpha=alpha, embeddings=embeddings, run=run, topics=topics)
 
 
 def write_with_groups(

@@ -1,0 +1,117 @@
+"""What a search hands back, and what `discover` makes of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from topicset.core.rows import Integers
+from topicset.discovery.tables.differences import Difference
+
+MAX_LEADS = 3
+
+
+class Rule(str):
+    """A filter that picks out a table's group. It is text, which `DataFrame.query` accepts.
+
+    Attributes:
+        precision: the share of the rows that it matches that are members.
+        recall: the share of the members that it matches.
+    """
+
+    precision: float
+    recall: float
+
+    def __new__(cls, text: str, precision: float = 1.0, recall: float = 1.0) -> "Rule":
+        rule = super().__new__(cls, text)
+        rule.precision = precision
+        rule.recall = recall
+        return rule
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """A small coherent set of rows that stands out from the rest. Its `len` is its number of members.
+
+    Attributes:
+        members: the positions of its rows in the data, from 0, best fit first.
+        score: what the groups of one search are ranked by, highest first. It means nothing across searches.
+        p_value: a bound on the probability of finding so strong a group in data that has none.
+        description: one line that says what sets it apart: its keywords, or its differences.
+        keywords: for texts and word counts, the words that its members have far more often than other rows.
+        examples: for texts, the most typical different ones.
+        differences: for a table, the columns in which it differs most, strongest first.
+        rule: for a table, a filter that picks it out, with its precision and recall.
+        surge_in: for texts with a tagged reference, the known topic that it is a surge inside, if it is one.
+    """
+
+    members: Integers = field(repr=False)
+    score: float
+    p_value: float
+    description: str = ""
+    keywords: list[str] = field(default_factory=list, repr=False)
+    examples: list[str] = field(default_factory=list, repr=False)
+    differences: list[Difference] = field(default_factory=list, repr=False)
+    rule: Rule | None = field(default=None, repr=False)
+    surge_in: str | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+
+class SearchResult(NamedTuple):
+    """What the search of a table, or of texts, returns.
+
+    Attributes:
+        candidates: best first. Those within `alpha` share no row. The others may overlap anything, and
+            `MAX_LEADS` distinct ones are enough.
+        smallest_provable: about the fewest members with which a group could have reached `alpha` in this much data.
+        relative_to: what the p-values take "no group" to mean, as words that follow "relative to".
+    """
+
+    candidates: list[Group]
+    smallest_provable: int | None = None
+    relative_to: str | None = None
+
+
+class Groups(list[Group]):
+    """The groups that `discover` found, best first, as a list.
+
+    Attributes:
+        leads: the best few candidates whose p-value is above `alpha`. They are unproven: data with no group has
+            leads too. They share no row with a group or with each other.
+        smallest_provable: about the fewest members with which a group could have been proved, where that is known.
+        relative_to: what the p-values take "no group" to mean, where that needs saying.
+    """
+
+    def __init__(
+        self,
+        groups: Iterable[Group] = (),
+        leads: Iterable[Group] = (),
+        smallest_provable: int | None = None,
+        relative_to: str | None = None,
+    ) -> None:
+        super().__init__(groups)
+        self.leads = list(leads)
+        self.smallest_provable = smallest_provable
+        self.relative_to = relative_to
+
+    @classmethod
+    def of(cls, result: SearchResult, alpha: float) -> "Groups":
+        """Divide a search's candidates into groups and leads."""
+        groups = [candidate for candidate in result.candidates if candidate.p_value <= alpha]
+        unproven = [candidate for candidate in result.candidates if candidate.p_value > alpha]
+        return cls(groups, _leads(unproven, groups), result.smallest_provable, result.relative_to)
+
+
+def _leads(unproven: list[Group], groups: list[Group]) -> list[Group]:
+    """The best candidates, less the rows that better ones have. One that mostly repeats them is dropped."""
+    leads: list[Group] = []
+    for candidate in unproven:
+        is_free = np.ones(len(candidate), bool)
+        for better in (*groups, *leads):
+            is_free &= ~np.isin(candidate.members, better.members)
+        if 2 * is_free.sum() > len(candidate):
+            leads.append(replace(candidate, members=candidate.members[is_free]))
+    return leads[:MAX_LEADS]
