@@ -206,7 +206,7 @@ def test_names_with_signs_survive_beside_those_separators():
 
 
 def test_a_models_topics_keep_their_spelling():
-    known = ["leak.", "leak", "<a>", "leak noise", "noise"]
+    known = ["leak.", "leak", "<a>", "{a}", "leak noise", "noise"]
     assert topics_of(known, known=known).sets() == [[name] for name in known]
 
 

@@ -19,6 +19,7 @@ from topicset.files.numbers import numeric_columns
 from topicset.files.topics.verdicts import verdict_column
 
 _LIST_OR_OBJECT = r"""^\s*(\{\s*["']|\[\s*["'{\[])"""
+_COLUMNS_SAMPLED = 200
 _SHORT = {"short", "brief"}  # a "short description" is a title
 _REMARKS = {"comment", "comments"}
 
@@ -43,7 +44,7 @@ def text_columns(table: pa.Table, taken: Collection[str], remembered: Sequence[s
 
     # In a table of numbers, a column of names is no text.
     has_body = bodies or _prose_columns(table, called(free, BODIES, loosely=True), least_words=3)
-    is_numeric = not has_body and len(free) > 3 and 2 * len(columns.feature_columns(table[:20], taken)) > len(free)
+    is_numeric = not has_body and len(free) > 3 and _are_mostly_features(table, free)
     prose = _prose_columns(table, free, least_words=6 if is_numeric else 3)
     prose = [name for name in prose if last_word(name) not in OTHER_TOPICS] or prose
     if is_numeric:
@@ -71,6 +72,11 @@ def texts_in(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
         else:
             parts.append(strings_of(column))
     return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))
+
+
+def _are_mostly_features(table: pa.Table, names: list[str]) -> bool:
+    sample = names[:: 1 + len(names) // _COLUMNS_SAMPLED]
+    return 2 * len(columns.feature_columns(table.select(sample)[:20], ())) > len(sample)
 
 
 def _named_bodies(table: pa.Table, free: list[str], *, has_title: bool) -> list[str]:

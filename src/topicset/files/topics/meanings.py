@@ -91,7 +91,7 @@ def _written_topics(
     uses: Counter[Filled], separator: str | None, known_keys: set[str]
 ) -> tuple[dict[Filled, Names], list[str]]:
     """Each cell's topics as they are spelled there, and the separators that were used."""
-    parsed = {cell: _parsed(cell, separator) for cell in uses}
+    parsed = {cell: _parsed(cell, separator, known_keys) for cell in uses}
     if separator is not None and all(isinstance(content, tuple) and len(content) < 2 for content in parsed.values()):
         parsed = {cell: content[0] if content else content for cell, content in parsed.items()}  # each in a list alone
     written = {cell: content for cell, content in parsed.items() if isinstance(content, tuple)}
@@ -109,10 +109,12 @@ def _written_topics(
     return {cell: written[cell] for cell in parsed if cell in written}, separators
 
 
-def _parsed(cell: Filled, separator: str | None) -> Names | str | None:
+def _parsed(cell: Filled, separator: str | None, known_keys: set[str]) -> Names | str | None:
     if isinstance(cell, Rejected):
         return ()
-    return parse_cell(cell, strict=separator is None) if isinstance(cell, str) else cell
+    if isinstance(cell, tuple) or (known_keys and not cell.startswith("[") and topic_key(cell) in known_keys):
+        return cell
+    return parse_cell(cell, strict=separator is None)
 
 
 def _by_position(lists: dict[Filled, Names]) -> dict[Filled, Names]:
