@@ -16,8 +16,8 @@ from benchmarks.corpora import TEXT, fit_and_validation, train_and_test
 from benchmarks.remembered_embeddings import ENCODER, remembered_embeddings
 from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
 from topicset import Tagger, evaluate
+from topicset.features import fitting
 from topicset.features.text import tokenizer
-from topicset.tagging import training
 from topicset.tagging.blend import training as blend
 from topicset.tagging.blend import views
 from topicset.tagging.blend.inputs import INPUT_NAMES
@@ -74,8 +74,8 @@ def without_inputs(*names: str) -> Iterator[None]:
 
 def ablation(data: Path) -> None:
     def without_options(dropped: int) -> Any:
-        options = training.suitable_options
-        return mock.patch.object(training, "suitable_options", lambda documents: options(documents) & ~dropped)
+        options = fitting.suitable_options
+        return mock.patch.object(fitting, "suitable_options", lambda *given: options(*given) & ~dropped)
 
     parts: dict[str, Callable[[], Any]] = {
         "nothing": without_inputs,

@@ -25,7 +25,7 @@ def test_a_repeated_topic_counts_once():
     assert evaluate([["a", "a"]], [{"a"}]).exact_match == 1
 
 
-@pytest.mark.parametrize(("truth", "guess"), [(["a"], [["a"]]), ([["a"]], []), ([], []), ([[1]], [[1]]), ("a", "a")])
+@pytest.mark.parametrize(("truth", "guess"), [(["a"], [["a"]]), ([["a"]], []), ([], []), ([[1]], [["1"]]), ("a", "a")])
 def test_malformed_sets_are_refused(truth, guess):
     with pytest.raises(InputError):
         evaluate(truth, guess)

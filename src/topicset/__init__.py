@@ -7,22 +7,56 @@ from topicset.errors import InputError, ModelFileError
 
 if TYPE_CHECKING:
     from topicset.discovery.discover import discover
-    from topicset.files.dataset import read
-    from topicset.metrics import evaluate
+    from topicset.discovery.groups import Group, Groups
+    from topicset.files.dataset import Dataset, read
+    from topicset.metrics import Quality, RankingQuality, TopicQuality, evaluate, evaluate_ranking
+    from topicset.tagging.explanation import Explanation, Span
+    from topicset.tagging.suspects import Suspect
     from topicset.tagging.tagger import Tagger
+    from topicset.tagging.tags import Tags
 
-__all__ = ["InputError", "ModelFileError", "Tagger", "discover", "evaluate", "read"]
+    __version__: str
+
+__all__ = [
+    "Dataset",
+    "Explanation",
+    "Group",
+    "Groups",
+    "InputError",
+    "ModelFileError",
+    "Quality",
+    "RankingQuality",
+    "Span",
+    "Suspect",
+    "Tagger",
+    "Tags",
+    "TopicQuality",
+    "discover",
+    "evaluate",
+    "evaluate_ranking",
+    "read",
+]
 
 # Loaded on first use, so that importing the package costs nothing.
-_HOMES = {"Tagger": "tagging.tagger", "discover": "discovery.discover", "evaluate": "metrics", "read": "files.dataset"}
+_HOMES = {
+    "discovery.discover": ("discover",),
+    "discovery.groups": ("Group", "Groups"),
+    "files.dataset": ("Dataset", "read"),
+    "metrics": ("Quality", "RankingQuality", "TopicQuality", "evaluate", "evaluate_ranking"),
+    "tagging.explanation": ("Explanation", "Span"),
+    "tagging.suspects": ("Suspect",),
+    "tagging.tagger": ("Tagger",),
+    "tagging.tags": ("Tags",),
+}
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("topicset")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'topicset' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"topicset.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"topicset.{home}"), name)
+    raise AttributeError(f"module 'topicset' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -15,12 +15,13 @@ from topicset.core.run import Run
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets, checked_sets
 from topicset.errors import InputError
-from topicset.features.documents import Documents, as_documents, tagged_documents, take
-from topicset.features.featurizer import Featurizer
+from topicset.features.documents import Documents, as_documents, take
+from topicset.features.fitting import fit_plain
 from topicset.metrics import Quality, evaluate
 from topicset.tagging.folds import assign_folds
 from topicset.tagging.methods.catalogue import METHODS, PAPER_METHODS, Fit, Parameters
 from topicset.tagging.tagger import Tagger
+from topicset.tagging.targets import tagged_documents
 
 Predictor = Callable[[Documents], list[list[str]]]
 
@@ -98,11 +99,12 @@ def compare(
     """Cross-validate each method on stratified folds, with its settings picked inside each training part."""
     if unknown := set(methods) - set(METHODS):
         raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHODS)}.")
-    documents, sets, names, _ = tagged_documents(as_documents(texts), topics)
+    documents, numbered, names, _, _ = tagged_documents(as_documents(texts), topics)
+    sets: list[Collection[str]] = [*numbered.named(names)]
     whole = TaggedDocuments(documents, sets)
     run = Run.of(random_state, n_jobs, progress)
     numbered = TopicSets.from_names(sets, names)
-    rows = Featurizer.fit(documents, "tf", n_jobs=n_jobs)[1]
+    rows = fit_plain(documents, "tf", n_jobs=n_jobs)[1]
     subfolds = assign_folds(rows, numbered, _SUBFOLDS * n_folds, run.random)
     if n_folds < 2 or len(np.unique(subfolds)) < _SUBFOLDS * n_folds:
         raise InputError(f"A comparison needs at least 2 folds, and {_SUBFOLDS} different tagged documents for each.")
@@ -186,7 +188,7 @@ def _trainer(method: str, part: TaggedDocuments, seed: int) -> Callable[[Paramet
         raise InputError("Too few documents have a topic for a comparison.")
     numbered = TopicSets.from_names(sets, names)
     memo = dict[str, Any]()
-    features = cache(partial(Featurizer.fit, part.documents, n_jobs=1))
+    features = cache(partial(fit_plain, part.documents, n_jobs=1))
 
     def train(settings: Parameters) -> Predictor:
         featurizer, rows = features(settings["weights"])

@@ -2,33 +2,87 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from topicset.core.frames import ShownAsFrame
 from topicset.core.rows import Doubles, Integers
 from topicset.core.topic_sets import TopicSets, checked_sets
 from topicset.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MEASURES = {"example_f1": "Example F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1", "exact_match": "Exact match"}
 
 
 @dataclass(frozen=True)
 class TopicQuality:
+    """How well one topic was predicted.
+
+    Attributes:
+        precision: the share of the documents that were given it that have it.
+        recall: the share of the documents that have it that were given it.
+        f1: their harmonic mean.
+        support: how many documents have it.
+        predicted: how many were given it.
+    """
+
     precision: float
     recall: float
     f1: float
-    support: int  # documents that have the topic
-    predicted: int  # documents that were given it
+    support: int
+    predicted: int
 
 
 @dataclass(frozen=True)
-class Quality:
-    example_f1: float  # the paper's label F-measure (eq. 11); two empty sets score 1
+class Quality(ShownAsFrame):
+    """How well predicted topic sets match the true ones. Each measure is from 0 to 1, and higher is better.
+
+    Attributes:
+        example_f1: the mean of the documents' F1; two empty sets score 1. It is the paper's label F-measure (eq. 11).
+        micro_f1: the F1 of all tags together.
+        macro_f1: the mean of the topics' F1. Over all topics, it is the paper's retrieval F-measure (eq. 12).
+        exact_match: the share of documents whose whole set is right (eq. 13).
+        documents: how many were measured.
+        per_topic: the measures of each topic.
+    """
+
+    example_f1: float
     micro_f1: float
-    macro_f1: float  # the paper's retrieval F-measure (eq. 12), when it is taken over all topics
-    exact_match: float  # eq. 13
+    macro_f1: float
+    exact_match: float
     documents: int
-    per_topic: dict[str, TopicQuality] = field(repr=False)
+    per_topic: dict[Any, TopicQuality] = field(repr=False)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas data frame with a row for each topic."""
+        return self._frame(list(self.per_topic.values()), index=list(self.per_topic)).rename_axis("topic")
+
+    def _caption(self) -> str:
+        measures = ", ".join(f"{title} <b>{getattr(self, name):.3f}</b>" for name, title in MEASURES.items())
+        return f"<p>On {self.documents:,} documents: {measures}</p>"
+
+
+@dataclass(frozen=True)
+class RankingQuality(ShownAsFrame):
+    """How good ranked suggestions are, by the number k that a person looks at. Each is a mean over the documents.
+
+    Attributes:
+        precision_at: the share of the first k places that hold a true topic.
+        recall_at: the share of the true topics that are among them.
+        ndcg_at: their discounted cumulative gain, as a share of the best possible.
+    """
+
+    precision_at: dict[int, float]
+    recall_at: dict[int, float]
+    ndcg_at: dict[int, float]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas data frame with a row for each k."""
+        return self._frame(vars(self)).rename_axis("k")
 
 
 def evaluate(
@@ -43,10 +97,7 @@ def evaluate(
     """
     truth, true_topics = checked_sets(true_sets, "true_sets")
     predictions, predicted_topics = checked_sets(predicted_sets, "predicted_sets")
-    if len(truth) != len(predictions):
-        raise InputError(f"There are {len(truth)} true sets but {len(predictions)} predicted sets.")
-    if not truth:
-        raise InputError("There are no documents to evaluate.")
+    _check_comparable(truth, predictions, [*true_topics[:1], *predicted_topics[:1]])
     if isinstance(topics, str):
         raise InputError(f"topics must be a collection of topics, such as [{topics!r}].")
     averaged = true_topics if topics is None else checked_sets([list(topics)], "topics")[1]
@@ -55,6 +106,31 @@ def evaluate(
     return measure(
         TopicSets.from_names(truth, names), TopicSets.from_names(predictions, names), names, np.flatnonzero(is_averaged)
     )
+
+
+def evaluate_ranking(
+    true_sets: Iterable[Collection[Any]], rankings: Iterable[Collection[Any]], top: int = 5
+) -> RankingQuality:
+    """Measure each document's ranked topics, as from `Tagger.tag(texts, top=5).topics`, for each k up to `top`.
+
+    Documents with no true topic are left out, since no ranking is better than another for them.
+    """
+    truth, true_topics = checked_sets(true_sets, "true_sets")
+    ranked, ranked_topics = checked_sets(rankings, "rankings")
+    _check_comparable(truth, ranked, [*true_topics[:1], *ranked_topics[:1]])
+    pairs = [(set(topics), ranking) for topics, ranking in zip(truth, ranked, strict=True) if len(topics)]
+    hits = np.zeros((max(len(pairs), 1), top))
+    sizes = np.ones((len(hits), 1), np.int64)
+    for document, (topics, ranking) in enumerate(pairs):
+        found = [topic in topics for topic in islice(dict.fromkeys(ranking), top)]
+        hits[document, : len(found)] = found
+        sizes[document] = len(topics)
+    depths = np.arange(1, top + 1)
+    discounts = 1 / np.log2(depths + 1)
+    best_gains = np.cumsum(discounts * (depths <= sizes), axis=1)
+    n_found = hits.cumsum(axis=1)
+    measures = n_found / depths, n_found / sizes, np.cumsum(hits * discounts, axis=1) / best_gains
+    return RankingQuality(*(dict(enumerate(values.mean(axis=0).tolist(), 1)) for values in measures))
 
 
 def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averaged: Integers | None = None) -> Quality:
@@ -76,6 +152,15 @@ def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averag
         documents=len(sizes),
         per_topic=dict(zip(names, map(TopicQuality, *(column.tolist() for column in columns)), strict=True)),
     )
+
+
+def _check_comparable(truth: Sequence[Any], predictions: Sequence[Any], some_topics: list[Any]) -> None:
+    if len(truth) != len(predictions):
+        raise InputError(f"There are {len(truth)} true sets but {len(predictions)} predicted sets.")
+    if not truth:
+        raise InputError("There are no documents to evaluate.")
+    if len(set(map(type, some_topics))) > 1:
+        raise InputError("One side's topics are names and the other's are integers, so none would match.")
 
 
 def _ratio(part: Integers, whole: Integers) -> Doubles:

@@ -48,14 +48,18 @@ def test_standard_input_comes_back_in_its_own_format(cli, model):
         "predicted_topics": [],
         "probabilities": [],
         "needs_review": True,
+        "familiarity": 0,
         "evidence": "",
     }
     out = cli("tag", model, "-", stdin=b"id;text\n007;\n").out
-    assert list(csv.reader(io.StringIO(out), delimiter=";"))[1] == ["007", "", "[]", "", "true"]
+    assert list(csv.reader(io.StringIO(out), delimiter=";"))[1] == ["007", "", "[]", "", "true", "0.0"]
 
 
 def test_a_header_alone_gives_a_header_alone(cli, model, write):
-    assert cli("tag", model, write("a.csv", "text\n")).out == "text,predicted_topics,probabilities,needs_review\n"
+    assert (
+        cli("tag", model, write("a.csv", "text\n")).out
+        == "text,predicted_topics,probabilities,needs_review,familiarity\n"
+    )
 
 
 def test_a_long_file_is_tagged_in_order(cli, model, tagger, inbox, write):
@@ -68,7 +72,7 @@ def test_features_train_tag_and_evaluate(cli, write):
     cli("train", write("train.svm", "".join(f"{n % 2} {1 + n % 2}:2 {3 + n}:1\n" for n in range(40))), "-o", "m")
     test = write("test.svm", "1 2:1 999:1\n0 1:1\n")
     assert json.loads(cli("evaluate", "m", test, "--json").out)["exact_match"] == 1
-    assert cli("tag", "m", test, "--explain").out.splitlines()[1].endswith("1: feature 2")
+    assert cli("tag", "m", test, "--explain").out.splitlines()[1].split(",")[-2] == "1: feature 2"
 
 
 def test_a_numeric_table_is_matched_by_column_name(cli, write):

@@ -14,7 +14,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.distributed.cluster import ClusterShards
 from topicset.distributed.parts.reading import read_parts
 from topicset.distributed.parts.training import train_on_parts
-from topicset.features.featurizer import Featurizer
+from topicset.features.fitting import fit_plain
 from topicset.files.options import Options
 from topicset.files.parts import tables_in
 from topicset.tagging.methods.mml import training as mml
@@ -50,7 +50,7 @@ def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss, monkeypat
 
 
 def test_mml_on_a_cluster_reaches_the_local_objective(client, generated):
-    featurizer, rows = Featurizer.fit(generated["text"].to_pylist(), "log-tfidf")
+    featurizer, rows = fit_plain(generated["text"].to_pylist(), "log-tfidf")
     sets = TopicSets.from_names(generated["topics"].to_pylist(), [f"topic-{n}" for n in range(12)])
     settings, halves = (
         mml.SolverSettings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),

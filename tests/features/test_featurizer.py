@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from topicset.core import limits
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.features.featurizer import Featurizer, suitable_options
+from topicset.features.fitting import fit_plain, suitable_options
 from topicset.features.text import counting
 from topicset.features.text.tokenizer import PAIRS, STEMS
 
@@ -24,7 +24,7 @@ def tokens(text):
 
 def words(text):
     """Each known token, as the text has it."""
-    _, firsts, lasts, starts, ends = count_words([text] * 2)[0].locate(text)
+    _, firsts, lasts, starts, ends, _ = count_words([text] * 2)[0].locate(text)
     return [text[start:end] for start, end in zip(starts[firsts], ends[lasts], strict=True)]
 
 
@@ -89,7 +89,7 @@ def corpus():
 
 @pytest.mark.parametrize("scheme", ["binary", "tf", "tfidf", "log-tfidf"])
 def test_weights_follow_the_paper(corpus, scheme):
-    featurizer, rows = Featurizer.fit(corpus, scheme)
+    featurizer, rows = fit_plain(corpus, scheme)
     vectorizer = CountVectorizer(dtype=float).fit(corpus)
     columns = featurizer.vocabulary.count(vectorizer.get_feature_names_out()).columns
     counts = vectorizer.transform(corpus)[:, np.argsort(columns)]

@@ -22,7 +22,7 @@ from topicset.files.workbooks.patching import write_patched
 
 TYPED_CELLS = Path(__file__).parent / "cases" / "typed-cells.xlsx"
 SHEET = "xl/worksheets/sheet2.xml"
-ADDED = ["predicted_topics", "probabilities", "needs_review"]
+ADDED = ["predicted_topics", "probabilities", "needs_review", "familiarity"]
 CELLS = [
     (501, "00000"),
     (0.12345, "0%"),
@@ -113,7 +113,7 @@ def test_a_workbook_comes_back_with_columns_added(cli, model, tagger, inbox, tmp
     if seed % 3 == 0:
         rewrite(source, {SHEET: with_prefix})
     cli("tag", model, source, "-o", output)
-    added = {("Data", row, width + offset) for row in (header_row, *texts) for offset in (1, 2, 3)}
+    added = {("Data", row, width + offset) for row in (header_row, *texts) for offset in (1, 2, 3, 4)}
     for options in {}, {"data_only": True}:
         before, after = cells_of(source, **options), cells_of(output, **options)
         assert {place: after[place] for place in before.keys() - added} == {
@@ -122,7 +122,7 @@ def test_a_workbook_comes_back_with_columns_added(cli, model, tagger, inbox, tmp
         assert not any(after[place][0] for place in after.keys() - before.keys() - added)
 
     sheet = openpyxl.load_workbook(output)["Data"]
-    header = [sheet.cell(header_row, width + offset) for offset in (1, 2, 3)]
+    header = [sheet.cell(header_row, width + offset) for offset in (1, 2, 3, 4)]
     assert [(cell.value, cell.font.b) for cell in header] == [(name, True) for name in ADDED]
     assert not any(sheet.column_dimensions[cell.column_letter].hidden for cell in header)
     tags = tagger.tag(list(texts.values()))
@@ -131,7 +131,7 @@ def test_a_workbook_comes_back_with_columns_added(cli, model, tagger, inbox, tmp
     assert sheet.merged_cells == openpyxl.load_workbook(source)["Data"].merged_cells
     sorted_range = sheet.auto_filter.ref if seed % 2 else sheet.tables["Table1"].ref
     assert sorted_range.endswith(f":{header[-1].column_letter}{max(texts)}")
-    assert seed % 2 or sheet.tables["Table1"].column_names[-3:] == ADDED
+    assert seed % 2 or sheet.tables["Table1"].column_names[-4:] == ADDED
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(output) as new:
         assert new.namelist() == old.namelist()
         changed = {name for name in old.namelist() if old.read(name) != new.read(name)}
@@ -205,7 +205,7 @@ def test_further_header_rows_stay_in_place(cli, model, tmp_path):
         rows = list(csv.reader(stream))
     path = small_workbook(tmp_path / "a.xlsx", rows)
     cli("tag", model, path, "-o", "out.xlsx")
-    flags = [row[-1] for row in openpyxl.load_workbook(tmp_path / "out.xlsx")["Data"].values]
+    flags = [row[-2] for row in openpyxl.load_workbook(tmp_path / "out.xlsx")["Data"].values]
     assert [type(flag) for flag in flags] == [str, type(None), type(None)] + [bool] * 6
     assert [row[: len(rows[0])] for row in csv.reader(io.StringIO(cli("tag", model, path).out))] == rows
 

@@ -25,7 +25,7 @@ def test_a_batch_is_explained_as_its_documents_are_alone(shop, inbox, method, fl
 
 
 def test_evidence_is_shared_among_occurrences_and_faint_words_are_left_out():
-    text = "a b a c d"
+    text = "x b x c z"
     found = count_words(Shards([[text]]), Run.of(0, 1))[0].locate(text)
     columns = found.features[[0, 1, 3, 4]].astype(np.uint32)
     assert word_spans(columns, np.float32([4, 3, 0.25, -9]), found) == [(2, 3, 3), (0, 1, 2), (4, 5, 2)]

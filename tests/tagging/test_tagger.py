@@ -156,8 +156,10 @@ def test_ready_made_features(method, form, tmp_path):
     [
         ("one text", [["a"]], "list of texts"),
         (["x", "y"], "ab", "one collection of topics"),
-        (["x", "y"], ["a", "b"], r"topics\[0\] is 'a'"),
-        (["x", "y"], [[1], [2]], "must be strings"),
+        (["x", "y"], ["a", 0.5], r"topics\[1\] is 0.5"),
+        (["x", "y", "z"], ["a", "b", "a; b"], "'a; b' looks like several"),
+        (["x", "y"], np.array([[0, 2], [1, 0]]), "only 0 and 1"),
+        (["x", "y"], [[1], ["2"]], "must be strings"),
         (["x", 2], [["a"], ["b"]], "position 1"),
         (["x", "y"], [["a"]], "2 documents but 1"),
         (["x"], [["a"]], "at least 2"),

@@ -103,7 +103,15 @@ def test_exports_read_back_and_the_inputs_are_unchanged(client, review, files, w
         topicset.read(write(f"{table}.{format}", client.get(f"/export/{table}?format={format}").content))
         for table in ("documents", "reference")
     )
-    assert new.table.column_names == ["id", "text", "topics", "predicted_topics", "probabilities", "needs_review"]
+    assert new.table.column_names == [
+        "id",
+        "text",
+        "topics",
+        "predicted_topics",
+        "probabilities",
+        "needs_review",
+        "familiarity",
+    ]
     assert new.texts == [row["text"] for row in files.new_rows]
     assert new.topics[:3] == [["=a, b"], [], None]
     assert reference.topics == [row["topics"].replace("billing", "money").split("; ") for row in files.reference_rows]

@@ -120,6 +120,9 @@ def tag(
         ),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the words that speak for each topic.")] = False,
+    top: Annotated[
+        int | None, typer.Option(metavar="K", min=1, help="Give the K likeliest topics, in place of a set.")
+    ] = None,
     goal: Goal = None,
     min_precision: MinPrecision = None,
     embeddings: MovedEncoder = None,
@@ -131,7 +134,7 @@ def tag(
     from topicset.cli.tag import run_tag
 
     request = ModelRequest(model, embeddings, jobs, goal, min_precision)
-    run_tag(request, file, output, options, explain=explain, cluster=cluster)
+    run_tag(request, file, output, options, explain=explain, top=top, cluster=cluster)
 
 
 @command()
@@ -142,6 +145,7 @@ def evaluate(
     options: Options,
     as_json: Json = False,
     report: Report = None,
+    top: Annotated[int, typer.Option(metavar="K", min=1, max=1000, help="Measure rankings down to this rank.")] = 5,
     goal: Goal = None,
     min_precision: MinPrecision = None,
     embeddings: MovedEncoder = None,
@@ -152,7 +156,7 @@ def evaluate(
     from topicset.cli.request import ModelRequest
 
     request = ModelRequest(model, embeddings, jobs, goal, min_precision)
-    run_evaluate(request, file, options, as_json=as_json, report=report)
+    run_evaluate(request, file, options, as_json=as_json, report=report, top=top)
 
 
 @command()

@@ -6,19 +6,20 @@ from pathlib import Path
 
 from topicset.cli.console import abridged, notice, show_json, working
 from topicset.cli.inputs import read_tagged
-from topicset.cli.quality import show_measures, show_topics
+from topicset.cli.quality import show_drift, show_measures, show_ranking, show_topics
 from topicset.cli.request import ModelRequest
 from topicset.core.wording import counted
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import REPORT, Outputs
-from topicset.metrics import evaluate
+from topicset.metrics import evaluate, evaluate_ranking
 from topicset.reports.evaluation import Evaluation, write_evaluation
+from topicset.tagging.familiarity.drift import count_unfamiliar
 
 _MOST_TOPICS_SHOWN = 100
 
 
 def run_evaluate(
-    request: ModelRequest, file: str, options: Options, *, as_json: bool, report: Path | None = None
+    request: ModelRequest, file: str, options: Options, *, as_json: bool, report: Path | None = None, top: int = 5
 ) -> None:
     """Measure a model on a tagged file, and show the result."""
     Outputs({REPORT: report}, [request.model, file]).check_replaceable()
@@ -26,22 +27,27 @@ def run_evaluate(
         tagger = request.load()
         tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
         [corpus] = tagged.shards.values()
-        predicted = tagger.predict(corpus.texts, min_precision=request.min_precision)
+        tags = tagger.tag(corpus.texts, min_precision=request.min_precision)
+        predicted = tags.topics
+        n_unfamiliar = count_unfamiliar(corpus.texts, tags.familiarity)
+        ranking = evaluate_ranking(corpus.topics, tagger.tag(corpus.texts, top=top).topics, top)
         quality = evaluate(corpus.topics, predicted)
         in_training = int(tagger.was_trained_on(corpus.texts).sum())
     unseen = sorted(quality.per_topic.keys() - tagger.topics_)
     warnings = list(_warnings(unseen, in_training))
     for warning in warnings:
         notice(warning)
+    show_drift(n_unfamiliar, quality.documents, file)
     if report is not None:
         evaluation = Evaluation(tagger, corpus.texts, corpus.topics, predicted, quality)
         write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, warnings=warnings)
         notice(f"Wrote {report}.", "green")
     if as_json:
-        extras = {"unseen_topics": unseen, "documents_in_training": in_training}
-        show_json(dataclasses.asdict(quality) | extras)
+        extras = {"unseen_topics": unseen, "documents_in_training": in_training, "unfamiliar": n_unfamiliar}
+        show_json(dataclasses.asdict(quality) | dataclasses.asdict(ranking) | extras)
         return
     show_measures(f"Quality on {counted(quality.documents, 'document')}", quality)
+    show_ranking(ranking)
     topics = sorted(quality.per_topic, key=lambda topic: -quality.per_topic[topic].support)
     title = "Topics"
     if len(topics) > _MOST_TOPICS_SHOWN:

@@ -6,7 +6,7 @@ from topicset.cli.console import abridged, notice
 from topicset.core.progress import Progress
 from topicset.core.wording import counted
 from topicset.distributed.parts.reading import PartedTable, read_tables
-from topicset.distributed.parts.training import TrainingSet, training_set
+from topicset.distributed.parts.training import TaggedParts, training_set
 from topicset.distributed.parts.workers import THIS_PROCESS, Workers
 from topicset.errors import InputError
 from topicset.files.corrections import TaggedCorpus
@@ -53,7 +53,7 @@ def read_tagged(
     layout: Layout | None = None,
     known_topics: Collection[str] = (),
     workers: Workers = THIS_PROCESS,
-) -> TrainingSet:
+) -> TaggedParts:
     """Read the tagged rows of the files, and show what in them would mislead."""
     tables = read_tables(files, options, workers, progress, layout, known_topics, needs_topics=True)
     tagged = training_set(announced(tables), workers)

@@ -18,6 +18,7 @@ class ModelRequest(NamedTuple):
     def load(self) -> Tagger:
         """Load the model, with the goal that was asked for."""
         tagger = Tagger.load(self.model, embeddings=self.embeddings, n_jobs=self.jobs)
+        tagger.topics_ = list(map(str, tagger.topics_))  # files and requests name topics as text
         tagger.goal = self.goal or tagger.goal
         tagger.predict([], min_precision=self.min_precision)  # refuses a bad goal or floor before any work
         return tagger

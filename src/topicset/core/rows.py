@@ -79,7 +79,7 @@ def count_rows(rows: Rows) -> int:
     return rows.n_rows
 
 
-def join_columns(left: Rows, right: Rows) -> Rows:
+def _join_columns(left: Rows, right: Rows) -> Rows:
     """Each row of `left` followed by the same row of `right`."""
     lengths = np.column_stack([np.diff(left.starts), np.diff(right.starts)]).ravel()
     is_left = np.repeat(np.tile([True, False], left.n_rows), lengths)
@@ -88,6 +88,16 @@ def join_columns(left: Rows, right: Rows) -> Rows:
         joined.columns[entries] = part.columns
         joined.values[entries] = part.values
     return joined
+
+
+def with_coordinates(rows: Rows, coordinates: Floats, first: int, filled: Flags | None = None) -> Rows:
+    """Each row followed, from column `first`, by all its coordinates. Rows that are not `filled` get none."""
+    n_rows, width = coordinates.shape
+    if not width:
+        return rows
+    filled = np.ones(n_rows, np.bool_) if filled is None else filled
+    columns = np.tile(np.arange(first, first + width, dtype=np.uint32), int(filled.sum()))
+    return _join_columns(rows, Rows(starts_of(filled * width), columns, coordinates[filled].ravel()))
 
 
 def starts_of(lengths: NDArray[np.integer[Any] | np.bool_]) -> Integers:
@@ -127,9 +137,13 @@ def column_totals(rows: Rows, chosen: Flags, n_columns: int) -> Doubles:
     return totals
 
 
+def fingerprints(rows: Rows, n_columns: int = 2**32) -> NDArray[np.uint64]:
+    """A hash of each row's first `n_columns` columns, that ignores the order of its entries."""
+    return _fingerprints(rows, n_columns)
+
+
 @kernel
-def fingerprints(rows: Rows) -> NDArray[np.uint64]:
-    """A hash of each row that ignores the order of its entries."""
+def _fingerprints(rows: Rows, n_columns: int) -> NDArray[np.uint64]:
     hashes = np.zeros(len(rows.starts) - 1, np.uint64)
     bits = rows.values.view(np.uint32)
     for row in range(len(hashes)):
@@ -137,5 +151,6 @@ def fingerprints(rows: Rows) -> NDArray[np.uint64]:
             value = np.uint64(rows.columns[entry]) << np.uint64(32) | np.uint64(bits[entry])
             for _ in range(2):
                 value = (value ^ value >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
-            hashes[row] += value ^ value >> np.uint64(29)
+            if rows.columns[entry] < n_columns:
+                hashes[row] += value ^ value >> np.uint64(29)
     return hashes

@@ -39,7 +39,7 @@ class TopicSets(NamedTuple):
         return cls(starts_of(np.bincount(documents, minlength=len(chosen))), topics[order].astype(np.uint32))
 
     @classmethod
-    def from_names(cls, sets: Sequence[Collection[str]], names: Sequence[str]) -> "TopicSets":
+    def from_names(cls, sets: Sequence[Collection[Any]], names: Sequence[Any]) -> "TopicSets":
         """A topic's number is its place in `names`."""
         numbers = {name: number for number, name in enumerate(names)}
         documents = np.repeat(np.arange(len(sets)), np.fromiter(map(len, sets), np.int64, len(sets)))
@@ -70,6 +70,11 @@ class TopicSets(NamedTuple):
         """With only the flagged entries of `topics`."""
         return TopicSets(starts_of(entries)[self.starts], self.topics[entries])
 
+    def firsts(self) -> "TopicSets":
+        """With only the first topic of each set."""
+        has_topic = self.sizes > 0
+        return TopicSets(starts_of(has_topic), self.topics[self.starts[:-1][has_topic]])
+
     def is_in(self, others: "TopicSets") -> Flags:
         """Which entries of `topics` are also in the same document's other set."""
         return np.isin(self.pairs, others.pairs, assume_unique=True, kind="sort")
@@ -81,7 +86,7 @@ class TopicSets(NamedTuple):
         with collector_paused():
             return [entries[start:end] for start, end in pairwise(self.starts.tolist())]
 
-    def named(self, names: Sequence[str]) -> list[list[str]]:
+    def named(self, names: Sequence[Entry]) -> list[list[Entry]]:
         return self.split(list(map(names.__getitem__, self.topics.tolist())))
 
     def to_matrix(self, n_topics: int) -> Flags:
@@ -117,14 +122,20 @@ def as_list(column: Any) -> list[Any]:
     return list(column)
 
 
+def is_missing(value: Any) -> bool:
+    """Whether a value is how Python, NumPy or pandas marks an empty cell."""
+    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+
+
 def listed_sets(sets: Any, name: str) -> list[Any]:
+    """A caller's column of topic sets as a list. `name` is the argument's, for a message."""
     if isinstance(sets, str | bytes | Mapping) or not isinstance(sets, Iterable):
         raise InputError(f"{name} must hold one collection of topics for each document, {_EXAMPLE}.")
     return as_list(sets)
 
 
-def checked_sets(sets: Iterable[Collection[str]], name: str) -> tuple[list[Collection[str]], list[str]]:
-    """A caller's topic sets as a list, and the topics that occur in them, sorted."""
+def checked_sets(sets: Iterable[Collection[Any]], name: str) -> tuple[list[Collection[Any]], list[Any]]:
+    """A caller's topic sets as a list, and the topics that occur in them, sorted: all names, or all integers."""
     listed = listed_sets(sets, name)
     for kind in set(map(type, listed)):
         if issubclass(kind, str | bytes | Mapping) or not issubclass(kind, Collection):
@@ -132,7 +143,10 @@ def checked_sets(sets: Iterable[Collection[str]], name: str) -> tuple[list[Colle
             raise InputError(
                 f"{name}[{position}] is {listed[position]!r:.60}. Give each document a list of topics, {_EXAMPLE}."
             )
-    if not all(issubclass(kind, str) for kind in set(map(type, chain.from_iterable(listed)))):
-        wrong = next(topic for topic in chain.from_iterable(listed) if not isinstance(topic, str))
-        raise InputError(f"Topics must be strings, but {name} holds {wrong!r:.60}.")
-    return listed, sorted(map(str, set(chain.from_iterable(listed))))
+    kinds = set(map(type, chain.from_iterable(listed)))
+    if all(issubclass(kind, str) for kind in kinds):
+        return listed, sorted(map(str, set(chain.from_iterable(listed))))
+    if all(issubclass(kind, int | np.integer | np.bool_) for kind in kinds):
+        return listed, sorted(map(int, set(chain.from_iterable(listed))))
+    wrong = next(topic for topic in chain.from_iterable(listed) if not isinstance(topic, str))
+    raise InputError(f"Topics must be strings, or else all integers, but {name} holds {wrong!r:.60}.")

@@ -54,6 +54,7 @@ def tag(
     *,
     min_precision: float | None = None,
     explain: bool = False,
+    top: int | None = None,
     lists: bool = False,
     **options: Any,
 ) -> Any:
@@ -68,7 +69,7 @@ def tag(
     tagger.n_jobs = 1
     head = frame.partitions[0].map_partitions(pd.DataFrame.head, _HEAD).compute()
     first = dataset_of(*opened_part(_as_table(head), given, Layout.from_stored(tagger.layout_)), with_topics=False)
-    tagging = TableTagger(tagger, min_precision, explain)
+    tagging = TableTagger(tagger, min_precision, explain, top)
     job = _PartitionTagger(tagging, same_columns(given, first), first.layout, lists)
     return frame.map_partitions(_tagged, dask.delayed(job, traverse=False), meta=_tagged(head.iloc[:0], job))
 

@@ -1,31 +1,78 @@
-"""Accept a caller's documents in any usual container, and hand on one of two forms."""
+"""Accept a caller's documents in any usual container, and hand on one of three forms: texts, a matrix or a frame."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from topicset.core import limits
-from topicset.core.rows import Integers, Rows, rows_from_matrix
-from topicset.core.topic_sets import as_list, checked_sets, listed_sets
+from topicset.core.rows import Doubles, Integers, Rows, rows_from_matrix, stack_rows
+from topicset.core.topic_sets import as_list, is_missing
 from topicset.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Matrix(NamedTuple):
-    """Ready-made features."""
+    """Rows of numbers, whose columns go by position."""
 
     rows: Rows
     n_features: int
 
+    @classmethod
+    def stacked(cls, parts: Sequence["Matrix"]) -> "Matrix":
+        return cls(stack_rows([part.rows for part in parts]), parts[0].n_features)
 
-Documents = list[str] | Matrix
+    def to_array(self) -> Doubles:
+        array = np.zeros((self.rows.n_rows, self.n_features))
+        array[self.rows.entry_rows, self.rows.columns] = self.rows.values
+        return array
+
+
+class Frame(NamedTuple):
+    """Rows of a table, whose columns go by name."""
+
+    table: "pa.Table"
+
+    @classmethod
+    def of(cls, frame: Any) -> "Frame":
+        """From a pandas, polars or Arrow table."""
+        import pyarrow as pa
+
+        try:
+            if hasattr(frame, "reset_index"):
+                return cls(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
+            return cls(pa.table(frame))
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(f"Cannot read this data frame: {error}") from None
+
+    @classmethod
+    def of_matrix(cls, matrix: Matrix, names: list[str]) -> "Frame":
+        import pyarrow as pa
+
+        return cls(pa.table(list(matrix.to_array().T), names))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Frame"]) -> "Frame":
+        from topicset.files.cells import stacked_tables
+
+        return cls(stacked_tables([part.table for part in parts]))
+
+    def to_matrix(self) -> Matrix:
+        return _as_matrix(np.array([column.to_numpy() for column in self.table.columns]).T)
+
+
+Documents = list[str] | Matrix | Frame
 
 
 def as_documents(documents: Any) -> Documents:
-    """Texts as a list, in which a missing value is an empty text; or a matrix as rows."""
+    """Texts as a list, in which a missing value is an empty text; a data frame as a `Frame`; or else a `Matrix`."""
     if type(documents) is not list:
-        if isinstance(documents, Matrix):
+        if isinstance(documents, Matrix | Frame):
             return documents
+        if hasattr(documents, "columns"):
+            return _from_frame(Frame.of(documents))
         if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
             raise InputError("Give a list of texts, even for one document: [text].")
         if len(getattr(documents, "shape", ())) == 2:
@@ -43,42 +90,42 @@ def as_documents(documents: Any) -> Documents:
 
 
 def as_texts(column: Any) -> list[str]:
-    if isinstance(texts := as_documents(column), Matrix):
+    """`as_documents`, for a caller that must give texts."""
+    if not isinstance(texts := as_documents(column), list):
         raise InputError("Give one column of texts, not a matrix.")
     return texts
 
 
 def count_of(documents: Documents) -> int:
-    return documents.rows.n_rows if isinstance(documents, Matrix) else len(documents)
+    """How many documents there are."""
+    if isinstance(documents, Matrix):
+        return documents.rows.n_rows
+    return len(documents.table if isinstance(documents, Frame) else documents)
 
 
 def take(documents: Documents, positions: Integers) -> Documents:
+    """The documents at some positions."""
     if isinstance(documents, Matrix):
         return Matrix(documents.rows.take(positions), documents.n_features)
+    if isinstance(documents, Frame):
+        return Frame(documents.table.take(positions))
     return [documents[position] for position in positions.tolist()]
 
 
-def tagged_documents(texts: Any, topics: Any) -> tuple[Any, list[Collection[str]], list[str], Integers]:
-    """The documents whose topics are not None, their sets, the topics that occur (sorted), and their positions.
+def _from_frame(frame: Frame) -> Documents:
+    """A frame whose only column is of strings holds texts."""
+    from topicset.files.cells import is_text
 
-    An Arrow column of texts stays one, so that a large corpus is not in memory twice.
-    """
-    is_arrow = str(getattr(texts, "type", "")) in ("string", "large_string")
-    documents = texts if is_arrow else as_documents(texts)
-    sets = listed_sets(topics, "topics")
-    if count_of(documents) != len(sets):
-        raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")
-    tagged = np.flatnonzero([topic_set is not None for topic_set in sets])
-    if len(tagged) < len(sets):
-        documents = texts.take(tagged) if is_arrow else take(documents, tagged)
-        sets = [sets[at] for at in tagged]
-    return documents, *checked_sets(sets, "topics"), tagged
+    if not 0 < frame.table.num_columns <= limits.COLUMNS:
+        raise InputError(f"A data frame needs 1 to {limits.COLUMNS:,} columns; this has {frame.table.num_columns:,}.")
+    first = frame.table.column(0)
+    return as_documents(first) if frame.table.num_columns == 1 and is_text(first) else frame
 
 
 def _as_text(position: int, text: object) -> str:
     if isinstance(text, str):
         return text
-    if text is None or (isinstance(text, float) and text != text) or type(text).__name__ == "NAType":
+    if is_missing(text):
         return ""
     raise InputError(f"Texts must be strings, but the one at position {position} is {text!r:.60}.")
 
@@ -88,7 +135,7 @@ def _as_matrix(matrix: Any) -> Matrix:
         try:
             matrix = np.asarray(matrix, np.float64)
         except (ValueError, TypeError):
-            raise InputError("Give one column of texts, or a matrix that holds only numbers.") from None
+            raise InputError("Give one column of texts, a data frame, or a matrix that holds only numbers.") from None
     if matrix.ndim != 2 or not 0 < matrix.shape[1] <= limits.FEATURES:
         raise InputError(
             f"A matrix needs rows of 1 to {limits.FEATURES:,} features; this has the shape {matrix.shape}."

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Floats, Rows, join_columns, starts_of
+from topicset.core.rows import Floats, Rows, with_coordinates
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.errors import ModelFileError
 from topicset.features.documents import as_texts
 from topicset.features.encoder import DifferentEncoderError, Encoder, EncoderRecord
 from topicset.features.pooling import EncoderSettings
+from topicset.features.text.cleaning.cleaner import Cleaner
 from topicset.files.model_file import Contents
 
 
@@ -22,19 +23,17 @@ class EmbeddingFeatures(NamedTuple):
     center: Floats  # the training texts' mean, which says nothing about any one of them
 
     @classmethod
-    def fit(cls, encoder: Encoder, texts: Shards[Any], run: Run) -> tuple["EmbeddingFeatures", Shards[Floats]]:
+    def fit(
+        cls, encoder: Encoder, texts: Shards[Any], cleaner: Cleaner, run: Run
+    ) -> tuple["EmbeddingFeatures", Shards[Floats]]:
         """Find the centre. Also returns the texts' vectors, so that they are embedded only once."""
-        vectors = embedded(texts, encoder, run)
+        vectors = embedded(texts, encoder, cleaner, run)
         total = vectors.total(partial(np.sum, axis=0, dtype=np.float64))
         return cls(encoder, (total / vectors.total(len)).astype(np.float32)), vectors
 
     def append(self, words: Rows, vectors: Floats, n_words: int) -> Rows:
         """Each row of `words`, followed from column `n_words` by its centred vector. A blank text gets none."""
-        width = len(self.center)
-        has_vector = np.count_nonzero(vectors, axis=1) > 0
-        columns = np.tile(np.arange(n_words, n_words + width, dtype=np.uint32), int(has_vector.sum()))
-        values = (vectors[has_vector] - self.center).ravel()
-        return join_columns(words, Rows(starts_of(has_vector * width), columns, values))
+        return with_coordinates(words, vectors - self.center, n_words, np.count_nonzero(vectors, axis=1) > 0)
 
     def store(self, contents: Contents) -> None:
         encoder = self.encoder
@@ -60,13 +59,14 @@ class EmbeddingFeatures(NamedTuple):
         return cls(encoder, contents.array("encoder_center", np.float32, encoder.width))
 
 
-def embedded(texts: Shards[Any], encoder: Encoder, run: Run) -> Shards[Floats]:
-    """The vectors of each shard's texts."""
-    return texts.map(_embedded, texts.each([encoder]), texts.within(run)).waited(partial(run.progress, "Embedding"))
+def embedded(texts: Shards[Any], encoder: Encoder, cleaner: Cleaner, run: Run) -> Shards[Floats]:
+    """The vectors of each shard's clean texts."""
+    vectors = texts.map(_embedded, texts.each([encoder]), cleaner, texts.within(run))
+    return vectors.waited(partial(run.progress, "Embedding"))
 
 
-def _embedded(texts: Any, encoder: Encoder, run: Run) -> Floats:
-    return encoder.embed(as_texts(texts), run.n_jobs, run.progress)
+def _embedded(texts: Any, encoder: Encoder, cleaner: Cleaner, run: Run) -> Floats:
+    return encoder.embed(cleaner.plain(as_texts(texts)), run.n_jobs, run.progress)
 
 
 def _stored_settings(contents: Contents) -> EncoderSettings | None:

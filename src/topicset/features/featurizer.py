@@ -1,147 +1,127 @@
-"""From documents to weighted feature rows."""
+"""From documents to weighted feature rows. `fitting.py` learns a `Featurizer`."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, cast, get_args
+from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Rows, column_totals, count_rows
-from topicset.core.run import Run
-from topicset.core.shards import Shards
+from topicset.core.rows import Flags, Indices, Rows, with_coordinates
 from topicset.errors import InputError
-from topicset.features.documents import Documents, Matrix, as_texts
+from topicset.features.columns.table_features import TableFeatures
+from topicset.features.documents import Documents, Frame, Matrix, count_of
 from topicset.features.embeddings import EmbeddingFeatures
-from topicset.features.text.counting import count_words
-from topicset.features.text.tokenizer import PAIRS, STEMS
+from topicset.features.text.tokenizer import WORDLESS
 from topicset.features.text.vocabulary import Vocabulary, batches
-from topicset.features.weighting import UNSCALED, Scheme, Weighting
+from topicset.features.weighting import Scheme, Weighting
 from topicset.files.model_file import Contents, require
 
 _ROWS_PER_BATCH = 2048
-_SHORT = 50  # runs of characters between spaces, in the median text
 
 
-def suitable_options(texts: Shards[Any]) -> int:
-    """Pairs and punctuation pay in short texts, which have few other clues, and in texts without spaces."""
-    lengths = texts.total(_sampled_lengths, 1 + texts.total(len) // 500)
-    return STEMS | PAIRS if np.median(lengths) <= _SHORT else STEMS
+class Features(NamedTuple):
+    """Some documents as a model reads them."""
 
-
-def matrix_width(documents: Shards[Any]) -> int | None:
-    """The number of ready-made features, or None for texts."""
-    return documents.gather(lambda shard: shard.n_features if isinstance(shard, Matrix) else None)[0]
+    rows: Rows
+    n_unknown: Indices  # each one's different words or categories that are not among the features
 
 
 class Featurizer(NamedTuple):
-    vocabulary: Vocabulary | None  # None for ready-made features
+    """A row is its weighted words, or a table's sparse features; and then any coordinates, which are dense."""
+
+    source: Vocabulary | TableFeatures
     weighting: Weighting
     embedding: EmbeddingFeatures | None = None
 
-    @classmethod
-    def fit(cls, documents: Documents, scheme: Scheme, *, n_jobs: int | None = None) -> tuple["Featurizer", Rows]:
-        """Learn the words and their weights; also returns the documents' rows."""
-        featurizer, rows = cls.fit_shards(Shards([documents]), scheme, Run.of(0, n_jobs))
-        return featurizer, rows.values()[0]
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        return self.source if isinstance(self.source, Vocabulary) else None
 
-    @classmethod
-    def fit_shards(
-        cls, documents: Shards[Any], scheme: Scheme, run: Run, options: int = 0, extra: Sequence[str] = ()
-    ) -> tuple["Featurizer", Shards[Rows]]:
-        """Each shard is a column of texts, or a `Matrix`. The `extra` texts only add to the vocabulary.
-
-        A matrix of counts is weighted like words. Any other matrix keeps its values, up to the scaling of rows and,
-        if it is dense and so likely to hold measurements in mixed units, of columns.
-        """
-        if (n_features := matrix_width(documents)) is None:
-            vocabulary, counts = count_words(documents, run, options, extra)
-            n_features = len(vocabulary)
-        else:
-            vocabulary = None
-            counts = documents.map(_own_copy)
-        n_rows = counts.total(count_rows)
-        frequencies, squares = counts.total(_totals, n_features).T
-        if vocabulary is not None or scheme in UNSCALED:
-            weighting = Weighting.fit(scheme, frequencies, n_rows)
-        elif 2 * frequencies.sum() > n_rows * n_features:
-            weighting = Weighting.by_magnitude(squares, n_rows)
-        else:
-            weighting = Weighting.fit(scheme if all(counts.gather(_are_counts)) else "tf", frequencies, n_rows)
-        return cls(vocabulary, weighting), counts.update(
-            lambda own, shared: shared.apply(own), counts.each([weighting])
-        )
+    @property
+    def table(self) -> TableFeatures | None:
+        return self.source if isinstance(self.source, TableFeatures) else None
 
     @property
     def n_words(self) -> int:
+        """How many features there are before the coordinates."""
         return len(self.weighting.scales)
 
     @property
     def n_features(self) -> int:
-        return self.n_words + (len(self.embedding.center) if self.embedding else 0)
+        if self.embedding is not None:
+            return self.n_words + len(self.embedding.center)
+        encoding = self.table and self.table.encoding
+        return self.n_words + (encoding.n_coordinates if encoding else 0)
+
+    @property
+    def coordinates(self) -> range:
+        """The features that hold an embedding, or a table's standardised numbers."""
+        return range(self.n_words, self.n_features)
+
+    @property
+    def n_exact_features(self) -> int:
+        """How many of the first features are the same on every machine. An embedding's rounding is not."""
+        return self.n_features if self.embedding is None else self.n_words
+
+    @property
+    def is_word(self) -> Flags:
+        """Which features are whole words, or a table's sparse features."""
+        flags = np.arange(self.n_features) < self.n_words
+        if self.vocabulary is not None:
+            flags[: self.n_words] = self.vocabulary.hashes < WORDLESS
+        return flags
 
     def batches(self, documents: Documents) -> list[Documents]:
-        """Check that the documents are of the kind that was learnt, and cut them into pieces for `transform`."""
-        if isinstance(documents, list):
-            if self.vocabulary is None and documents:
-                raise InputError(f"This model takes a matrix of {self.n_features:,} features, not texts.")
-            if self.vocabulary is None:
-                return []
+        """Check that the documents are of the kind that was learnt, and cut them into pieces for `features`."""
+        source = self.source
+        if isinstance(source, Vocabulary):
+            if not isinstance(documents, list):
+                raise InputError("This model takes texts, not a matrix of features.")
             return [documents] if len(documents) <= 1 else [documents[run] for run in batches(documents)]
-        if self.vocabulary is not None:
-            raise InputError("This model takes texts, not a matrix of features.")
-        if documents.n_features != self.n_features:
-            raise InputError(f"This model takes {self.n_features:,} features, not {documents.n_features:,}.")
-        firsts = range(0, max(documents.rows.n_rows, 1), _ROWS_PER_BATCH)
-        return [Matrix(documents.rows.part(slice(at, at + _ROWS_PER_BATCH)), self.n_features) for at in firsts]
+        if isinstance(documents, list):
+            if documents:
+                raise InputError(f"This model takes a table of {source.n_columns:,} features, not texts.")
+            return []
+        checked = source.checked(documents)
+        firsts = range(0, max(count_of(checked), 1), _ROWS_PER_BATCH)
+        if isinstance(checked, Frame):
+            return [Frame(checked.table.slice(first, _ROWS_PER_BATCH)) for first in firsts]
+        parts = (checked.rows.part(slice(first, first + _ROWS_PER_BATCH)) for first in firsts)
+        return [Matrix(part, checked.n_features) for part in parts]
 
-    def transform(self, batch: Documents, n_jobs: int | None = 1) -> Rows:
-        if isinstance(batch, Matrix):
-            return self.weighting.apply(_own_copy(batch))
-        assert self.vocabulary is not None
-        words = self.weighting.apply(self.vocabulary.count(batch))
-        if self.embedding is None:
-            return words
-        return self.embedding.append(words, self.embedding.encoder.embed(batch, n_jobs), self.n_words)
+    def features(self, batch: Documents, n_jobs: int | None = 1) -> Features:
+        """Of one of the `batches`. `n_jobs` is for an encoder."""
+        source = self.source
+        if isinstance(source, TableFeatures):
+            counts, coordinates, n_unknown = source.encode(cast(Matrix | Frame, batch))
+            return Features(with_coordinates(self.weighting.apply(counts), coordinates, self.n_words), n_unknown)
+        texts = cast(list[str], batch)
+        counts, n_unknown = source.count_with_unknown(texts)
+        rows = self.weighting.apply(counts)
+        if self.embedding is not None:
+            vectors = self.embedding.encoder.embed(source.cleaner.plain(texts), n_jobs)
+            rows = self.embedding.append(rows, vectors, self.n_words)
+        return Features(rows, n_unknown)
+
+    def transform(self, batch: Documents) -> Rows:
+        """The rows of one of the `batches`."""
+        return self.features(batch).rows
 
     def store(self, contents: Contents) -> None:
-        contents.values |= {
-            "input": "features" if self.vocabulary is None else "text",
-            "weights": self.weighting.scheme,
-        }
+        contents.values["input"] = "features" if self.vocabulary is None else "text"
+        contents.values["weights"] = self.weighting.scheme
         contents.arrays["scales"] = self.weighting.scales
-        if self.vocabulary is not None:
-            contents.arrays["tokens"] = self.vocabulary.hashes
-            contents.values["tokenizer"] = self.vocabulary.options
+        self.source.store(contents)
         if self.embedding is not None:
             self.embedding.store(contents)
 
     @classmethod
     def restore(cls, contents: Contents, encoder: str | None) -> "Featurizer":
+        """`encoder` says where the model's own is, if it has moved."""
         scheme = contents.value("weights", str)
         kind = contents.value("input", str)
         require(scheme in get_args(Scheme) and kind in ("text", "features"), "its kind of input is unknown")
-        vocabulary = None
-        if kind == "text":
-            options = contents.value("tokenizer", int)
-            require(0 <= options <= STEMS | PAIRS, "its tokenizer is unknown")
-            vocabulary = Vocabulary(contents.array("tokens", np.uint64, None), options)
-        scales = contents.array("scales", np.float32, None if vocabulary is None else len(vocabulary))
-        embedded = vocabulary is not None and "encoder" in contents.values
-        require(embedded or encoder is None, "it was trained without embeddings")
-        embedding = EmbeddingFeatures.restore(contents, encoder) if embedded else None
-        return cls(vocabulary, Weighting(cast(Scheme, scheme), scales), embedding)
-
-
-def _sampled_lengths(texts: Any, step: int) -> list[int]:
-    return [len(as_texts(texts[at : at + 1])[0].split(maxsplit=_SHORT)) for at in range(0, len(texts), step)]
-
-
-def _own_copy(matrix: Matrix) -> Rows:
-    return matrix.rows._replace(values=matrix.rows.values.copy())
-
-
-def _totals(counts: Rows, n_features: int) -> Doubles:
-    return column_totals(counts, np.ones(counts.n_rows, np.bool_), n_features)
-
-
-def _are_counts(rows: Rows) -> bool:
-    return bool((rows.values == np.abs(np.rint(rows.values))).all())
+        source = Vocabulary.restore(contents) if kind == "text" else TableFeatures.restore(contents)
+        n_words = len(source) if isinstance(source, Vocabulary) else source.n_sparse
+        weighting = Weighting(cast(Scheme, scheme), contents.array("scales", np.float32, n_words))
+        has_encoder = kind == "text" and "encoder" in contents.values
+        require(has_encoder or encoder is None, "it was trained without embeddings")
+        return cls(source, weighting, EmbeddingFeatures.restore(contents, encoder) if has_encoder else None)

@@ -40,12 +40,6 @@ class Weighting(NamedTuple):
         scales = inverse_document_frequencies(frequencies, n_rows) if scheme.endswith("idf") else 1.0
         return cls(scheme, np.where(frequencies > 0, scales, 0).astype(np.float32))
 
-    @classmethod
-    def by_magnitude(cls, squares: Doubles, n_rows: int) -> "Weighting":
-        """Scale each feature to a root mean square of 1, so that its unit does not matter."""
-        scales = np.sqrt(n_rows / np.maximum(squares, 1e-22 * n_rows))
-        return cls("tf", np.where(squares > 0, scales, 0).astype(np.float32))
-
     def apply(self, counts: Rows) -> Rows:
         """Overwrites the counts."""
         _weigh(*counts, _DAMPING[self.scheme], self.scales, self.scheme not in UNSCALED)

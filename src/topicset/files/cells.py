@@ -150,3 +150,14 @@ def unescape_formulas(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
         pc.if_else(escaped, pc.utf8_slice_codeunits(column, 1), column) if escaped.any() else column
         for column, escaped in zip(columns, is_escaped, strict=True)
     ]
+
+
+def stacked_tables(tables: Sequence[pa.Table]) -> pa.Table:
+    """Tables with the same columns, one after another. A column whose type differs between them becomes text."""
+    if len({tuple(table.column_names) for table in tables}) > 1:
+        raise InputError("The training files must all hold texts, or all hold the same features.")
+    columns = []
+    for parts in zip(*(table.columns for table in tables), strict=True):
+        alike = parts if len({part.type for part in parts}) == 1 else list(map(strings_of, parts))
+        columns.append(pa.chunked_array([chunk for part in alike for chunk in part.chunks], alike[0].type))
+    return pa.table(columns, tables[0].column_names)

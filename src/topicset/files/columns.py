@@ -1,17 +1,12 @@
-"""Find a table's columns by name, and those that hold its ids and its features."""
+"""Find a table's columns by name, and the one that holds its ids."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import compress
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from topicset.errors import InputError
-from topicset.files.cells import column_groups
-from topicset.files.names import IDS, TOPICS, is_added, key_of, last_word, words_of
-from topicset.files.numbers import numeric_columns
+from topicset.files.names import TOPICS, is_added, key_of, last_word, words_of
 
 SAMPLE = 1000  # rows that tell what a column holds
 _NAMES_SHOWN = 20
@@ -75,15 +70,6 @@ def id_column(table: pa.Table, given: str | None) -> str | None:
     return next(iter(called(names, {"id"}) or called(names, {"id", "uuid", "identifier"}, loosely=True)), None)
 
 
-def feature_columns(table: pa.Table, taken: Collection[str]) -> list[str]:
-    """The columns of numbers, other than ids and row numbers."""
-    free = free_columns(table, taken)
-    ids = {*called(free, IDS), *called(free, {"id"}, loosely=True)}
-    numeric = numeric_columns(table, [name for name in free if name not in ids])
-    counters = set(_counting_columns(table, numeric))
-    return [name for name in numeric if name not in counters]
-
-
 def listing(names: Sequence[str]) -> str:
     """A sentence that lists a table's columns."""
     return f"Its columns are {quoted(names)}."
@@ -93,18 +79,3 @@ def quoted(names: Sequence[str], between: str = ", ") -> str:
     """The first of the names, in quotes, and a count of the others."""
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return between.join(f"{name!r:.50}" for name in names[:_NAMES_SHOWN]) + more
-
-
-def _counting_columns(table: pa.Table, names: list[str]) -> list[str]:
-    """Those in which each row has the next whole number."""
-    if len(table) <= 5:
-        return []
-    names = [name for name in names if not pa.types.is_floating(table.schema.field(name).type)]
-    for rows in table[:6], table[:SAMPLE]:
-        counts_up: list[bool] = []
-        for group, cells in column_groups(rows, names):
-            is_whole = pc.and_(pc.ascii_is_decimal(cells), pc.less(pc.binary_length(cells), 19))
-            numbers = np.asarray(pc.if_else(is_whole, cells, "-2").cast(pa.int64())).reshape(len(group), -1)
-            counts_up += (np.diff(numbers) == 1).all(axis=1).tolist()
-        names = list(compress(names, counts_up))
-    return names

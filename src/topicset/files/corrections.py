@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from topicset.core.rows import Integers, fingerprints, rows_from_matrix
 from topicset.errors import InputError
-from topicset.files.cells import TEXT, tidied
+from topicset.files.cells import TEXT, stacked_tables, strings_of, tidied
 from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 
@@ -44,12 +44,14 @@ class TaggedCorpus:
 
     @cached_property
     def texts(self) -> Any:
-        """The documents as a list of texts, or as a matrix."""
+        """The documents as a list of texts, a table or a matrix."""
         return self.documents.to_pylist() if _are_texts(self.documents) else self.documents
 
     @cached_property
     def keys(self) -> Integers:
         """A hash of each document, equal for texts that differ at most in spacing or in how accents are composed."""
+        if isinstance(self.documents, pa.Table):
+            return _row_hashes(self.documents)
         if not _are_texts(self.documents):
             return fingerprints(rows_from_matrix(self.documents)).view(np.int64)
         texts = chain.from_iterable(chunk.to_pylist() for chunk in self.documents.chunks)
@@ -88,7 +90,7 @@ def tagged_rows(dataset: Dataset, first_position: int = 0) -> TaggedCorpus:
         raise no_topics(dataset)
     sets = dataset.cells.shared_sets() if dataset.cells else []
     rows = np.flatnonzero([topics is not None for topics in sets])
-    documents = dataset.text_column if dataset.features is None else _sparse(dataset.features)
+    documents = dataset.text_column if dataset.features is None else dataset.texts
     ids = pa.chunked_array([pa.nulls(len(dataset), TEXT)]) if dataset.ids is None else dataset.ids
     origins = {
         "file": pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [dataset.name]),
@@ -144,22 +146,29 @@ def _are_texts(documents: Any) -> bool:
     return isinstance(documents, pa.ChunkedArray)
 
 
-def _sparse(features: Any) -> Any:
-    from scipy.sparse import csr_array
-
-    return csr_array(features)
+def _row_hashes(table: pa.Table) -> Integers:
+    hashes = np.zeros(len(table), np.int64)
+    for column in table.columns:
+        if pa.types.is_float64(column.type):
+            cells = np.asarray(column).view(np.int64)
+        else:
+            cells = np.fromiter(map(hash, strings_of(column).to_pylist()), np.int64, len(table))
+        hashes = (hashes ^ cells ^ cells >> 32) * 0x2545F4914F6CDD1D
+    return hashes
 
 
 def _take(documents: Any, rows: Integers) -> Any:
-    """The rows, which are in order, of an Arrow column or a matrix."""
-    if _are_texts(documents):
+    """The rows, which are in order, of an Arrow column or table, or of a matrix."""
+    if isinstance(documents, pa.ChunkedArray | pa.Table):
         return documents if len(rows) == len(documents) else documents.take(rows)
     return documents if len(rows) == documents.shape[0] else documents[rows]
 
 
 def _stack(pieces: list[Any]) -> Any:
+    if all(isinstance(piece, pa.Table) for piece in pieces):
+        return stacked_tables(pieces)
     widths = {None if _are_texts(piece) else piece.shape[1] for piece in pieces}
-    if len(widths) > 1:
+    if len(widths) > 1 or any(isinstance(piece, pa.Table) for piece in pieces):
         raise InputError("The training files must all hold texts, or all hold the same features.")
     if widths == {None}:
         return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], TEXT)

@@ -17,6 +17,7 @@ from topicset.core.wording import counted
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import strings_of
+from topicset.files.column_kinds import column_kinds
 from topicset.files.names import key_of
 from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
@@ -87,8 +88,13 @@ class Dataset:
 
     @cached_property
     def texts(self) -> Any:
-        """The documents as `Tagger` and `discover` take them: a list of texts, or else `features`."""
-        return self.text_column.to_pylist() if self.features is None else self.features
+        """The documents as `Tagger` and `discover` take them: a list of texts, an Arrow table, or a sparse matrix."""
+        if self.features is None:
+            return self.text_column.to_pylist()
+        if not self.layout.all_features:
+            return self.features
+        others = (self.table[name] for name in self.layout.other_features)
+        return pa.table([*self.features.T, *others], self.layout.all_features)
 
     @cached_property
     def text_column(self) -> pa.ChunkedArray:
@@ -167,7 +173,7 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
     options = source.options
     in_path = set() if with_topics else set(map(key_of, source.partition))
     topics = named_topic_columns(table, [name for name in options.topics if key_of(name) not in in_path])
-    numeric = batch.features is not None or bool(layout.features)
+    numeric = batch.features is not None or bool(layout.all_features)
     no_text = list(options.text) == ["none"] and "none" not in table.column_names
     other_prose: list[str] = []
     if options.text and not no_text:
@@ -177,20 +183,31 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
     else:
         layout.text, other_prose = text_columns(table, topics, layout.text)
     if with_topics and not topics:
-        topics = topic_columns(table, [*layout.text, *layout.features], has_text=bool(layout.text))
+        topics = topic_columns(table, [*layout.text, *layout.all_features], has_text=bool(layout.text))
     if left_out := [name for name in other_prose if name not in topics]:
         prose = f"{counted(len(left_out), 'column')} of prose ({columns.quoted(left_out)})"
         source.notices.add(f"Left out {prose}. To choose the text, give --text for each of its columns.")
-    if layout.features:
+    if layout.all_features:
         layout.features = columns.named_columns(table, layout.features, "the model's features")
+        layout.other_features = columns.named_columns(table, layout.other_features, "the model's features")
     elif not layout.text and not numeric:
-        layout.features = columns.feature_columns(table, [*topics, *columns.likely_topics(table), options.id or ""])
-        if not layout.features:
-            raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
-    for role, names in ("text", layout.text), ("features", layout.features), ("topics", topics):
+        _choose_features(source, table, [*topics, *columns.likely_topics(table), options.id or ""])
+    for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
         if names:
             source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
     return topics
+
+
+def _choose_features(source: Source, table: pa.Table, taken: list[str]) -> None:
+    """Settle the layout of a table that has no text."""
+    kinds = column_kinds(table, columns.free_columns(table, taken))
+    if not kinds.numbers and not kinds.categories:
+        raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
+    source.layout.features = kinds.numbers
+    source.layout.other_features = [*kinds.categories, *kinds.dates]
+    for reason in dict.fromkeys(kinds.left_out.values()):
+        names = [name for name, why in kinds.left_out.items() if why == reason]
+        source.notices.add(f"Left out of the features: {columns.quoted(names)} ({reason}).")
 
 
 def _dataset(source: Source, batch: Batch) -> Dataset:

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 
 def _from_format_1(values: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
+    values |= {"familiarity": False, "at_most_one": False, "cleaning": False}
+    arrays["footers"] = np.empty(0, np.uint64)
+    values["columns"] = len(arrays.get("scales", ()))
     if values.get("method") == "auto":
         scorers = ["margin", "centroid", "mml"]
         others = ["name_words", "name_stems", "log_prior", "log_rank", "log_set_size", "log_length"]

@@ -26,8 +26,9 @@ PREDICTED = "predicted_topics"
 PROBABILITIES = "probabilities"
 NEEDS_REVIEW = "needs_review"
 EVIDENCE = "evidence"
+FAMILIARITY = "familiarity"
 GROUP = "group"
-_ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{GROUP})(_\d+)?")
+_ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{FAMILIARITY}|{GROUP})(_\d+)?")
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -34,18 +34,26 @@ class Layout:
 
     text: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)  # the columns of a numeric table
+    other_features: list[str] = field(default_factory=list)  # and those of its categories and dates
     first_feature: int | None = None  # whether a LIBSVM file counts from 0 or 1
     n_features: int | None = None
+
+    @property
+    def all_features(self) -> list[str]:
+        """The columns of a table of features: its numbers, then its categories and dates."""
+        return [*self.features, *self.other_features]
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Layout":
         """The layout that a model file records, checked."""
         text = stored.get("text", [])
         features = stored.get("features", [])
+        others = stored.get("other_features", [])
         first = stored.get("first_feature")
         width = stored.get("n_features")
-        has_names = all(type(names) is list and all(type(name) is str for name in names) for names in (text, features))
+        lists = text, features, others
+        has_names = all(type(names) is list and all(type(name) is str for name in names) for names in lists)
         has_width = width is None or (type(width) is int and 0 < width < 2**31)
         if not has_names or not has_width or first not in (None, 0, 1):
             raise InputError("The model's record of its training file is malformed.")
-        return cls(text=text, features=features, first_feature=first, n_features=width)
+        return cls(text=text, features=features, other_features=others, first_feature=first, n_features=width)

@@ -159,7 +159,7 @@ def _lists_suspects(header: list[str]) -> bool:
 def _is_extended_table(path: Path) -> bool:
     """Whether a table ends with the columns that `tag` or `discover` adds."""
     for header in _headers(path):
-        if not header or any(_is_added_as(name, names.NEEDS_REVIEW) for name in header[-2:]):
+        if not header or any(_is_added_as(name, names.NEEDS_REVIEW) for name in header[-3:]):
             return True
         if _is_added_as(header[-1], names.GROUP) and (len(header) > limits.COLUMNS or _ends_with_group_numbers(path)):
             return True

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from topicset.errors import InputError
 from topicset.files import columns
 from topicset.files.cells import MIXED, TEXT, column_groups, is_text, strings_of, to_string, values_of
+from topicset.files.column_kinds import column_kinds
 from topicset.files.columns import SAMPLE, called, quoted
 from topicset.files.header_row import NUMBER_OR_DATE
 from topicset.files.headers import header_of
@@ -76,7 +77,7 @@ def texts_in(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
 
 def _are_mostly_features(table: pa.Table, names: list[str]) -> bool:
     sample = names[:: 1 + len(names) // _COLUMNS_SAMPLED]
-    return 2 * len(columns.feature_columns(table.select(sample)[:20], ())) > len(sample)
+    return 2 * len(column_kinds(table.select(sample)[:20], sample).numbers) > len(sample)
 
 
 def _named_bodies(table: pa.Table, free: list[str], *, has_title: bool) -> list[str]:

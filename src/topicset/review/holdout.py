@@ -9,7 +9,7 @@ import numpy as np
 from topicset.core.progress import Progress
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
-from topicset.features.featurizer import Featurizer
+from topicset.features.fitting import fit_plain
 from topicset.metrics import Quality, evaluate
 from topicset.review.documents import Document, ReviewDocuments, Topics
 from topicset.review.ledger import Ledger
@@ -72,7 +72,7 @@ def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[
         return stored
     sets = [document.topics or [] for document in tagged]
     names = sorted({topic for topic_set in sets for topic in topic_set})
-    rows = Featurizer.fit([document.text for document in tagged], "tf")[1]
+    rows = fit_plain([document.text for document in tagged], "tf")[1]
     folds = assign_folds(rows, TopicSets.from_names(sets, names), _FOLDS, np.random.default_rng(seed))
     keys = {tagged[position].key for position in np.flatnonzero(folds == 0).tolist()}
     store.hold_out(keys)

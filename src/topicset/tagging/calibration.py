@@ -20,8 +20,8 @@ class Sigmoid(NamedTuple):
     offset: float
 
     @classmethod
-    def fit(cls, scores: Floats, truth: Flags) -> "Sigmoid":
-        """Maximise the likelihood of `truth` under a weak prior."""
+    def fit(cls, scores: Floats, truth: Flags, weights: Doubles | None = None) -> "Sigmoid":
+        """Maximise the likelihood of `truth` under a weak prior. It is documents x topics, and so are the scores."""
         from scipy.optimize import minimize
         from scipy.special import expit
 
@@ -30,8 +30,9 @@ class Sigmoid(NamedTuple):
         lowest = scores.min()
         step = max(float(np.ptp(scores)), 1e-6) / (_BINS - 1)
         bins = ((scores - lowest) / step + 0.5).astype(np.int64)
-        totals = np.bincount(bins.ravel(), minlength=_BINS)
-        hits = np.bincount(bins[truth], minlength=_BINS)
+        weights = np.ones(len(scores)) if weights is None else weights
+        totals = np.bincount(bins.ravel(), np.repeat(weights, scores.shape[1]), _BINS)
+        hits = np.bincount(bins[truth], weights[np.nonzero(truth)[0]], _BINS)
         design = np.column_stack([lowest + step * np.arange(_BINS), np.ones(_BINS)])
         prior = np.array([_PRIOR_SLOPE, 0.0])
 

@@ -3,21 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from topicset.core.compiling import in_place
 from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers, Rows, select_runs, starts_of
-from topicset.features.documents import Documents
-from topicset.features.text.vocabulary import Occurrences, Vocabulary
-from topicset.tagging.labeler import Labeler, Labels, needs_review
+from topicset.features.columns.table_features import TableFeatures
+from topicset.features.documents import Documents, Frame, Matrix
+from topicset.features.featurizer import Features
+from topicset.features.text.characters import folds
+from topicset.features.text.function_words import are_function_words
+from topicset.features.text.tokenizer import WORDLESS, Hashes, encode, tokenize
+from topicset.features.text.vocabulary import Occurrences
+from topicset.tagging.labeler import Labels
+from topicset.tagging.model import Model, Selection
 
 _FAINT = 0.1  # of the strongest word's weight
 
 
 class Span(NamedTuple):
-    """`text[start:end]` adds `weight` to the topic's score. For ready-made features, `start` is the column."""
+    """`text[start:end]` adds `weight` to the topic's score. For a table or a matrix, `start` is a column's position."""
 
     start: int
     end: int
@@ -26,9 +32,17 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
+    """One of a document's topics, with the reasons for it.
+
+    Attributes:
+        topic: the topic.
+        probability: how likely it is to be right.
+        spans: the words or columns that speak for it, strongest first.
+    """
+
     topic: str
     probability: float
-    spans: list[Span]  # the evidence for the topic, strongest first
+    spans: list[Span]
 
 
 class Spans(NamedTuple):
@@ -54,12 +68,13 @@ class Spans(NamedTuple):
 
 
 class Explained(NamedTuple):
-    """A batch of documents with their tags."""
+    """A batch of documents with their tags, and the spans that speak for each."""
 
     documents: Documents
     labels: Labels
     needs_review: Flags
     spans: Spans  # for each entry of `labels.sets.topics`
+    familiarity: Floats
 
     def explanations(self, names: Sequence[str]) -> list[Explanation]:
         """One for each tag."""
@@ -69,62 +84,79 @@ class Explained(NamedTuple):
     def quotes(self) -> list[str]:
         """The text of each span, if the documents are texts."""
         texts = cast(list[str], self.documents)
-        spans = self.spans
-        owners = np.repeat(self.labels.sets.documents, np.diff(spans.firsts))
-        places = zip(owners.tolist(), spans.starts.tolist(), spans.ends.tolist(), strict=True)
+        owners = np.repeat(self.labels.sets.documents, np.diff(self.spans.firsts))
+        places = zip(owners.tolist(), self.spans.starts.tolist(), self.spans.ends.tolist(), strict=True)
         return [texts[owner][start:end] for owner, start, end in places]
 
 
 def explain_batch(
-    labeler: Labeler, vocabulary: Vocabulary | None, goal: int, least: float, documents: Documents, rows: Rows
+    model: Model, names: Sequence[Any], selection: Selection, documents: Documents, features: Features
 ) -> Explained:
-    """Tags less probable than `least` are withheld, but only at the end: evidence may depend on the whole set."""
-    labels = labeler.label(rows, goal)
-    evidence = labeler.evidence(rows, labels.sets)
-    unsure = needs_review(labels.sets.starts, labels.probabilities, least)
-    if isinstance(documents, list) and vocabulary is not None:
-        offsets = starts_of(np.fromiter(map(len, documents), np.int64, len(documents)) + 1)
-        spans = _word_spans(evidence, labels.sets.documents, offsets, vocabulary.locate("\n".join(documents)))
+    """Tags are withheld only at the end, since evidence may depend on the whole set."""
+    labelled = model.label(features, selection)
+    sets, probabilities = labelled.labels
+    evidence = model.labeler.evidence(features.rows, sets)
+    source = model.featurizer.source
+    if isinstance(source, TableFeatures):
+        spans = _column_spans(evidence, source.sources(cast(Matrix | Frame, documents)))
     else:
-        spans = _feature_spans(evidence)
-    if least:
-        kept = labels.probabilities >= least
-        labels = labels.keep(kept)
-        spans = spans.take(np.flatnonzero(kept))
-    return Explained(documents, labels, unsure, spans)
+        texts = cast(list[str], documents)
+        offsets = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+        named = _words_in_names(sets.topics, names)
+        spans = _word_spans(evidence, sets.documents, offsets, source.locate(*texts), named)
+    if selection.least:
+        spans = spans.take(np.flatnonzero(probabilities >= selection.least))
+    labels, needs_review, familiarity = labelled.withholding(selection.least)
+    return Explained(documents, labels, needs_review, spans, familiarity)
 
 
 def word_spans(columns: Indices, evidence: Floats, found: Occurrences) -> list[Span]:
     """The words of one text that speak for one topic, given the evidence of each of its features."""
     row = Rows(np.array([0, len(columns)]), columns, evidence)
     offsets = np.array([0, found.word_ends.max(initial=0)])
-    return _word_spans(row, np.zeros(1, np.int64), offsets, found).listed()[0]
+    return _word_spans(row, np.zeros(1, np.int64), offsets, found, np.empty(0, np.uint64)).listed()[0]
 
 
-def _feature_spans(evidence: Rows) -> Spans:
-    entries = np.flatnonzero(evidence.values > 0)
-    tags = np.searchsorted(evidence.starts, entries, "right") - 1
-    columns = evidence.columns[entries].astype(np.int64)
-    return Spans.ranked(tags, evidence.n_rows, columns, columns + 1, evidence.values[entries].astype(np.float64))
+def _column_spans(evidence: Rows, sources: Integers) -> Spans:
+    """Add up the evidence of each column's features. `sources` has each feature's column."""
+    pairs, pair_of = np.unique(evidence.entry_rows << 32 | sources[evidence.columns], return_inverse=True)
+    weights = np.bincount(pair_of, evidence.values, len(pairs)).astype(np.float64)
+    tags, columns = np.divmod(pairs[weights > 0], 2**32)
+    return Spans.ranked(tags, evidence.n_rows, columns, columns + 1, weights[weights > 0])
 
 
-def _word_spans(evidence: Rows, texts: Integers, offsets: Integers, found: Occurrences) -> Spans:
+def _words_in_names(topics: Indices, names: Sequence[Any]) -> Hashes:
+    """For each word of each tag's name, its hash plus the tag's position."""
+    given, name_of = np.unique(topics, return_inverse=True)
+    tokens = tokenize(encode([str(names[topic]) for topic in given.tolist()]), folds(), 0)
+    starts, words = select_runs(tokens.starts, name_of)
+    return tokens.hashes[words] + np.repeat(np.arange(len(topics), dtype=np.uint64), np.diff(starts))
+
+
+def _word_spans(evidence: Rows, texts: Integers, offsets: Integers, found: Occurrences, named: Hashes) -> Spans:
     """Share each feature's evidence among its occurrences and their words, and keep what speaks for the topic.
 
     Row i of `evidence` is about text `texts[i]`. The texts were located as one, in which they start at `offsets`.
+    A function word is kept only if the topic is `named` by it, or if its text has no other words.
     """
     word_bounds = np.searchsorted(found.word_starts, offsets)
     firsts, words = select_runs(word_bounds, texts)
+    tags = np.repeat(np.arange(len(texts)), np.diff(firsts))
+    is_content = (found.word_hashes < WORDLESS) & ~are_function_words(found.word_hashes, word_bounds)
+    has_content = np.diff(starts_of(is_content)[word_bounds]) > 0
+    is_shown = is_content[words] | ~has_content[texts[tags]]
+    hidden = np.flatnonzero(~is_shown)
+    is_shown[hidden] = np.isin(found.word_hashes[words[hidden]] + tags[hidden].astype(np.uint64), named)
+
     n_features = 1 + max(int(evidence.columns.max(initial=0)), found.features.max(initial=0))
     weights = np.zeros(len(words))
     bounds = np.searchsorted(found.lasts, word_bounds)
-    _share(evidence, texts, found, bounds, word_bounds, np.empty((n_features, 2), np.float32), weights)
+    _share(evidence, texts, found, bounds, word_bounds, is_shown, np.empty((n_features, 2), np.float32), weights)
 
     kept = np.flatnonzero(weights)
-    tags = np.searchsorted(firsts, kept, "right") - 1
-    words = words[kept]
-    starts = found.word_starts[words] - offsets[texts[tags]]
-    ends = found.word_ends[words] - offsets[texts[tags]]
+    tags = tags[kept]
+    starts = found.word_starts[words[kept]] - offsets[texts[tags]]
+    ends = found.word_ends[words[kept]] - offsets[texts[tags]]
     opens = np.ones(len(kept), np.bool_)  # words that touch, as in a script without spaces, become one span
     opens[1:] = (starts[1:] > ends[:-1]) | (tags[1:] != tags[:-1])
     runs = np.flatnonzero(opens)
@@ -139,10 +171,11 @@ def _share(
     found: Occurrences,
     bounds: Integers,
     word_bounds: Integers,
+    is_shown: Flags,
     scratch: Floats,
     weights: Doubles,
 ) -> None:
-    """Fill `weights` with the words of each row's text in turn, leaving faint ones at 0.
+    """Fill `weights` with the words of each row's text in turn, leaving faint and hidden ones at 0.
 
     `bounds` and `word_bounds` say where each text's occurrences and words start. `scratch` has a row for each feature,
     for its evidence and its number of occurrences.
@@ -167,6 +200,7 @@ def _share(
             weights[place + found.lasts[at] - first] += half
         strongest = 0.0
         for at in range(place, place + end - first):
+            weights[at] *= is_shown[at]
             strongest = max(strongest, weights[at])
         for at in range(place, place + end - first):
             weights[at] = weights[at] if weights[at] > _FAINT * strongest else 0.0

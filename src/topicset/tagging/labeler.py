@@ -1,34 +1,26 @@
-"""What `Tagger` needs from a trained method, and what training hands back."""
+"""What a model needs from a trained method, and what training needs from the method."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from topicset.core.compiling import kernel
-from topicset.core.rows import Flags, Floats, Integers, Rows
+from topicset.core.progress import Report
+from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers, Rows
+from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.files.model_file import Contents
+from topicset.tagging.folds import Folding
 
 
 class Labels(NamedTuple):
     """Predicted topic sets with their probabilities, as arrays."""
 
     sets: TopicSets  # best topic first
-    probabilities: Floats  # the probability of each entry of `sets.topics`
+    probabilities: Floats  # of each entry of `sets.topics`
 
     def keep(self, entries: Flags) -> "Labels":
         return Labels(self.sets.keep(entries), self.probabilities[entries])
-
-
-@kernel
-def needs_review(starts: Integers, probabilities: Floats, least: float) -> Flags:
-    """Documents with no tag that is more likely than not, or with a tag below the `least` probability."""
-    flags = np.empty(len(starts) - 1, np.bool_)
-    for document in range(len(flags)):
-        first = starts[document]
-        end = starts[document + 1]
-        flags[document] = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
-    return flags
 
 
 def stack_labels(parts: list[Labels]) -> Labels:
@@ -36,21 +28,30 @@ def stack_labels(parts: list[Labels]) -> Labels:
     return Labels(stack_sets([part.sets for part in parts]), np.concatenate([part.probabilities for part in parts]))
 
 
+class Nearest(NamedTuple):
+    """Each document's best topic before calibration, and the method's own score for it."""
+
+    topics: Indices
+    scores: Floats
+
+
 class Labeler(Protocol):
-    """A row with no features gets no topic, and a probability of 0 for each."""
+    """A trained method. A row with no features gets no topic, and a probability of 0 for each."""
 
     def sets(self, rows: Rows, goal: int) -> TopicSets:
         """Those of `label`, for a method that can give them sooner without their probabilities."""
 
-    def label(self, rows: Rows, goal: int) -> Labels: ...
+    def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
+        """Each row's topic set, with its probabilities."""
 
-    def probabilities(self, rows: Rows) -> Floats:
+    def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         """Documents x topics."""
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """For each entry of `sets.topics`, its document's row, holding what each feature adds to the topic's score."""
 
-    def store(self, contents: Contents) -> None: ...
+    def store(self, contents: Contents) -> None:
+        """Add the method's own values and arrays to a model file's."""
 
 
 class HeldOut(NamedTuple):
@@ -59,4 +60,17 @@ class HeldOut(NamedTuple):
     documents: Integers
     truth: TopicSets
     labels: Labels
-    true_probabilities: Floats  # the probability of each true topic, in the order of `truth`
+    true_probabilities: Floats  # of each true topic, in the order of `truth`
+
+
+class Learner(NamedTuple):
+    """An untrained method, as the steps that cross-validation takes."""
+
+    folding: Folding
+    fit: Callable[[Shards[Doubles], np.random.Generator, Report], Any]
+    """Fits on the documents that have weight."""
+    score: Callable[[Any, Rows], tuple[Any, Nearest]]
+    """Scores other documents with such a fit. It runs where their shard is."""
+    calibrate: Callable[[Any, list[Any], TopicSets, Doubles], tuple[Labeler, Labels, Floats]]
+    """From the final fit and the held-out scores, truth and weights: the labeler, and its labels and probabilities
+    of the true topics for those documents."""

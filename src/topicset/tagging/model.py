@@ -5,18 +5,41 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from topicset.core.rows import Flags, Floats, Rows, fingerprints
+from topicset.core.compiling import kernel
+from topicset.core.rows import Flags, Floats, Integers, fingerprints
 from topicset.core.threads import thread_map
+from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents
-from topicset.features.featurizer import Featurizer
+from topicset.features.featurizer import Features, Featurizer
 from topicset.features.text.tokenizer import Hashes
 from topicset.files.model_file import Contents
 from topicset.tagging.blend.model import Blend
-from topicset.tagging.labeler import Labeler
+from topicset.tagging.familiarity.scale import UNFAMILIAR, Familiarity, lower_probabilities
+from topicset.tagging.labeler import Labeler, Labels, Nearest
 from topicset.tagging.methods.calibrated import Calibrated
 from topicset.tagging.methods.catalogue import PAPER_METHODS
 
 Output = TypeVar("Output")
+
+
+class Selection(NamedTuple):
+    """Which of a document's topics to give."""
+
+    goal: int
+    least: float = 0.0  # tags that are less probable are withheld
+    top: int | None = None  # so many of the likeliest topics, in place of the goal's set
+
+
+class Labelled(NamedTuple):
+    """The answers for a batch of documents."""
+
+    labels: Labels
+    needs_review: Flags
+    familiarity: Floats  # NaN from a model that does not measure it
+
+    def withholding(self, least: float) -> "Labelled":
+        """Without the tags that are less probable than `least`."""
+        return self._replace(labels=self.labels.keep(self.labels.probabilities >= least)) if least else self
 
 
 class Model(NamedTuple):
@@ -24,28 +47,49 @@ class Model(NamedTuple):
 
     featurizer: Featurizer
     labeler: Labeler
+    familiarity: Familiarity | None  # a model in format 1 has none
     precision_curve: Floats
-    training_hashes: Hashes  # the lowest fingerprints of the training documents' words
+    training_hashes: Hashes  # the lowest fingerprints of the training documents
 
     def map_batches(
-        self, function: Callable[[Documents, Rows], Output], documents: Documents, n_jobs: int | None
+        self, function: Callable[[Documents, Features], Output], documents: Documents, n_jobs: int | None
     ) -> Iterator[Output]:
-        """Call `function` with each batch of the documents, and its rows."""
+        """Call `function` with each batch of the documents, and its features."""
         featurizer = self.featurizer
         batches = featurizer.batches(documents)
         if featurizer.embedding is not None:  # the encoder is the slow part, and has the threads to itself
-            return (function(batch, featurizer.transform(batch, n_jobs)) for batch in batches)
-        return thread_map(lambda batch: function(batch, featurizer.transform(batch)), batches, n_jobs)
+            return (function(batch, featurizer.features(batch, n_jobs)) for batch in batches)
+        return thread_map(lambda batch: function(batch, featurizer.features(batch)), batches, n_jobs)
+
+    def label(self, features: Features, selection: Selection) -> Labelled:
+        """Tags that `selection` withholds are still there, and have flagged their documents."""
+        labels, nearest = self.labeler.label(features.rows, selection.goal)
+        familiarity = self._familiarity(features, nearest)
+        needs_review = _lower_and_flag(labels.sets.starts, labels.probabilities, familiarity, selection.least)
+        if selection.top is not None:
+            labels = _likeliest(self.probabilities(features), selection.top)
+        return Labelled(labels, needs_review, familiarity)
+
+    def probabilities(self, features: Features) -> Floats:
+        """Documents x topics."""
+        probabilities, nearest = self.labeler.probabilities(features.rows)
+        starts = probabilities.shape[1] * np.arange(len(probabilities) + 1)
+        lower_probabilities(starts, probabilities.reshape(-1), self._familiarity(features, nearest))
+        return probabilities
 
     def was_trained_on(self, documents: Documents) -> Flags:
-        words = self.featurizer._replace(embedding=None)
-        parts = (fingerprints(words.transform(batch)) for batch in words.batches(documents))
-        hashes = np.concatenate([np.empty(0, np.uint64), *parts])
+        featurizer = self.featurizer._replace(embedding=None)
+        parts = (featurizer.transform(batch) for batch in featurizer.batches(documents))
+        n_hashed = featurizer.n_exact_features
+        hashes = np.concatenate([np.empty(0, np.uint64), *(fingerprints(rows, n_hashed) for rows in parts)])
         return np.isin(hashes, self.training_hashes) & (hashes != 0)  # an empty document hashes to 0
 
     def store(self, contents: Contents) -> None:
         self.featurizer.store(contents)
         self.labeler.store(contents)
+        contents.values["familiarity"] = self.familiarity is not None
+        if self.familiarity is not None:
+            self.familiarity.store(contents)
         contents.arrays["precision"] = self.precision_curve
         contents.arrays["seen"] = self.training_hashes
 
@@ -59,5 +103,38 @@ class Model(NamedTuple):
             labeler = Blend.restore(contents, shape)
         else:
             labeler = Calibrated.restore(contents, PAPER_METHODS[method].restore(contents, shape))
-        curve = contents.array("precision", np.float32, 2, None)
-        return cls(featurizer, labeler, curve, contents.array("seen", np.uint64, None))
+        return cls(
+            featurizer,
+            labeler,
+            Familiarity.restore(contents, featurizer, n_topics) if contents.value("familiarity", bool) else None,
+            contents.array("precision", np.float32, 2, None),
+            contents.array("seen", np.uint64, None),
+        )
+
+    def _familiarity(self, features: Features, nearest: Nearest) -> Floats:
+        if self.familiarity is None:
+            return np.full(features.rows.n_rows, np.nan, np.float32)
+        return self.familiarity.of(*features, nearest)
+
+
+@kernel
+def _lower_and_flag(starts: Integers, probabilities: Floats, familiarity: Floats, least: float) -> Flags:
+    """Flags documents that are unfamiliar, have no tag that is more likely than not, or have one below `least`."""
+    lower_probabilities(starts, probabilities, familiarity)
+    flags = np.empty(len(familiarity), np.bool_)
+    for document in range(len(flags)):
+        first = starts[document]
+        end = starts[document + 1]
+        is_unsure = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
+        flags[document] = is_unsure or familiarity[document] < UNFAMILIAR
+    return flags
+
+
+def _likeliest(probabilities: Floats, count: int) -> Labels:
+    """Each document's `count` likeliest topics, or none if it has no features."""
+    n_topics = probabilities.shape[1]
+    count = min(count, n_topics)
+    chosen = np.zeros(probabilities.shape, np.bool_)
+    np.put_along_axis(chosen, np.argpartition(probabilities, n_topics - count, axis=1)[:, -count:], True, axis=1)
+    sets = TopicSets.ranked(probabilities, chosen & probabilities.any(axis=1, keepdims=True))
+    return Labels(sets, probabilities[sets.documents, sets.topics])

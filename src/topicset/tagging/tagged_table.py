@@ -14,8 +14,10 @@ from topicset.files.dataset import Dataset
 from topicset.files.options import Layout
 from topicset.files.writing import with_columns
 from topicset.tagging.explanation import Explained
+from topicset.tagging.familiarity.drift import count_unfamiliar
 from topicset.tagging.labeler import stack_labels
-from topicset.tagging.tagger import Tagger
+from topicset.tagging.model import Labelled
+from topicset.tagging.tagger import Tagger, label_batches
 
 _WORDS_SHOWN = 5
 
@@ -27,39 +29,45 @@ class TableTagger:
     tagger: Tagger
     min_precision: float | None = None
     explain: bool = False
+    top: int | None = None
 
     def __call__(self, batch: Dataset, counts: Counter[str]) -> pa.Table:
-        """The batch's table with the columns added. `counts` gains the rows that need review."""
+        """The batch's table with the columns added. `counts` gains the rows that need review, or are unfamiliar."""
         added = self.columns(batch)
         counts["needs_review"] += added[names.NEEDS_REVIEW].true_count
+        if names.FAMILIARITY in added:
+            counts["unfamiliar"] += count_unfamiliar(batch.texts, added[names.FAMILIARITY].to_numpy())
         return with_columns(batch.table, added)
 
     @property
     def settings(self) -> object:
         """All that the added columns depend on, for a tagger that was loaded from a file."""
-        return self.tagger.checksum_, self.tagger.goal, self.min_precision, self.explain
+        return self.tagger.checksum_, self.tagger.goal, self.min_precision, self.explain, self.top
 
     def columns(self, batch: Dataset) -> dict[str, pa.Array]:
-        """The predicted topics, their probabilities, the review flag and, if asked for, the evidence."""
+        """The predicted topics, their probabilities, the review flag, any evidence, and the familiarity."""
         tagger = self.tagger
-        labelled = []
+        topic_names = list(map(str, tagger.topics_))
+        labelled = list[Labelled]()
         evidence = list[str]()
         if self.explain:
-            for part in tagger.label_explained(batch.texts, min_precision=self.min_precision):
-                labelled.append((part.labels, part.needs_review))
-                evidence += _evidence(part, tagger.topics_, batch.layout)
+            for part in tagger.label_explained(batch.texts, None, self.min_precision, self.top):
+                labelled.append(Labelled(part.labels, part.needs_review, part.familiarity))
+                evidence += _evidence(part, topic_names, batch.layout)
         else:
-            labelled += tagger.label(batch.texts, min_precision=self.min_precision)
-        sets, probabilities = stack_labels([labels for labels, _ in labelled])
+            labelled += label_batches(tagger, batch.texts, None, self.min_precision, self.top)
+        sets, probabilities = stack_labels([part.labels for part in labelled])
         offsets = pa.array(sets.starts, pa.int32())
-        topics = pa.array(tagger.topics_, pa.string()).take(sets.topics)
         added = {
-            names.PREDICTED: pa.ListArray.from_arrays(offsets, topics),
+            names.PREDICTED: pa.ListArray.from_arrays(offsets, pa.array(topic_names, pa.string()).take(sets.topics)),
             names.PROBABILITIES: pa.ListArray.from_arrays(offsets, probabilities.astype(np.float64).round(4)),
-            names.NEEDS_REVIEW: pa.array(np.concatenate([flags for _, flags in labelled])),
+            names.NEEDS_REVIEW: pa.array(np.concatenate([part.needs_review for part in labelled])),
         }
         if self.explain:
             added[names.EVIDENCE] = pa.array(evidence, TEXT)
+        if tagger.quality_ is not None:  # a model in format 1 knows neither that nor familiarity
+            familiarity = np.concatenate([part.familiarity for part in labelled], dtype=np.float64)
+            added[names.FAMILIARITY] = pa.array(np.floor(1e4 * familiarity) / 1e4)
         return added
 
 
@@ -86,6 +94,6 @@ def _first_distinct(words: list[str]) -> str:
 def _quoted(part: Explained, layout: Layout) -> list[str]:
     if isinstance(part.documents, list):
         return part.quotes()
-    if layout.features:
-        return [layout.features[column] for column in part.spans.starts.tolist()]
+    if columns := layout.all_features:
+        return [columns[column] for column in part.spans.starts.tolist()]
     return [f"feature {column + (layout.first_feature or 0)}" for column in part.spans.starts.tolist()]

@@ -1,49 +1,45 @@
-"""The tagger: texts and their topics in, topic sets out."""
+"""The tagger: documents and their topics in, topic sets out."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
-from topicset.core.rows import Flags, Floats, Rows
+from topicset.core.rows import Doubles, Flags, Floats
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
-from topicset.features.documents import Documents, as_documents, count_of, tagged_documents
+from topicset.features.documents import Documents, as_documents, count_of
 from topicset.features.encoder import Encoder
+from topicset.features.featurizer import Features
 from topicset.files.model_file import Contents, reading_model, require, write_model
-from topicset.metrics import Quality, measure
+from topicset.metrics import Quality, evaluate, measure
 from topicset.tagging.blend.goals import GOALS
+from topicset.tagging.estimator import ScikitLearnContract
 from topicset.tagging.explanation import Explained, Explanation, explain_batch
-from topicset.tagging.labeler import Labels, needs_review
-from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS
-from topicset.tagging.model import Model
+from topicset.tagging.labeler import Labels
+from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS, WEIGHTED
+from topicset.tagging.model import Labelled, Model, Selection
 from topicset.tagging.precision_floor import least_probability
+from topicset.tagging.stored_quality import restore_quality, store_quality
 from topicset.tagging.suspects import Suspect, find_suspects
+from topicset.tagging.tags import Tags
+from topicset.tagging.targets import tagged_documents
 from topicset.tagging.training import Task, train
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
-class Tags(NamedTuple):
-    """For each document: its topics, best first; their probabilities; and whether a person should look at it."""
+class Tagger(ScikitLearnContract):
+    """Gives each document its set of topics, and says when none of them fits.
 
-    topics: list[list[str]]
-    probabilities: list[list[float]]
-    needs_review: list[bool]
-
-
-class Tagger:
-    """Gives each document its set of topics.
-
-    Documents are texts (a list, an array, or a pandas, polars or Arrow column), or the rows of a matrix of ready-made
-    features.
+    Documents are texts (a list, an array, or a pandas, polars or Arrow column); the rows of a data frame, whose columns
+    are matched by name; or the rows of a dense or sparse matrix. It works in scikit-learn's pipelines and searches.
 
     Args:
         method: "auto", the blend; or one of the papers' methods.
@@ -53,14 +49,16 @@ class Tagger:
         random_state: seeds every random choice.
 
     Attributes, once fitted or loaded:
-        topics_: the known topics, sorted. They are the columns of `predict_proba`.
-        quality_: the measures on held-out training documents. None after loading.
+        topics_: the known topics, sorted: names, or integers if `fit` was given integers. They are the columns of
+            `predict_proba`.
+        quality_: the measures on held-out training documents. None for a model that topicset 0.1 saved.
         suspects_: training rows whose tags are probably wrong, surest first. Empty after loading.
+        columns_left_out_: the columns of a training frame that were of no use, each with the reason.
         layout_: where the command line found the documents in the training file. It is saved with the model.
         checksum_: after loading, the SHA-256 that the model file carries.
     """
 
-    topics_: list[str]
+    topics_: list[Any]
     quality_: Quality | None
     suspects_: list[Suspect]
     layout_: dict[str, Any]
@@ -84,16 +82,28 @@ class Tagger:
     def __repr__(self) -> str:
         return f"Tagger(method={self.method!r}, goal={self.goal!r})"
 
-    def fit(self, texts: Any, topics: Iterable[Collection[str] | None], *, progress: Progress = silent) -> Self:
-        """Learn from documents and their topics. An empty collection means "no topic"; None, "not tagged yet"."""
+    @property
+    def columns_left_out_(self) -> dict[str, str]:
+        table = self._model.featurizer.table
+        return table.schema.left_out if table and table.schema else {}
+
+    def fit(self, texts: Any, topics: Any, *, sample_weight: Any = None, progress: Progress = silent) -> Self:
+        """Learn from documents and their topics. If none has several topics, no prediction will.
+
+        Args:
+            topics: for each document a collection of topics, one name or integer, or None for "not tagged yet". An
+                empty collection means "no topic". Or a 0/1 data frame or matrix, with a column for each topic.
+            sample_weight: how much each document counts against the others. One with weight 0 is left out.
+        """
         check_options(self)
-        documents, named_sets, names, positions = tagged_documents(texts, topics)
-        sets = TopicSets.from_names(named_sets, names)
-        fit_shards(self, Shards([documents]), Shards([sets]), names, progress)
-        self.suspects_ = [suspect._replace(row=int(positions[suspect.row])) for suspect in self.suspects_]
+        tagged = tagged_documents(texts, topics, sample_weight)
+        if tagged.weights is not None and self.method not in WEIGHTED:
+            raise InputError(f"The method {self.method} takes no sample weights. Choose from {', '.join(WEIGHTED)}.")
+        fit_shards(self, Shards([tagged.documents]), Shards([tagged.sets]), tagged.topics, progress, tagged.weights)
+        self.suspects_ = [suspect._replace(row=int(tagged.positions[suspect.row])) for suspect in self.suspects_]
         return self
 
-    def predict(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> list[list[str]]:
+    def predict(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> list[list[Any]]:
         """Each document's topics, best first. A document with no known word gets none.
 
         `goal` replaces the tagger's own. With `min_precision`, tags are withheld until that share of the rest can be
@@ -102,58 +112,56 @@ class Tagger:
         if min_precision is not None:
             return self.tag(texts, goal, min_precision).topics
         number = self._goal_number(goal)
-        named = []
-        for sets in self._map(lambda rows: self._model.labeler.sets(rows, number), texts):
-            named += sets.named(self.topics_)
-        return named
+        predicted = []
+        for sets in self._map(lambda _, features: self._model.labeler.sets(features.rows, number), texts):
+            predicted += sets.named(self.topics_)
+        return predicted
 
     def predict_proba(self, texts: Any) -> Floats:
         """The probability of each topic: documents x `topics_`."""
-        parts = self._map(lambda rows: self._model.labeler.probabilities(rows), texts)
+        parts = self._map(lambda _, features: self._model.probabilities(features), texts)
         return np.concatenate([np.empty((0, len(self.topics_)), np.float32), *parts])
 
-    def tag(self, texts: Any, goal: str | None = None, min_precision: float | None = None) -> Tags:
-        """`predict`, with probabilities and a flag for review.
+    def tag(
+        self, texts: Any, goal: str | None = None, min_precision: float | None = None, top: int | None = None
+    ) -> Tags:
+        """`predict`, with probabilities, familiarity and a flag for review.
 
-        A document needs review if it has no tag that is more likely than not, or if `min_precision` withheld one.
+        A document needs review if it is unfamiliar, if it has no tag that is more likely than not, or if
+        `min_precision` withheld one. `top` gives so many of the likeliest topics in place of each set.
         """
-        tags = Tags([], [], [])
-        for (sets, probabilities), unsure in self.label(texts, goal, min_precision):
+        tags = Tags.empty()
+        for (sets, probabilities), needs_review, familiarity in label_batches(self, texts, goal, min_precision, top):
             tags.topics.extend(sets.named(self.topics_))
             tags.probabilities.extend(sets.split(probabilities.tolist()))
-            tags.needs_review.extend(unsure.tolist())
+            tags.needs_review.extend(needs_review.tolist())
+            tags.familiarity.extend(familiarity.tolist() if self._model.familiarity else [None] * len(familiarity))
         return tags
 
     def label(
         self, texts: Any, goal: str | None = None, min_precision: float | None = None
     ) -> Iterator[tuple[Labels, Flags]]:
-        """`tag` as arrays, a batch at a time, with the topics as positions in `topics_`."""
-        number = self._goal_number(goal)
-        least = self._least_probability(min_precision)
-
-        def labelled(rows: Rows) -> tuple[Labels, Flags]:
-            wanted = self._model.labeler.label(rows, number)
-            unsure = needs_review(wanted.sets.starts, wanted.probabilities, least)
-            return wanted.keep(wanted.probabilities >= least) if least else wanted, unsure
-
-        return self._map(labelled, texts)
+        """The labels and flags of `tag` as arrays, a batch at a time, with the topics as positions in `topics_`."""
+        return ((batch.labels, batch.needs_review) for batch in label_batches(self, texts, goal, min_precision))
 
     def explain(self, text: Any, goal: str | None = None, min_precision: float | None = None) -> list[Explanation]:
-        """The topics of one document, best first, each with the words that speak for it."""
+        """The topics of one document, best first, each with the words or columns that speak for it."""
         document = as_documents(text if len(getattr(text, "shape", ())) == 2 else [text])
         if count_of(document) != 1:
             raise InputError("explain takes one text, or one row of features.")
         return next(self.label_explained(document, goal, min_precision)).explanations(self.topics_)
 
     def label_explained(
-        self, texts: Any, goal: str | None = None, min_precision: float | None = None
+        self, texts: Any, goal: str | None = None, min_precision: float | None = None, top: int | None = None
     ) -> Iterator[Explained]:
         """`label`, with the spans that speak for each tag. For many documents it is much quicker than `explain`."""
-        self._check_fitted()
-        choice = self._goal_number(goal), self._least_probability(min_precision)
-        return self._map_batches(
-            partial(explain_batch, self._model.labeler, self._model.featurizer.vocabulary, *choice), texts
-        )
+        selection = self._selection(goal, min_precision, top)
+        return self._map(lambda *batch: explain_batch(self._model, self.topics_, selection, *batch), texts)
+
+    def score(self, texts: Any, topics: Any) -> float:
+        """The measure that is the tagger's goal, on documents with their true topics in any form that `fit` takes."""
+        tagged = tagged_documents(texts, topics)
+        return float(getattr(evaluate(tagged.sets.named(tagged.topics), self.predict(tagged.documents)), self.goal))
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""
@@ -163,9 +171,9 @@ class Tagger:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file. A file already there is replaced whole or not at all."""
         self._check_fitted()
-        values = {"method": self.method, "goal": self.goal, "topics": self.topics_, "layout": self.layout_}
-        contents = Contents(values)
+        contents = Contents({"method": self.method, "goal": self.goal, "topics": self.topics_, "layout": self.layout_})
         self._model.store(contents)
+        store_quality(self.quality_, contents)
         write_model(Path(path), contents)
 
     @classmethod
@@ -183,18 +191,18 @@ class Tagger:
         with reading_model(Path(path)) as contents:
             tagger = cls(contents.value("method", str), contents.value("goal", str), n_jobs=n_jobs)
             require(tagger.method in METHODS and tagger.goal in GOALS, "its method is unknown; upgrade topicset")
-            names = contents.value("topics", list)
-            require(names and all(type(name) is str for name in names), "its topics are not a list of names")
-            require(len(set(names)) == len(names), "a topic is listed twice")
-            tagger.topics_ = names
-            tagger.layout_ = contents.value("layout", dict)
-            tagger.quality_ = None
-            tagger.suspects_ = []
-            tagger.checksum_ = contents.value("sha256", str)
+            topics = contents.value("topics", list)
+            require(set(map(type, topics)) in ({str}, {int}), "its topics are not a list of names")
+            require(len(set(topics)) == len(topics), "a topic is listed twice")
             encoder = None if embeddings is None else os.fspath(embeddings)
-            tagger._model = Model.restore(contents, tagger.method, len(names), encoder)
-            embedding = tagger._model.featurizer.embedding
-            tagger.embeddings = embedding.encoder.name if embedding else None
+            tagger._model = Model.restore(contents, tagger.method, len(topics), encoder)
+            tagger.topics_ = topics
+            tagger.quality_ = restore_quality(contents, topics)
+            tagger.suspects_ = []
+            tagger.layout_ = contents.value("layout", dict)
+            tagger.checksum_ = contents.value("sha256", str)
+        embedding = tagger._model.featurizer.embedding
+        tagger.embeddings = embedding.encoder.name if embedding else None
         return tagger
 
     def _check_fitted(self) -> None:
@@ -209,36 +217,47 @@ class Tagger:
             raise InputError(f"The method {self.method} chooses its sets as its paper does. Only auto takes a goal.")
         return GOALS.index(goal)
 
-    def _least_probability(self, min_precision: float | None) -> float:
+    def _selection(self, goal: str | None, min_precision: float | None, top: int | None) -> Selection:
+        if top is not None and (isinstance(top, bool) or not isinstance(top, int | np.integer) or top < 1):
+            raise InputError(f"top must be a whole number from 1, not {top!r}.")
         if min_precision is None:
-            return 0.0
+            return Selection(self._goal_number(goal), 0.0, top)
         if not 0 < min_precision < 1:
             raise InputError(f"The precision floor must be between 0 and 1, such as 0.95, not {min_precision}.")
         self._check_fitted()
-        return least_probability(self._model.precision_curve, min_precision)
+        return Selection(self._goal_number(goal), least_probability(self._model.precision_curve, min_precision), top)
 
-    def _map(self, function: Callable[[Rows], Result], texts: Any) -> Iterator[Result]:
-        """Apply `function` to the documents' rows, a batch at a time."""
-        return self._map_batches(lambda batch, rows: function(rows), texts)
-
-    def _map_batches(self, function: Callable[[Documents, Rows], Result], texts: Any) -> Iterator[Result]:
+    def _map(self, function: Callable[[Documents, Features], Output], texts: Any) -> Iterator[Output]:
         self._check_fitted()
         return self._model.map_batches(function, as_documents(texts), self.n_jobs)
 
 
+def label_batches(
+    tagger: Tagger, texts: Any, goal: str | None = None, min_precision: float | None = None, top: int | None = None
+) -> Iterator[Labelled]:
+    """All that `Tagger.tag` gives, as arrays, a batch at a time."""
+    selection = tagger._selection(goal, min_precision, top)
+    return tagger._map(lambda _, features: tagger._model.label(features, selection).withholding(selection.least), texts)
+
+
 def fit_shards(
-    tagger: Tagger, documents: Shards[Any], sets: Shards[TopicSets], names: list[str], progress: Progress
+    tagger: Tagger,
+    documents: Shards[Any],
+    sets: Shards[TopicSets],
+    topics: list[Any],
+    progress: Progress,
+    weights: Doubles | None = None,
 ) -> None:
-    """`Tagger.fit`, on columns of texts or `Matrix`es, with topics numbered by their place in the sorted `names`."""
-    _check_enough(sets.total(lambda own: len(own.sizes)), len(names))
+    """`Tagger.fit`, on documents in shards, whose topics are numbered by their place in the sorted `topics`."""
+    _check_enough(sets.total(lambda shard: len(shard.sizes)), len(topics))
     encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
-    run = Run.of(tagger.random_state, tagger.n_jobs, progress)
-    task = Task(tagger.method, documents, sets, names, tagger._goal_number(None), encoder)
-    tagger._model, held_out = train(task, run)
-    tagger.topics_ = names
-    tagger.layout_ = {}
-    tagger.quality_ = measure(held_out.truth, held_out.labels.sets, names)
-    tagger.suspects_ = find_suspects(held_out, names)
+    task = Task(tagger.method, documents, sets, list(map(str, topics)), tagger._goal_number(None), encoder, weights)
+    tagger._model, held_out = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
+    tagger.topics_ = topics
+    table = tagger._model.featurizer.table
+    tagger.layout_ = table.schema.layout() if table and table.schema else {}
+    tagger.quality_ = measure(held_out.truth, held_out.labels.sets, topics)
+    tagger.suspects_ = find_suspects(held_out, topics)
 
 
 def check_options(tagger: Tagger, *, on_cluster: bool = False) -> None:

@@ -1,25 +1,31 @@
 """Train a model: learn the features, fit a method on them, and measure it on held-out documents."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from topicset.core import limits
 from topicset.core.progress import Report
-from topicset.core.rows import Flags, Rows, fingerprints, stack_rows
+from topicset.core.rows import Doubles, Flags, Floats, Rows, fingerprints, stack_rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.errors import InputError
-from topicset.features.embeddings import EmbeddingFeatures
 from topicset.features.encoder import Encoder
-from topicset.features.featurizer import Featurizer, matrix_width, suitable_options
+from topicset.features.featurizer import Featurizer
+from topicset.features.fitting import FeatureOptions, fit_featurizer
 from topicset.features.text.tokenizer import Hashes
 from topicset.tagging.blend.names import name_shares
-from topicset.tagging.blend.training import train_blend
+from topicset.tagging.blend.training import blend_learner
 from topicset.tagging.blend.views import Dimensions
-from topicset.tagging.labeler import HeldOut, Labeler
-from topicset.tagging.methods.calibrated import Classifier, train_calibrated
+from topicset.tagging.familiarity.prototypes import Prototypes
+from topicset.tagging.familiarity.scale import Familiarity, Resemblance, lower_probabilities
+from topicset.tagging.familiarity.word_profiles import WordProfiles, only_words
+from topicset.tagging.folds import cross_fit
+from topicset.tagging.labeler import HeldOut, Learner, Nearest
+from topicset.tagging.methods.calibrated import Classifier, calibrated_learner
 from topicset.tagging.methods.catalogue import PAPER_METHODS, Fit
 from topicset.tagging.model import Model
 from topicset.tagging.precision_floor import precision_curve
@@ -29,62 +35,78 @@ class Task(NamedTuple):
     """What to learn, and with which method."""
 
     method: str
-    documents: Shards[Any]  # columns of texts, or `Matrix`es
+    documents: Shards[Any]  # columns of texts, `Matrix`es or `Frame`s
     sets: Shards[TopicSets]
     names: list[str]
     goal: int
     encoder: Encoder | None
+    weights: Doubles | None = None  # of the documents, if they are in one shard
 
 
 def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
     """The model, and labels for training documents from fits that had not seen them."""
-    featurizer, rows = _fit_features(task, run)
-    hashes = _training_hashes(rows)
-    if task.encoder is not None:
-        embedding, vectors = EmbeddingFeatures.fit(task.encoder, task.documents, run)
-        featurizer = featurizer._replace(embedding=embedding)
-        rows = rows.map(_with_embeddings, rows.each([embedding]), vectors, featurizer.n_words)
+    featurizer, rows = fit_featurizer(task.documents, _feature_options(task), run)
+    hashes = _training_hashes(rows, featurizer)
     rows = rows.regrouped(stack_rows)
     sets = task.sets.regrouped(stack_sets)
-    labeler, held_out = _fit_method(task, featurizer, rows, sets, run)
-    return Model(featurizer, labeler, precision_curve(held_out), hashes), held_out
+    learner = _learner(task, featurizer, rows, sets, run)
+    n_topics = len(task.names)
+    words = rows.map(only_words, rows.each([featurizer.is_word]))
+
+    def fit(chosen: Shards[Flags], random: np.random.Generator, report: Report) -> tuple[Any, Resemblance]:
+        fitted = learner.fit(chosen.map(np.multiply, 1.0 if task.weights is None else task.weights), random, report)
+        profiles = WordProfiles.fit(words, sets, chosen, featurizer, n_topics)
+        prototypes = Prototypes.fit(rows, sets, chosen, featurizer.coordinates, n_topics, random)
+        return fitted, Resemblance(profiles, prototypes)
+
+    final, (documents, truth, scored) = cross_fit(fit, partial(_score, learner.score), rows, sets, learner.folding, run)
+    fitted, resemblance = final
+    weights = np.ones(len(documents)) if task.weights is None else task.weights[documents]
+    labeler, labels, true_probabilities = learner.calibrate(fitted, [scores for scores, _ in scored], truth, weights)
+
+    signals = np.concatenate([signals for _, signals in scored])
+    familiarity = Familiarity.fit(resemblance, signals)
+    lower_probabilities(labels.sets.starts, labels.probabilities, familiarity.of_signals(signals))
+    held_out = HeldOut(documents, truth, labels, true_probabilities)
+    return Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes), held_out
 
 
-def _fit_features(task: Task, run: Run) -> tuple[Featurizer, Shards[Rows]]:
-    has_texts = matrix_width(task.documents) is None
-    if task.encoder is not None and (task.method != "auto" or not has_texts):
+def _feature_options(task: Task) -> FeatureOptions:
+    if task.method == "auto":
+        return FeatureOptions("log-tf", derived_tokens=True, names=task.names, sets=task.sets, encoder=task.encoder)
+    if task.encoder is not None:
         raise InputError("Embeddings need texts, and the method auto.")
-    if task.method == "auto":
-        options = suitable_options(task.documents) if has_texts else 0
-        names = task.names * 2  # their words join the vocabulary; twice, since tokens seen once may be dropped
-        return Featurizer.fit_shards(task.documents, "log-tf", run, options, names)
     method = PAPER_METHODS[task.method]
-    scheme = (has_texts and method.text_weights) or method.defaults["weights"]
-    return Featurizer.fit_shards(task.documents, scheme, run)
+    return FeatureOptions(method.defaults["weights"], text_scheme=method.text_weights, sets=task.sets)
 
 
-def _fit_method(
-    task: Task, featurizer: Featurizer, rows: Shards[Rows], sets: Shards[TopicSets], run: Run
-) -> tuple[Labeler, HeldOut]:
+def _learner(task: Task, featurizer: Featurizer, rows: Shards[Rows], sets: Shards[TopicSets], run: Run) -> Learner:
     shape = featurizer.n_features, len(task.names)
+    at_most_one = not sets.total(lambda shard: np.count_nonzero(shard.sizes > 1))
     if task.method == "auto":
+        names = name_shares(featurizer, task.names)
         dimensions = Dimensions(featurizer.n_words, *shape)
-        return train_blend(rows, sets, name_shares(featurizer, task.names), dimensions, task.goal, run)
+        return blend_learner(rows, sets, names, dimensions, task.goal, run.random, at_most_one=at_most_one)
     method = PAPER_METHODS[task.method]
 
-    def fit(chosen: Shards[Flags], random: np.random.Generator, report: Report) -> Classifier:
-        weights = chosen.map(np.asarray, np.float64)
+    def fit(weights: Shards[Doubles], random: np.random.Generator, report: Report) -> Classifier:
         return method.fit(Fit(rows, sets, shape, method.defaults, weights, random, report))
 
-    return train_calibrated(fit, rows, sets, run)
+    return calibrated_learner(fit, at_most_one=at_most_one)
 
 
-def _with_embeddings(rows: Rows, embedding: EmbeddingFeatures, vectors: Any, n_words: int) -> Rows:
-    return embedding.append(rows, vectors, n_words)
+def _score(
+    score: Callable[[Any, Rows], tuple[Any, Nearest]], model: tuple[Any, Resemblance], rows: Rows
+) -> tuple[Any, Floats]:
+    """A method's scores for held-out rows, and their signals of familiarity. All their words are among the features."""
+    fitted, resemblance = model
+    scores, nearest = score(fitted, rows)
+    return scores, resemblance.signals(rows, np.zeros(rows.n_rows, np.uint32), nearest)
 
 
-def _training_hashes(rows: Shards[Rows]) -> Hashes:
-    [hashes] = rows.map(lambda shard: _lowest([fingerprints(shard)])).merged(_lowest).values()
+def _training_hashes(rows: Shards[Rows], featurizer: Featurizer) -> Hashes:
+    n_hashed = featurizer.n_exact_features
+    [hashes] = rows.map(lambda shard: _lowest([fingerprints(shard, n_hashed)])).merged(_lowest).values()
     if len(hashes) < 2:
         raise InputError("There is nothing to learn from: the documents are empty, or all have the same words.")
     return hashes

@@ -134,9 +134,9 @@ def presence(matrix: csr_array) -> csr_array:
 
 
 def tfidf(present: Shards[csr_array]) -> Shards[csr_array]:
-    """One more document is counted, so that a word that all have keeps some weight."""
+    """The frequencies are smoothed, so that a word that all have keeps some weight."""
     counts: Integers = present.total(frequencies)
-    weighting = Weighting.fit("tfidf", counts.astype(np.float64), present.total(height) + 1)
+    weighting = Weighting.fit("tfidf", counts + np.float64(0.5), present.total(height) + 1)
     return present.map(_weighted, present.each([weighting]))
 
 

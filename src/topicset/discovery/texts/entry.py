@@ -62,8 +62,8 @@ def corpus_of(
     else:
         vocabulary, rows = count_words(data.map(_checked_texts), run)
         n_words = max(len(vocabulary), 1)
-    if embeddings is not None:
-        vectors = embedded(data, Encoder(embeddings), run)
+        if embeddings is not None:
+            vectors = embedded(data, Encoder(embeddings), vocabulary.cleaner, run)
     return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
 
 

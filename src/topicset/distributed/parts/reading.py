@@ -218,8 +218,9 @@ def _with_missing_columns(table: pa.Table, first: Dataset) -> pa.Table:
 
 
 def _documents_only(part: Dataset) -> Dataset:
-    """A table of numbers keeps one column, which gives it its length."""
-    return replace(part, table=part.table.select(part.layout.text or part.table.column_names[:1]))
+    """A table of nothing but numbers keeps one column, which gives it its length."""
+    names = part.layout.text or part.layout.other_features or part.table.column_names[:1]
+    return replace(part, table=part.table.select(names))
 
 
 def _without_rows(part: Dataset) -> Dataset:

@@ -25,7 +25,7 @@ from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger, fit_shards
 
 
-class TrainingSet(NamedTuple):
+class TaggedParts(NamedTuple):
     """The tagged rows of one or more tables."""
 
     shards: Shards[TaggedCorpus]
@@ -40,14 +40,14 @@ class TrainingSummary(NamedTuple):
     suspects: pa.Table  # the rows whose tags are probably wrong, surest first
 
 
-def training_set(tables: Iterable[PartedTable], workers: Workers) -> TrainingSet:
+def training_set(tables: Iterable[PartedTable], workers: Workers) -> TaggedParts:
     """A cluster keeps the parts of one table apart. This process joins them, and lets later tables correct earlier."""
     sets = list(map(_tagged_parts, tables))
     if workers.is_cluster:
         [only] = sets
         return only
     corpus = reduce(with_corrections, (stack_corpora(tagged.shards.values()) for tagged in sets))
-    return TrainingSet(Shards([corpus]), sets[0].first)
+    return TaggedParts(Shards([corpus]), sets[0].first)
 
 
 def train_on_parts(tagger: Tagger, table: PartedTable, progress: Progress) -> TrainingSummary:
@@ -55,7 +55,7 @@ def train_on_parts(tagger: Tagger, table: PartedTable, progress: Progress) -> Tr
     return train_on(tagger, _tagged_parts(table), progress)
 
 
-def train_on(tagger: Tagger, training: TrainingSet, progress: Progress) -> TrainingSummary:
+def train_on(tagger: Tagger, training: TaggedParts, progress: Progress) -> TrainingSummary:
     """Fit a tagger. The rows of its `suspects_` are positions among all the rows of their table."""
     corpora = training.shards
     pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the other columns took
@@ -73,11 +73,11 @@ def train_on(tagger: Tagger, training: TrainingSet, progress: Progress) -> Train
     )
 
 
-def _tagged_parts(table: PartedTable) -> TrainingSet:
+def _tagged_parts(table: PartedTable) -> TaggedParts:
     if not table.first.topic_columns:
         raise no_topics(table.first)
     table.first.check_topics()
-    return TrainingSet(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)
+    return TaggedParts(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)
 
 
 def _documents(corpus: TaggedCorpus) -> Any:

@@ -57,9 +57,11 @@ def data_of(dataset: "Dataset") -> Any:
     """A file's documents as `discover` takes them. Features are word counts only if they are mostly zeros."""
     features = dataset.features
     names = dataset.layout.features
-    if features is None or (not names and 4 * features.count_nonzero() < features.shape[0] * features.shape[1]):
+    if features is None or (
+        hasattr(features, "tocsr") and 4 * features.count_nonzero() < features.shape[0] * features.shape[1]
+    ):
         return dataset.texts
-    values = features if names else features.toarray()
+    values = features if isinstance(features, np.ndarray) else features.toarray()
     return Table(values, names or [f"feature {position + 1}" for position in range(values.shape[1])])
 
 
@@ -105,14 +107,15 @@ def _check_columns(wanted: list[str], names: list[str]) -> None:
 def _from_frame(frame: Any, names: list[str] | None) -> Table:
     import pyarrow as pa
 
-    from topicset.files.columns import feature_columns, likely_topics
+    from topicset.files.column_kinds import column_kinds
+    from topicset.files.columns import free_columns, likely_topics
     from topicset.files.numbers import numbers_of
 
     try:
         table = pa.table(frame.reset_index(drop=True) if hasattr(frame, "reset_index") else frame)
     except (pa.ArrowException, ValueError) as error:
         raise InputError(f"Cannot read this data frame: {error}") from None
-    if not (names := names or feature_columns(table, likely_topics(table))):
+    if not (names := names or column_kinds(table, free_columns(table, likely_topics(table))).numbers):
         raise InputError("This data frame has no column of numbers. For texts, pass their one column.")
     _check_columns(names, table.column_names)
     return Table(numbers_of(table, names, decimal_comma=False), names)

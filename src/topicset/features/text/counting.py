@@ -15,7 +15,8 @@ from topicset.core.shards import Shards
 from topicset.core.threads import thread_map
 from topicset.features.documents import as_texts
 from topicset.features.text.characters import folds
-from topicset.features.text.tokenizer import DERIVED, Hashes, encode
+from topicset.features.text.cleaning.cleaner import Cleaner
+from topicset.features.text.tokenizer import DERIVED, Hashes
 from topicset.features.text.vocabulary import Vocabulary, batches, count_all, index
 
 _TEXTS_AT_ONCE = 50_000  # as Python's strings
@@ -39,27 +40,29 @@ _Counted = tuple[Rows, list[_Piece]]
 
 
 def count_words(
-    texts: Shards[Any], run: Run, options: int = 0, extra: Sequence[str] = ()
+    texts: Shards[Any], run: Run, options: int = 0, extra: Sequence[str] = (), cleaner: Cleaner | None = None
 ) -> tuple[Vocabulary, Shards[Rows]]:
     """The vocabulary, commonest token first, and how often each text has each token.
 
     A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`. The `extra` texts
-    add to the vocabulary, but get no rows.
+    add to the vocabulary, but get no rows. The cleaner is by default fitted on the texts.
     """
-    pieces = texts.map(_count, options, texts.within(run)).waited(partial(run.progress, "Reading words"))
+    cleaner = cleaner or Cleaner.fit(texts)
+    pieces = texts.map(_count, options, cleaner, texts.within(run)).waited(partial(run.progress, "Reading words"))
     tallies = pieces.map(_tally_of).merged(_added).values()
     if extra:
-        tallies.append(_tally_of(_count(list(extra), options, Run.of(0, 1))))
+        tallies.append(_tally_of(_count(list(extra), options, cleaner, Run.of(0, 1))))
     hashes, frequencies = _added(tallies)
     kept = np.flatnonzero((frequencies > 1) | (hashes < DERIVED))
-    vocabulary = Vocabulary(hashes[kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]], options)
+    commonest = kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]
+    vocabulary = Vocabulary(hashes[commonest], options, cleaner)
     return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]))
 
 
-def _count(column: Any, options: int, run: Run) -> _Counted:
+def _count(column: Any, options: int, cleaner: Cleaner, run: Run) -> _Counted:
     """The counts grow in place, and are later renumbered in place, so that they are never in memory twice."""
     counts = Rows(np.zeros(len(column) + 1, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
-    counted = _batches_counted(column, options, run)
+    counted = _batches_counted(column, options, cleaner, run)
     pieces = []
     end = 0
     while piece := list(islice(counted, _BATCHES_PER_PIECE)):
@@ -75,9 +78,9 @@ def _count(column: Any, options: int, run: Run) -> _Counted:
     return counts, pieces
 
 
-def _batches_counted(column: Any, options: int, run: Run) -> Iterator[tuple[Rows, _Tally]]:
+def _batches_counted(column: Any, options: int, cleaner: Cleaner, run: Run) -> Iterator[tuple[Rows, _Tally]]:
     def count(texts: list[str]) -> tuple[Rows, _Tally]:
-        (starts, columns, values), hashes = count_all(encode(texts), table, options)
+        (starts, columns, values), hashes = count_all(cleaner.encode(texts), table, options)
         return Rows(starts, columns.copy(), values.copy()), _Tally(hashes, np.bincount(columns).astype(np.uint32))
 
     table = folds()

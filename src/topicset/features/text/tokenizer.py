@@ -45,7 +45,7 @@ _FLAGS = DERIVED | WORDLESS
 _NO_FLAG = np.uint64(0)
 _SHORT_STEM = 4
 _LONG_STEM = 7
-_END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
+END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
 _LONGEST_MARK_RUN = 30  # Unicode's stream-safe limit; it keeps the sorting of marks linear
 _SEED = np.uint64(0x243F6A8885A308D3)
 _PAIR = np.uint64(1)
@@ -161,7 +161,7 @@ def _fold_while_there_is_room(buffer: bytes, at: int, folds: Folds, glyphs: Indi
             glyphs[np.uint64(size)] = folds.glyphs[byte]
             at = at + 1
             size = size + 1
-        elif byte == _END_OF_TEXT:
+        elif byte == END_OF_TEXT:
             glyphs[size] = END << KIND_SHIFT
             at = at + 1
             size = size + 1

@@ -10,11 +10,14 @@ from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows, starts_of
 from topicset.core.simd import prefetch
 from topicset.features.text.characters import Folds, folds
-from topicset.features.text.tokenizer import DERIVED, WORDLESS, Hashes, Tokens, encode, origins, tokenize
+from topicset.features.text.cleaning.cleaner import Cleaner
+from topicset.features.text.tokenizer import DERIVED, PAIRS, STEMS, WORDLESS, Hashes, Tokens, encode, origins, tokenize
+from topicset.files.model_file import Contents, require
 
 Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
 
 _CHARACTERS_PER_BATCH = 1 << 17
+_RECENT = 256  # unknown words
 _AHEAD = 24  # hashes
 
 
@@ -26,32 +29,42 @@ class Occurrences(NamedTuple):
     lasts: Integers
     word_starts: Integers
     word_ends: Integers
+    word_hashes: Hashes
 
 
 class Vocabulary:
-    """The known tokens, as hashes; `options` are the tokenizer's."""
+    """The known tokens, as hashes, with how texts are cleaned and the tokenizer's `options`."""
 
-    def __init__(self, hashes: Hashes, options: int) -> None:
+    def __init__(self, hashes: Hashes, options: int, cleaner: Cleaner) -> None:
         self.hashes = hashes
         self.options = options
+        self.cleaner = cleaner
         self._slots = index(hashes)[0]
         self._folds = folds()
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[Hashes, int]]:
-        return Vocabulary, (self.hashes, self.options)
+    def __reduce__(self) -> tuple[type["Vocabulary"], tuple[Hashes, int, Cleaner]]:
+        return Vocabulary, (self.hashes, self.options, self.cleaner)
 
     def count(self, texts: Sequence[str]) -> Rows:
         """How often each text has each known token."""
-        return Rows(*_count_known(encode(texts), *self._folds, self.options, self._slots))
+        return self.count_with_unknown(texts)[0]
+
+    def count_with_unknown(self, texts: Sequence[str]) -> tuple[Rows, Indices]:
+        """`count`, and how many different unknown words each text has."""
+        starts, columns, values, n_unknown = _count(self.cleaner.encode(texts), *self._folds, self.options, self._slots)
+        return Rows(starts, columns, values), n_unknown
 
     def numbers(self, hashes: Hashes) -> Integers:
         """Each token's number, or -1."""
         return _numbers(hashes, self._slots)
 
-    def locate(self, text: str) -> Occurrences:
+    def locate(self, *texts: str) -> Occurrences:
+        """The words and known features of the texts, at their places in `"\\n".join(texts)`."""
+        cleaned = zip(self.cleaner.clean(texts), map(len, texts), strict=True)
+        text = "\n".join(clean.ljust(length) for clean, length in cleaned)
         tokens = tokenize(encode([text]), self._folds, self.options)
         features = _look_up(tokens, self._slots)
         origin = origins(text, self._folds)
@@ -61,7 +74,18 @@ class Vocabulary:
         ends = tokens.ends[words]
         firsts = np.searchsorted(begins, tokens.begins[known])
         lasts = np.searchsorted(ends, tokens.ends[known])
-        return Occurrences(features[known], firsts, lasts, origin[begins], origin[ends - 1] + 1)
+        return Occurrences(features[known], firsts, lasts, origin[begins], origin[ends - 1] + 1, tokens.hashes[words])
+
+    def store(self, contents: Contents) -> None:
+        contents.arrays["tokens"] = self.hashes
+        contents.values["tokenizer"] = self.options
+        self.cleaner.store(contents)
+
+    @classmethod
+    def restore(cls, contents: Contents) -> "Vocabulary":
+        options = contents.value("tokenizer", int)
+        require(0 <= options <= STEMS | PAIRS, "its tokenizer is unknown")
+        return cls(contents.array("tokens", np.uint64, None), options, Cleaner.restore(contents))
 
 
 def batches(texts: Sequence[str]) -> list[slice]:
@@ -72,12 +96,28 @@ def batches(texts: Sequence[str]) -> list[slice]:
 
 
 @kernel
-def _count_known(
+def _count(
     buffer: bytes, fold_starts: Indices, glyphs: Indices, options: int, slots: Slots
-) -> tuple[Integers, Indices, Floats]:
+) -> tuple[Integers, Indices, Floats, Indices]:
     tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
-    rows = _tally(tokens.starts, _look_up(tokens, slots))
-    return rows.starts, rows.columns, rows.values
+    numbers = _look_up(tokens, slots)
+    rows = _tally(tokens.starts, numbers)
+    return rows.starts, rows.columns, rows.values, _count_unknown(tokens, numbers)
+
+
+@kernel
+def _count_unknown(tokens: Tokens, numbers: Integers) -> Indices:
+    """A small table of recent words finds the repeats. In a very long text it misses a few."""
+    counts = np.zeros(len(tokens.starts) - 1, np.uint32)
+    recent = np.zeros(_RECENT, np.uint64)
+    for text in range(len(counts)):
+        for token in range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])):
+            word = tokens.hashes[token]
+            if (numbers[token] < 0) & (word < WORDLESS):
+                slot = word % np.uint64(_RECENT)
+                counts[text] += recent[slot] != word + np.uint64(text)
+                recent[slot] = word + np.uint64(text)
+    return counts
 
 
 @kernel

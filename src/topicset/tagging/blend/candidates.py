@@ -9,7 +9,7 @@ from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Floats, Indices, Rows
 from topicset.tagging.blend.inputs import N_INPUTS, Float, ScoredDocument, fill_inputs, score
 from topicset.tagging.blend.merging import N_SCORERS, MergedScorers
-from topicset.tagging.blend.scorers import SCORERS
+from topicset.tagging.blend.scorers import MARGIN, SCORERS
 from topicset.tagging.blend.views import BY_IDF, BY_RELEVANCE
 from topicset.tagging.linear.weights import multiply_row
 
@@ -53,6 +53,17 @@ def describe_candidates(rows: Rows, ranker: Ranker, ranking_scores: Floats) -> t
     )
     _describe(rows, ranker, scratch, candidates, inputs, ranking_scores)
     return candidates, inputs
+
+
+@kernel
+def nearest_of(candidates: Candidates, inputs: Floats) -> tuple[Indices, Floats]:
+    """Each document's first candidate, and its margin."""
+    topics = np.empty(len(candidates), np.uint32)
+    margins = np.empty(len(candidates), np.float32)
+    for document in range(len(candidates)):
+        topics[document] = candidates[document, 0]
+        margins[document] = inputs[document, MARGIN, 0]
+    return topics, margins
 
 
 @in_place

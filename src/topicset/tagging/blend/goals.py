@@ -27,16 +27,19 @@ class DecisionRule(NamedTuple):
     thresholds: Floats  # goals x topics; example F1 uses none
     missed: float  # true topics of a document that are not among its candidates, on average
     may_be_empty: bool  # whether any training document had no topic
+    at_most_one: bool = False  # whether none had several
 
     def store(self, contents: Contents) -> None:
         contents.arrays["blend.thresholds"] = self.thresholds
         contents.values["missed"] = self.missed
         contents.values["may_be_empty"] = self.may_be_empty
+        contents.values["at_most_one"] = self.at_most_one
 
     @classmethod
     def restore(cls, contents: Contents, n_topics: int) -> "DecisionRule":
         thresholds = contents.array("blend.thresholds", np.float32, len(GOALS), n_topics)
-        return cls(thresholds, contents.value("missed", float), contents.value("may_be_empty", bool))
+        missed = contents.value("missed", float)
+        return cls(thresholds, missed, contents.value("may_be_empty", bool), contents.value("at_most_one", bool))
 
 
 def fit_rule(
@@ -108,6 +111,8 @@ def choose(
                 topics[size] = topic
                 kept[size] = probability
                 size += 1
+                if rule.at_most_one:
+                    break
         starts[row + 1] = size
     return starts, topics[:size], kept[:size]
 

@@ -8,13 +8,13 @@ from topicset.core.compiling import kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows
 from topicset.core.topic_sets import TopicSets
 from topicset.files.model_file import Contents, require
-from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candidates
+from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candidates, nearest_of
 from topicset.tagging.blend.goals import DecisionRule, choose
 from topicset.tagging.blend.merging import VIEW_OF, MergedScorers
 from topicset.tagging.blend.names import restore_names, store_names
 from topicset.tagging.blend.network import Network, probabilities_of
 from topicset.tagging.blend.scorers import MARGIN
-from topicset.tagging.labeler import Labels
+from topicset.tagging.labeler import Labels, Nearest
 from topicset.tagging.linear.evidence import linear_evidence
 
 _FALL_OFF = 4.0  # of the log probability with the ranking score, below the last candidate
@@ -28,21 +28,21 @@ class Blend(NamedTuple):
     rule: DecisionRule
 
     def sets(self, rows: Rows, goal: int) -> TopicSets:
-        return self.label(rows, goal).sets
+        return TopicSets(*_label(rows, self, goal)[:2])
 
-    def label(self, rows: Rows, goal: int) -> Labels:
-        starts, topics, probabilities = _label(rows, self, goal)
-        return Labels(TopicSets(starts, topics), probabilities)
+    def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
+        starts, topics, probabilities, nearest, margins = _label(rows, self, goal)
+        return Labels(TopicSets(starts, topics), probabilities), Nearest(nearest, margins)
 
-    def probabilities(self, rows: Rows) -> Floats:
+    def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         """Topics that are not candidates keep their order, below the least likely candidate."""
         scores = np.empty((rows.n_rows, len(self.ranker.log_priors)), np.float32)
-        candidates, calibrated = _calibrated_candidates(rows, self, scores)
+        candidates, calibrated, nearest, margins = _calibrated_candidates(rows, self, scores)
         last_score = np.take_along_axis(scores, candidates[:, -1:], axis=1)
         lowest = calibrated.min(axis=1, keepdims=True)
         probabilities: Floats = lowest * np.exp(_FALL_OFF * np.minimum(scores - last_score, 0))
         np.put_along_axis(probabilities, candidates, calibrated, axis=1)
-        return probabilities
+        return probabilities, Nearest(nearest, margins)
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         """Each feature's share of the topic's margin, which is the calibrator's main input."""
@@ -77,17 +77,21 @@ class Blend(NamedTuple):
 
 
 @kernel
-def _calibrated_candidates(rows: Rows, blend: Blend, ranking_scores: Floats) -> tuple[Candidates, Floats]:
+def _calibrated_candidates(
+    rows: Rows, blend: Blend, ranking_scores: Floats
+) -> tuple[Candidates, Floats, Indices, Floats]:
     candidates, inputs = describe_candidates(rows, blend.ranker, ranking_scores)
     probabilities = probabilities_of(inputs, blend.network)
     for row in range(len(probabilities)):
         if rows.starts[row] == rows.starts[row + 1]:
             for rank in range(blend.ranker.n_candidates):
                 probabilities[row, rank] = 0
-    return candidates, probabilities
+    nearest, margins = nearest_of(candidates, inputs)
+    return candidates, probabilities, nearest, margins
 
 
 @kernel
-def _label(rows: Rows, blend: Blend, goal: int) -> tuple[Integers, Indices, Floats]:
-    candidates, probabilities = _calibrated_candidates(rows, blend, np.empty((0, 0), np.float32))
-    return choose(candidates, probabilities, blend.rule, goal)
+def _label(rows: Rows, blend: Blend, goal: int) -> tuple[Integers, Indices, Floats, Indices, Floats]:
+    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, blend, np.empty((0, 0), np.float32))
+    starts, topics, probabilities = choose(candidates, calibrated, blend.rule, goal)
+    return starts, topics, probabilities, nearest, margins

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.compiling import in_place, inlined, kernel
-from topicset.core.rows import Flags, Floats, Integers
+from topicset.core.rows import Doubles, Flags, Floats, Integers
 from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.inputs import INPUT_NAMES, N_INPUTS, Float
 from topicset.tagging.blend.scorers import MARGIN
@@ -49,7 +49,7 @@ class Network(NamedTuple):
         return cls(layers, contents.array("blend.output", np.float32, N_HIDDEN))
 
 
-def fit_network(inputs: Floats, truth: Flags, random: np.random.Generator) -> Network:
+def fit_network(inputs: Floats, truth: Flags, random: np.random.Generator, weights: Doubles | None = None) -> Network:
     """Minimise the log loss by RMSprop on standardised inputs, from a plain sigmoid of the margin.
 
     `inputs` is documents x inputs x candidates, and `truth` is documents x candidates.
@@ -66,12 +66,18 @@ def fit_network(inputs: Floats, truth: Flags, random: np.random.Generator) -> Ne
     if truth.sum() < _EXAMPLES_PER_UNIT * N_HIDDEN:
         layers[:N_HIDDEN] = 0
 
-    epochs = [random.permutation(len(inputs))[:_MOST_VISITS] for _ in range(_EPOCHS)]
-    _descend(inputs, means, 1 / deviations, truth, np.concatenate(epochs)[:_MOST_VISITS], Network(layers, output))
+    _descend(inputs, means, 1 / deviations, truth, _visits(len(inputs), weights, random), Network(layers, output))
 
     layers[:, :N_INPUTS] /= deviations  # so that it takes inputs as they are
     layers[:, _BIAS] -= layers[:, :N_INPUTS] @ means
     return Network(layers, output)
+
+
+def _visits(n_documents: int, weights: Doubles | None, random: np.random.Generator) -> Integers:
+    """The documents in the order in which they are learnt from, each as often as its weight says."""
+    if weights is not None and np.ptp(weights):
+        return random.choice(n_documents, min(_EPOCHS * n_documents, _MOST_VISITS), p=weights / weights.sum())
+    return np.concatenate([random.permutation(n_documents)[:_MOST_VISITS] for _ in range(_EPOCHS)])[:_MOST_VISITS]
 
 
 @kernel

@@ -5,18 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.progress import Report
-from topicset.core.rows import Flags, Floats, Rows
-from topicset.core.run import Run
+from topicset.core.rows import Doubles, Flags, Floats, Rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candidates
+from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candidates, nearest_of
 from topicset.tagging.blend.goals import choose, fit_rule
 from topicset.tagging.blend.merging import fit_scorers
 from topicset.tagging.blend.model import Blend
 from topicset.tagging.blend.network import fit_network, probabilities_of
 from topicset.tagging.blend.views import Dimensions
-from topicset.tagging.folds import Folding, cross_fit
-from topicset.tagging.labeler import HeldOut, Labels
+from topicset.tagging.folds import Folding
+from topicset.tagging.labeler import Labels, Learner, Nearest
 from topicset.tagging.methods.mml.training import topic_uses
 
 _FOLDING = Folding(fewest=3, largest=60_000, enough=60_000)
@@ -29,37 +28,47 @@ class _Described(NamedTuple):
     has_features: Flags
 
 
-def train_blend(
-    rows: Shards[Rows], sets: Shards[TopicSets], names: Rows, dimensions: Dimensions, goal: int, run: Run
-) -> tuple[Blend, HeldOut]:
-    """The blend, and its labels for documents that it had not seen. `names` is from `name_shares`."""
+def blend_learner(
+    rows: Shards[Rows],
+    sets: Shards[TopicSets],
+    names: Rows,
+    dimensions: Dimensions,
+    goal: int,
+    random: np.random.Generator,
+    *,
+    at_most_one: bool,
+) -> Learner:
+    """The `Learner` of the default method. `names` is from `name_shares`."""
     n_topics = dimensions.topics
     n_candidates = _candidate_count(sets, n_topics)
 
-    def fit_ranker(chosen: Shards[Flags], random: np.random.Generator, report: Report) -> Ranker:
-        scorers = fit_scorers(rows, sets, chosen.map(np.asarray, np.float64), dimensions, random, report)
-        priors = (sets.total(topic_uses, chosen, n_topics) + 0.5) / chosen.total(np.sum)
+    def fit(weights: Shards[Doubles], random: np.random.Generator, report: Report) -> Ranker:
+        scorers = fit_scorers(rows, sets, weights, dimensions, random, report)
+        priors = (sets.total(topic_uses, weights, n_topics) + 0.5) / weights.total(np.sum)
         return Ranker(scorers, names, np.log(priors).astype(np.float32), n_candidates)
 
-    ranker, (documents, truth, described) = cross_fit(fit_ranker, _describe, rows, sets, _FOLDING, run)
-    for weights in ranker.scorers.weights.dense, ranker.scorers.weights.values:
-        weights[...] = weights.astype(np.float16)  # as the model file has them
+    def calibrate(
+        ranker: Ranker, described: list[_Described], truth: TopicSets, weights: Doubles
+    ) -> tuple[Blend, Labels, Floats]:
+        for stored in ranker.scorers.weights.dense, ranker.scorers.weights.values:
+            stored[...] = stored.astype(np.float16)  # as the model file has them
 
-    candidates, inputs, has_features = map(np.concatenate, zip(*described, strict=True))
-    matches = candidates[truth.documents] == truth.topics[:, None]  # true topics x ranks
-    tags, ranks = np.nonzero(matches)
-    is_true = np.zeros(candidates.shape, np.bool_)
-    is_true[truth.documents[tags], ranks] = True
+        candidates, inputs, has_features = map(np.concatenate, zip(*described, strict=True))
+        matches = candidates[truth.documents] == truth.topics[:, None]  # true topics x ranks
+        tags, ranks = np.nonzero(matches)
+        is_true = np.zeros(candidates.shape, np.bool_)
+        is_true[truth.documents[tags], ranks] = True
 
-    network = fit_network(inputs, is_true, run.random)
-    probabilities = probabilities_of(inputs, network) * has_features[:, None]
-    uses = sets.total(lambda shard: np.bincount(shard.topics, minlength=n_topics))
-    rule = fit_rule(candidates, probabilities, is_true, truth, uses)
+        network = fit_network(inputs, is_true, random, weights)
+        probabilities = probabilities_of(inputs, network) * has_features[:, None]
+        uses = sets.total(lambda shard: np.bincount(shard.topics, minlength=n_topics))
+        rule = fit_rule(candidates, probabilities, is_true, truth, uses)._replace(at_most_one=at_most_one)
 
-    starts, topics, given = choose(candidates, probabilities, rule, goal)
-    true_probabilities = (probabilities[truth.documents] * matches).sum(axis=1)
-    held_out = HeldOut(documents, truth, Labels(TopicSets(starts, topics), given), true_probabilities)
-    return Blend(ranker, network, rule), held_out
+        starts, topics, given = choose(candidates, probabilities, rule, goal)
+        true_probabilities = (probabilities[truth.documents] * matches).sum(axis=1)
+        return Blend(ranker, network, rule), Labels(TopicSets(starts, topics), given), true_probabilities
+
+    return Learner(_FOLDING, fit, _describe, calibrate)
 
 
 def _candidate_count(sets: Shards[TopicSets], n_topics: int) -> int:
@@ -69,6 +78,6 @@ def _candidate_count(sets: Shards[TopicSets], n_topics: int) -> int:
     return min(n_topics, _CANDIDATES_AT_ONCE * (1 + large_size // 5))
 
 
-def _describe(ranker: Ranker, rows: Rows) -> _Described:
+def _describe(ranker: Ranker, rows: Rows) -> tuple[_Described, Nearest]:
     candidates, inputs = describe_candidates(rows, ranker, np.empty((0, 0), np.float32))
-    return _Described(candidates, inputs, np.diff(rows.starts) > 0)
+    return _Described(candidates, inputs, np.diff(rows.starts) > 0), Nearest(*nearest_of(candidates, inputs))

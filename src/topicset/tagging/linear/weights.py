@@ -52,8 +52,8 @@ class Weights(NamedTuple):
         contents.arrays |= {
             f"{name}.is_dense": self.dense_rows >= 0,
             f"{name}.dense": self.dense.astype(precision),
-            f"{name}.lengths": np.diff(self.starts).astype(_index_type(self.dense.shape[1])),
-            f"{name}.outputs": self.outputs.astype(_index_type(self.dense.shape[1])),
+            f"{name}.lengths": np.diff(self.starts).astype(index_type(self.dense.shape[1])),
+            f"{name}.outputs": self.outputs.astype(index_type(self.dense.shape[1])),
             f"{name}.values": self.values.astype(precision),
         }
 
@@ -63,8 +63,8 @@ class Weights(NamedTuple):
     ) -> "Weights":
         is_dense = contents.array(f"{name}.is_dense", np.bool_, n_features).view(np.uint8) != 0
         dense = contents.array(f"{name}.dense", precision, int(is_dense.sum()), width)
-        starts = starts_of(contents.array(f"{name}.lengths", _index_type(width), n_features))
-        outputs = contents.array(f"{name}.outputs", _index_type(width), int(starts[-1])).astype(np.uint32)
+        starts = starts_of(contents.array(f"{name}.lengths", index_type(width), n_features))
+        outputs = contents.array(f"{name}.outputs", index_type(width), int(starts[-1])).astype(np.uint32)
         require((outputs < width).all(), f"{name}.outputs is out of range")
         values = contents.array(f"{name}.values", precision, len(outputs)).astype(np.float32)
         weights = cls.zeros(is_dense, width, Rows(starts, outputs, values))
@@ -119,5 +119,6 @@ def _aligned(dense_rows: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weig
     return weights
 
 
-def _index_type(width: int) -> type[np.unsignedinteger[Any]]:
+def index_type(width: int) -> type[np.unsignedinteger[Any]]:
+    """The narrowest type in which a model file holds numbers up to `width`."""
     return np.uint16 if width < 2**16 else np.uint32

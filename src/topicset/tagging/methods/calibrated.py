@@ -1,30 +1,36 @@
-"""A method from the papers, given probabilities by a sigmoid of its scores. Its sets are never changed."""
+"""A method from the papers, given probabilities by a sigmoid of its scores."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from topicset.core.rows import Floats, Rows
-from topicset.core.run import Run
+from topicset.core.progress import Report
+from topicset.core.rows import Doubles, Floats, Rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.files.model_file import Contents
 from topicset.tagging.calibration import Sigmoid
-from topicset.tagging.folds import Folding, Trainer, cross_fit
-from topicset.tagging.labeler import HeldOut, Labels
+from topicset.tagging.folds import Folding
+from topicset.tagging.labeler import Labels, Learner, Nearest
 
 _FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
+
+Scored = tuple[TopicSets, Floats]
 
 
 class Classifier(Protocol):
     """A fitted method from the paper, which has scores but no probabilities."""
 
-    def label(self, rows: Rows) -> tuple[TopicSets, Floats]:
+    def label(self, rows: Rows) -> Scored:
         """Each row's topic set, best topic first, and its score for every topic."""
 
-    def evidence(self, rows: Rows, sets: TopicSets) -> Rows: ...
+    def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
+        """As `Labeler.evidence`."""
 
-    def store(self, contents: Contents) -> None: ...
+    def store(self, contents: Contents) -> None:
+        """As `Labeler.store`."""
 
 
 class Calibrated(NamedTuple):
@@ -32,16 +38,19 @@ class Calibrated(NamedTuple):
 
     classifier: Classifier
     sigmoid: Sigmoid
+    at_most_one: bool  # whether to cut each set down to its best topic
 
     def sets(self, rows: Rows, goal: int) -> TopicSets:
-        return self.classifier.label(rows)[0]
+        return self._allowed(self.classifier.label(rows)[0])
 
-    def label(self, rows: Rows, goal: int) -> Labels:
-        sets, scores = self.classifier.label(rows)
-        return Labels(sets, self.sigmoid.of_sets(scores, sets))
+    def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
+        scored, nearest = _score(self.classifier, rows)
+        return self._labels(*scored), nearest
 
-    def probabilities(self, rows: Rows) -> Floats:
-        return self.sigmoid(self.classifier.label(rows)[1]) * (np.diff(rows.starts) > 0)[:, None]
+    def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
+        (_, scores), nearest = _score(self.classifier, rows)
+        has_features = np.diff(rows.starts) > 0
+        return self.sigmoid(scores) * has_features[:, None], nearest
 
     def evidence(self, rows: Rows, sets: TopicSets) -> Rows:
         return self.classifier.evidence(rows, sets)
@@ -49,23 +58,39 @@ class Calibrated(NamedTuple):
     def store(self, contents: Contents) -> None:
         self.classifier.store(contents)
         contents.arrays["sigmoid"] = np.array(self.sigmoid)
+        contents.values["at_most_one"] = self.at_most_one
 
     @classmethod
     def restore(cls, contents: Contents, classifier: Classifier) -> "Calibrated":
-        return cls(classifier, Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist()))
+        sigmoid = Sigmoid(*contents.array("sigmoid", np.float64, 2).tolist())
+        return cls(classifier, sigmoid, contents.value("at_most_one", bool))
+
+    def _allowed(self, sets: TopicSets) -> TopicSets:
+        return sets.firsts() if self.at_most_one else sets
+
+    def _labels(self, sets: TopicSets, scores: Floats) -> Labels:
+        sets = self._allowed(sets)
+        return Labels(sets, self.sigmoid.of_sets(scores, sets))
 
 
-def train_calibrated(
-    trainer: Trainer[Classifier], rows: Shards[Rows], sets: Shards[TopicSets], run: Run
-) -> tuple[Calibrated, HeldOut]:
-    """A method's fit with its sigmoid, and its labels for documents that it had not seen."""
-    classifier, (documents, truth, labelled) = cross_fit(trainer, _label, rows, sets, _FOLDING, run)
-    predicted = stack_sets([part for part, _ in labelled])
-    scores = np.concatenate([part for _, part in labelled])
-    sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]))
-    labels = Labels(predicted, sigmoid.of_sets(scores, predicted))
-    return Calibrated(classifier, sigmoid), HeldOut(documents, truth, labels, sigmoid.of_sets(scores, truth))
+def calibrated_learner(
+    fit: Callable[[Shards[Doubles], np.random.Generator, Report], Classifier], *, at_most_one: bool
+) -> Learner:
+    """The `Learner` of the paper's method that `fit` fits."""
+    return Learner(_FOLDING, fit, _score, partial(_calibrate, at_most_one))
 
 
-def _label(classifier: Classifier, rows: Rows) -> tuple[TopicSets, Floats]:
-    return classifier.label(rows)
+def _score(classifier: Classifier, rows: Rows) -> tuple[Scored, Nearest]:
+    sets, scores = classifier.label(rows)
+    best = scores.argmax(axis=1)
+    return (sets, scores), Nearest(best.astype(np.uint32), scores[np.arange(len(best)), best])
+
+
+def _calibrate(
+    at_most_one: bool, classifier: Classifier, scored: list[Scored], truth: TopicSets, weights: Doubles
+) -> tuple[Calibrated, Labels, Floats]:
+    predicted = stack_sets([sets for sets, _ in scored])
+    scores = np.concatenate([scores for _, scores in scored])
+    sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]), weights)
+    labeler = Calibrated(classifier, sigmoid, at_most_one)
+    return labeler, labeler._labels(predicted, scores), sigmoid.of_sets(scores, truth)

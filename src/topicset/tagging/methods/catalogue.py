@@ -106,4 +106,5 @@ PAPER_METHODS = {
     "knn": PaperMethod(_fit_knn, NearestNeighbours.restore, {"weights": "tfidf", "k": 1}, _NEIGHBOURS),
 }
 METHODS = ("auto", *PAPER_METHODS)
+WEIGHTED = ("auto", "mml", "svm")  # those that take sample weights
 ON_SHARDS = ("auto", "mml", "svm")  # the others need all their rows in one process

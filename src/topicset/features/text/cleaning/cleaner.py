@@ -1,0 +1,72 @@
+"""The one cleaning step, which tagging and discovery share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.features.documents import as_texts
+from topicset.features.text.cleaning.footers import find_footers, without_footers
+from topicset.features.text.cleaning.markup import FILLER, without_markup
+from topicset.features.text.cleaning.replies import message_of
+from topicset.features.text.cleaning.screening import may_need_cleaning
+from topicset.features.text.tokenizer import Hashes, encode
+from topicset.files.model_file import Contents
+
+_SAMPLE = 3_000  # texts in which to look for footers
+
+
+class Cleaner(NamedTuple):
+    """Removes markup, quoted replies, signatures, disclaimers, and the footers that it was fitted on."""
+
+    footers: Hashes = np.empty(0, np.uint64)
+    enabled: bool = True
+
+    @classmethod
+    def fit(cls, texts: Shards[Any], sets: Shards[TopicSets] | None = None) -> "Cleaner":
+        """Find the footers. With `sets`, a paragraph that tells a topic is not taken for one."""
+        step = 1 + texts.total(len) // _SAMPLE
+        return cls(find_footers(texts.total(_sample, sets, step)))
+
+    def clean(self, texts: Sequence[str]) -> Sequence[str]:
+        """The texts, in which every word that remains is where it was."""
+        return self._cleaned(texts, encode(texts))
+
+    def encode(self, texts: Sequence[str]) -> bytes:
+        """The clean texts, as the tokenizer reads them."""
+        buffer = encode(texts)
+        cleaned = self._cleaned(texts, buffer)
+        return buffer if cleaned is texts else encode(cleaned)
+
+    def plain(self, texts: Sequence[str]) -> list[str]:
+        """The clean texts without the gaps that cleaning left, for a reader that has no need of positions."""
+        pairs = zip(texts, self.clean(texts), strict=True)
+        return [text if clean == text else " ".join(clean.replace(FILLER, "").split()) for text, clean in pairs]
+
+    def store(self, contents: Contents) -> None:
+        contents.values["cleaning"] = self.enabled
+        contents.arrays["footers"] = self.footers
+
+    @classmethod
+    def restore(cls, contents: Contents) -> "Cleaner":
+        return cls(contents.array("footers", np.uint64, None), contents.value("cleaning", bool))
+
+    def _cleaned(self, texts: Sequence[str], buffer: bytes) -> Sequence[str]:
+        positions = may_need_cleaning(buffer, len(texts), self.footers) if self.enabled else []
+        if not positions:
+            return texts
+        cleaned = list(texts)
+        for position in positions:
+            cleaned[position] = without_footers(message_of(without_markup(texts[position])), self.footers)
+        return cleaned
+
+
+def _sample(column: Any, sets: TopicSets | None, step: int) -> list[tuple[str, list[int]]]:
+    """Every so many texts, cleaned by the fixed rules, with their topics."""
+    texts = Cleaner().clean(as_texts(column[::step]))
+    if sets is None:
+        return [(text, []) for text in texts]
+    sampled = sets.take(np.arange(0, len(column), step))
+    return list(zip(texts, sampled.split(sampled.topics.tolist()), strict=True))

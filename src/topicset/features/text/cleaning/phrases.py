@@ -1,0 +1,42 @@
+"""The stock phrases of email, in lower case. Other languages' footers are found by being repeated: see `footers.py`."""
+
+SIGN_OFFS = (
+    *("regards", "kind regards", "kindest regards", "best regards", "warm regards", "warmest regards", "with regards"),
+    *("with kind regards", "with best regards", "best wishes", "all the best", "best", "cheers", "respectfully"),
+    *("sincerely", "yours sincerely", "yours faithfully", "yours truly", "thanks", "many thanks", "thank you"),
+    *("thanks again", "thanks in advance", "thanks and regards", "thanks & regards", "thank you in advance"),
+    *("mit freundlichen grüßen", "mit freundlichen grüssen", "freundliche grüße", "viele grüße", "beste grüße"),
+    *("cordialement", "bien cordialement", "saludos", "un saludo", "saludos cordiales", "atentamente"),
+    *("cordiali saluti", "distinti saluti", "atenciosamente", "met vriendelijke groet", "met vriendelijke groeten"),
+    *("med vänliga hälsningar", "med vennlig hilsen", "med venlig hilsen", "ystävällisin terveisin", "terveisin"),
+)
+"""A whole line that ends the message. A signature may follow."""
+
+ADVERTISEMENTS = (
+    *("sent from my ", "sent from mail", "sent from outlook", "sent from yahoo", "sent via ", "get outlook for"),
+    *("please consider the environment", "please think of the environment", "think before you print"),
+    *("von meinem ", "envoyé de mon", "envoyé depuis", "enviado desde", "inviato da", "verzonden vanaf"),
+)
+"""The start of a short line that a mail program or an employer adds."""
+
+DISCLAIMERS = (
+    *("this message", "this email", "this e-mail", "this mail", "this communication", "this transmission"),
+    *("this electronic", "the information contained", "the information in this", "the information transmitted"),
+    *("the content of this", "the contents of this", "if you are not the intended", "if you have received this"),
+    *("confidential", "disclaimer", "important:", "important notice", "notice:", "legal notice", "privileged"),
+    *("diese e-mail", "diese nachricht", "ce message", "ce courriel", "este mensaje", "este correo", "dit bericht"),
+)
+"""The start of a paragraph that is a disclaimer if it also has one of `LEGAL_WORDS`."""
+
+LEGAL_WORDS = "confiden", "privileged", "intended", "in error", "addressee", "viruses", "vertraulich", "vertrouwelijk"
+
+WROTE = "wrote", "writes", "schrieb", "écrit", "escribió", "scritto", "escreveu", "schreef", "skrev", "kirjoitti"
+"""In the line, ending with a colon, that introduces a quoted message."""
+
+SENDER_FIELDS = "from:", "von:", "de:", "de :", "da:", "van:", "från:", "lähettäjä:"
+SUBJECT_FIELDS = "subject:", "betreff:", "objet:", "objet :", "asunto:", "oggetto:", "onderwerp:", "ämne:", "aihe:"
+ORIGINAL_MESSAGE = "original message", "ursprüngliche nachricht", "message d'origine", "mensaje original", "reply above"
+FORWARDED_MESSAGE = "forwarded message", "weitergeleitete nachricht", "message transféré", "mensaje reenviado"
+
+LINE_OPENINGS = ">", "--", "__", *SIGN_OFFS, *ADVERTISEMENTS, *DISCLAIMERS, *SENDER_FIELDS
+"""A text with no line that opens with one of these, and none that introduces a quote, needs no change."""

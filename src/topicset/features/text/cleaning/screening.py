@@ -1,0 +1,122 @@
+"""Pick out, at the speed of one pass over the bytes, the few texts that cleaning might change."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.core.compiling import in_place, inlined
+from topicset.core.rows import Flags
+from topicset.features.text.cleaning import markup, phrases
+from topicset.features.text.cleaning.footers import is_listed, last_paragraph
+from topicset.features.text.tokenizer import END_OF_TEXT, Hashes
+
+_STRIDE = 16  # bytes that one vector instruction compares
+_SPACE, _LINE_FEED, _COLON, _LESS, _AMPERSAND = b" \n:<&"
+_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+
+
+class _Phrases(NamedTuple):
+    letters: NDArray[np.uint8]  # a phrase in each row, ended by a 0
+    may_start: Flags  # for any two bytes
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "_Phrases":
+        encoded = [text.encode() for text in texts]
+        padded = np.array(encoded, f"S{max(map(len, encoded)) + 1}")
+        may_start = np.zeros((256, 256), np.bool_)
+        for phrase in encoded:
+            may_start[phrase[0], phrase[1] if len(phrase) > 1 else slice(None)] = True
+        return cls(padded.view(np.uint8).reshape(len(encoded), -1), may_start)
+
+
+_OPENINGS, _OPENING_STARTS = _Phrases.of(phrases.LINE_OPENINGS)
+_WROTE, _WROTE_STARTS = _Phrases.of(phrases.WROTE)
+_MARKUP, _MARKUP_STARTS = _Phrases.of(markup.SIGNS)
+
+
+def may_need_cleaning(buffer: bytes, n_texts: int, footers: Hashes) -> list[int]:
+    """The positions of such texts, among those that `encode` made this buffer of."""
+    if _LINE_FEED not in buffer and _LESS not in buffer and _AMPERSAND not in buffer:
+        return []
+    flags = np.zeros(n_texts, np.bool_)
+    return np.flatnonzero(flags).tolist() if _screen(buffer, footers, flags) else []
+
+
+@in_place
+def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
+    """Returns whether any text was flagged."""
+    position = 0
+    any_flagged = False
+    for text in range(len(flags)):
+        text_start = line_start = position
+        flagged = False
+        while True:
+            position = _next_stop(buffer, position)
+            byte = buffer[position]
+            if byte in (_LESS, _AMPERSAND):
+                flagged = flagged or _starts_with(buffer, position, _MARKUP, _MARKUP_STARTS)
+            else:
+                is_only_line = byte == END_OF_TEXT and line_start == text_start
+                flagged = flagged or (not is_only_line and _is_stock_line(buffer, line_start, position))
+                line_start = position + 1
+            position += 1
+            if byte == END_OF_TEXT:
+                break
+        if len(footers) and not flagged:
+            flagged = is_listed(last_paragraph(buffer, text_start, position - 1)[1], footers)
+        flags[text] = flagged
+        any_flagged = any_flagged or flagged
+    return any_flagged
+
+
+@inlined
+def _is_stop(byte: int) -> bool:
+    value = np.uint8(byte)
+    is_end = (value == np.uint8(_LINE_FEED)) | (value == np.uint8(END_OF_TEXT))
+    return bool(is_end | (value == np.uint8(_LESS)) | (value == np.uint8(_AMPERSAND)))
+
+
+@inlined
+def _next_stop(buffer: bytes, position: int) -> int:
+    """The next end of a line or a text, or start of a tag or an entity."""
+    while position + _STRIDE <= len(buffer):
+        first = np.uint8(_STRIDE)
+        for offset in range(_STRIDE):
+            first = min(first, np.uint8(offset if _is_stop(buffer[np.uint64(position + offset)]) else _STRIDE))
+        position += int(np.int64(first))
+        if first < _STRIDE:
+            return position
+    while not _is_stop(buffer[position]):
+        position += 1
+    return position
+
+
+@inlined
+def _is_stock_line(buffer: bytes, start: int, end: int) -> bool:
+    while start < end and buffer[start] <= _SPACE:
+        start += 1
+    while start < end and buffer[end - 1] <= _SPACE:
+        end -= 1
+    if start == end:
+        return False
+    if buffer[end - 1] == _COLON:
+        for position in range(start, end):
+            if _starts_with(buffer, position, _WROTE, _WROTE_STARTS):
+                return True
+    return _starts_with(buffer, start, _OPENINGS, _OPENING_STARTS)
+
+
+@inlined
+def _starts_with(buffer: bytes, position: int, letters: NDArray[np.uint8], may_start: Flags) -> bool:
+    """No phrase holds the byte that ends a text, so no comparison runs past it."""
+    if not may_start[_LOWER[buffer[position]], _LOWER[buffer[position + 1]]]:
+        return False
+    for phrase in range(len(letters)):
+        length = 0
+        while letters[phrase, length] and letters[phrase, length] == _LOWER[buffer[position + length]]:
+            length += 1
+        if not letters[phrase, length]:
+            return True
+    return False
