@@ -17,7 +17,7 @@ from benchmarks.timing import print_table
 from topicset import discover
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.paper.families import word_information
+from topicset.discovery.paper.multinomial import word_information
 from topicset.estimators import MinorityDetector
 from topicset.features.text.counting import count_words
 

@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score, mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from topicset.core.rows import rows_from_matrix
-from topicset.discovery.paper.families import word_information
+from topicset.discovery.paper.multinomial import word_information
 from topicset.discovery.paper.removal import remove_gaussian, remove_multinomial
 from topicset.estimators import MinorityDetector
 
@@ -17,13 +17,15 @@ def test_scikit_learn_checks(estimator, check):
 
 
 def naive_removal(log_density, backgrounds, members, least, beta):
-    """Eq. 6, refitted from scratch after each removal."""
+    """Eq. 6, refitted from scratch after each removal, until one does not improve it."""
     members, tried = list(members), []
     while len(members) >= least:
         terms = beta * (backgrounds[members] - log_density(members)) - np.log(len(members) / len(backgrounds))
+        if tried and terms.sum() >= tried[-1][0]:
+            break
         tried.append((terms.sum(), sorted(members)))
         members.pop(terms.argmax())
-    return min(tried)
+    return tried[-1]
 
 
 @pytest.mark.parametrize("beta", [1.0, 2.0])
@@ -88,3 +90,11 @@ def test_it_finds_a_group_and_recognises_new_rows_of_it(draw, options, search):
     assert f1_score(truth, np.isin(np.arange(len(x)), detector.members_)) > 0.85
     assert f1_score(new_truth, detector.predict(new) == -1) > 0.65
     assert detector.objective_ < 0
+
+
+def test_remove_only_finds_a_broad_minority_beside_a_dense_core_of_the_majority():
+    random = np.random.default_rng(0)
+    core = random.normal(0, 0.7, (400, 10))
+    x = np.vstack([random.normal(3, 1, (150, 10)), core, random.normal(size=(1000, 10))])
+    members = MinorityDetector(search="remove").fit(x).members_
+    assert f1_score(np.arange(len(x)) < 150, np.isin(np.arange(len(x)), members)) > 0.8

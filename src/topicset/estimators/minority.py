@@ -11,15 +11,9 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from topicset.core.rows import Doubles, Integers, rows_from_matrix
 from topicset.core.run import Run
-from topicset.discovery.paper.families import (
-    Background,
-    GaussianGroup,
-    MultinomialGroup,
-    Search,
-    SearchSettings,
-    fit_gaussian,
-    fit_multinomial,
-)
+from topicset.discovery.paper.gaussian import GaussianGroup, fit_gaussian
+from topicset.discovery.paper.multinomial import MultinomialGroup, fit_multinomial
+from topicset.discovery.paper.settings import Background, Search, SearchSettings
 from topicset.estimators.base import RandomState, check_choice, seed_of
 
 Family = Literal["gaussian", "multinomial"]
@@ -28,19 +22,19 @@ Family = Literal["gaussian", "multinomial"]
 class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     """Find the one group of rows that minimises Ando's eq. 6. As for other detectors, -1 marks the minority.
 
-    It gives its best candidate whether significant or not. `topicset.discover` tests significance and finds several
-    groups.
+    It gives its best candidate, significant or not. `topicset.discover` tests significance and finds several groups.
 
     Args:
         family: "gaussian" for measurements, or "multinomial" for word counts.
-        background: "uniform"; or "fitted", the family's fit to all rows. For the local Gaussian search, that is a
-            heavy-tailed mixture of the majority's populations, as in `topicset.discover`.
+        background: "uniform"; or "fitted", the family's fit to all rows. The local Gaussian search fits it to the
+            rows outside the group.
         beta: the weight of the distortion (eq. 1). The paper's is 1.
-        search: "local" grows groups from many small neighbourhoods, letting rows join and leave. It scores a member by
-            a fit to the others, and counts a word once in a document. "remove" is the paper's.
+        search: "local" lets rows join and leave, starting from `topicset.discover`'s best candidate or, for
+            measurements against a uniform background, from the most crowded rows. It scores a member by a fit to the
+            others, and counts a word once in a document. "remove" is the paper's.
         dictionary_size: keep the words that add most to I(W; X); the paper keeps 200. None keeps all.
-        n_starts, start_size, min_size: of "remove". By default it starts with a quarter of the rows, at most 2,000,
-            and stops at a fiftieth, at most 50.
+        n_starts, start_size, min_size: of "remove". By default it starts with a sixth of the rows, at most 2,000. It
+            stops at the first removal that does not improve F', or at a fiftieth of the rows, at most 50.
 
     Attributes:
         members_: the group's rows, best fit first. It is empty if no group improves on the background.
@@ -125,7 +119,7 @@ class MinorityDetector(OutlierMixin, BaseEstimator):  # type: ignore[misc]
                 check_scalar(getattr(self, name), name, Integral, min_val=1)
         smallest_fit = 2 * width if self.family == "gaussian" else 2  # fewer rows have no covariance to speak of
         min_size = min(self.min_size or max(min(n_rows // 50, 50), smallest_fit), n_rows)
-        start_size = max(self.start_size or min(n_rows // 4, 2000), min_size)
+        start_size = min(max(self.start_size or min(n_rows // 6, 2000), min_size), n_rows)
         beta = float(check_scalar(self.beta, "beta", Real, min_val=0, include_boundaries="neither"))
         return SearchSettings(self.search, self.background, beta, self.n_starts, start_size, min_size)
 
