@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -191,6 +192,9 @@ def discover(
     reference: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="What is known already, tagged or not. Repeat for more.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out of the search. Repeat for more.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the input with a group column.")] = None,
     alpha: Alpha = 0.01,
     embeddings: Embeddings = None,
@@ -200,10 +204,10 @@ def discover(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Find small coherent groups in texts or in a numeric table."""
+    """Find small coherent groups in texts, or in a table of numbers, categories and dates."""
     from topicset.cli.discover import SearchRequest, run_discover
 
-    search = SearchRequest(file, reference or [], options, alpha, embeddings, seed, jobs)
+    search = SearchRequest(file, reference or [], replace(options, ignore=ignore or ()), alpha, embeddings, seed, jobs)
     run_discover(search, output, report, as_json=as_json, cluster=cluster)
 
 

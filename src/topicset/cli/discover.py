@@ -1,6 +1,7 @@
 """topicset discover"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ def run_discover(
     cluster: str | None = None,
 ) -> None:
     """Find groups, show them, and write the table and the report that were asked for."""
-    options = search.options
+    options = replace(search.options, is_search=True)
     with working() as progress, located_table(search.file, options) as files:
         if cluster is not None and not files.is_folder:
             raise InputError(f"{search.file}: --cluster searches a folder of Parquet, JSONL or CSV parts.")

@@ -29,7 +29,7 @@ def _flags(
     delimiter: Annotated[str | None, typer.Option(help="Between the fields of a CSV: a sign, or tab.")] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
 ) -> None:
-    """One parameter for each field of `Options`."""
+    """One parameter for each field of `Options` that every command takes."""
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,7 +12,8 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import as_list
 from topicset.discovery.groups import Group
 from topicset.discovery.search.spread import Spread
-from topicset.features.columns.table import Table
+from topicset.discovery.table_input import as_table, is_table, schema_of, typed_columns
+from topicset.features.columns.schema import TableSchema
 from topicset.files.dataset import Dataset
 from topicset.files.names import GROUP
 from topicset.files.writing import with_columns
@@ -44,13 +45,16 @@ class Findings(NamedTuple):
         spread = Spread.of(parts, len)
         names = parts.gather(lambda part: part.name)
         member_rows = [_member_rows(group, spread, names) for group in groups]
-        [columns] = data.only(0).gather(lambda part: part.names if isinstance(part, Table) else [])
+        [schema] = data.only(int(np.diff(spread.firsts).argmax())).gather(
+            lambda part: schema_of(as_table(part)) if is_table(part) else None
+        )
+        columns = schema.numbers if schema else []
         sample = np.arange(0, spread.n_rows, 1 + spread.n_rows // _OTHERS_KEPT)
         rows = {}
         if groups:
             members = [_members_kept(group, is_table=bool(columns)) for group in groups]
             wanted = np.unique(np.concatenate([sample, *members]))
-            fetched = spread.holding(data).at(_rows_at, wanted)
+            fetched = spread.holding(data).at(_rows_at, wanted, schema)
             rows = {position: row for position, row in zip(wanted.tolist(), fetched, strict=True) if row is not None}
         return cls(groups, member_rows, spread.n_rows, sample.tolist(), rows, columns)
 
@@ -75,7 +79,7 @@ def _members_kept(group: Group, *, is_table: bool) -> Integers:
     return group.members[:: 1 + len(group) // _MEMBERS_KEPT] if is_table else group.members[:_MEMBERS_KEPT]
 
 
-def _rows_at(part: Any, positions: Integers) -> Any:
-    if isinstance(part, Table):
-        return part.values[positions]
+def _rows_at(part: Any, positions: Integers, schema: TableSchema | None) -> Any:
+    if schema:
+        return typed_columns(part.take(positions), schema).numbers
     return np.array([None] * len(positions) if hasattr(part, "tocsr") else as_list(part.take(positions)), object)

@@ -1,6 +1,6 @@
 """What a search hands back, and what `discover` makes of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -83,6 +83,7 @@ class Groups(list[Group]):
             leads too. They share no row with a group or with each other.
         smallest_provable: about the fewest members with which a group could have been proved, where that is known.
         relative_to: what the p-values take "no group" to mean, where that needs saying.
+        columns_left_out: the columns of a table that could not be searched, each with the reason.
     """
 
     def __init__(
@@ -91,18 +92,20 @@ class Groups(list[Group]):
         leads: Iterable[Group] = (),
         smallest_provable: int | None = None,
         relative_to: str | None = None,
+        columns_left_out: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(groups)
         self.leads = list(leads)
         self.smallest_provable = smallest_provable
         self.relative_to = relative_to
+        self.columns_left_out = dict(columns_left_out or {})
 
     @classmethod
-    def of(cls, result: SearchResult, alpha: float) -> "Groups":
+    def of(cls, result: SearchResult, alpha: float, columns_left_out: Mapping[str, str] | None = None) -> "Groups":
         """Divide a search's candidates into groups and leads."""
         groups = [candidate for candidate in result.candidates if candidate.p_value <= alpha]
         unproven = [candidate for candidate in result.candidates if candidate.p_value > alpha]
-        return cls(groups, _leads(unproven, groups), result.smallest_provable, result.relative_to)
+        return cls(groups, _leads(unproven, groups), result.smallest_provable, result.relative_to, columns_left_out)
 
 
 def _leads(unproven: list[Group], groups: list[Group]) -> list[Group]:

@@ -7,16 +7,17 @@ import numpy as np
 
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
+from topicset.discovery.table_input import as_table, is_table, schema_of
 from topicset.errors import InputError
-from topicset.features.columns.table import Table, as_table, is_table
-from topicset.features.documents import Matrix, as_documents
+from topicset.features.columns.schema import TableSchema
+from topicset.features.documents import Frame, Matrix, as_documents
 
 
 class DataKind(NamedTuple):
     """What kind of data a search is given, and its columns."""
 
-    kind: type  # `list` for texts, `Matrix` or `Table`
-    names: list[str]  # of a table's columns
+    kind: type  # `list` for texts, `Matrix` for word counts, or `Frame` for any table
+    table: TableSchema = TableSchema([], [], [], {}, {})  # `typed_columns` reads a part with it
     n_features: int = 0  # of a matrix
 
 
@@ -33,17 +34,23 @@ class SearchInput(NamedTuple):
     topics: Sequence[str] = ()  # the names that the numbers in `sets` stand for
 
     @classmethod
-    def of(cls, data: Shards[Any], sets: Shards[TopicSets] | None = None, topics: Sequence[str] = ()) -> "SearchInput":
+    def of(
+        cls,
+        data: Shards[Any],
+        sets: Shards[TopicSets] | None = None,
+        topics: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+    ) -> "SearchInput":
         """Measure the parts, and check that `sets` has a topic set for each row."""
         sizes = data.gather(_count)
         if sets is not None and (n_sets := sets.gather(_count)) != sizes:
             where = ", or they are in other parts" if len(sizes) > 1 or len(n_sets) > 1 else ""
             raise InputError(f"The reference has {sum(sizes):,} documents but {sum(n_sets):,} topic sets{where}.")
         filled = np.flatnonzero(sizes).tolist()
-        schema = DataKind(list, [])
+        schema = DataKind(list)
         if filled:
             largest = int(np.argmax(sizes))
-            [schema] = _selected_parts(data, [largest]).gather(_schema_of)
+            [schema] = _selected_parts(data, [largest]).gather(_kind_of, ignore)
         filled_sets = [None if sets is None else sets.items[part] for part in filled]
         return cls(_selected_parts(data, filled), filled_sets, [sizes[part] for part in filled], schema, topics)
 
@@ -53,7 +60,7 @@ class SearchInput(NamedTuple):
 
 
 def as_data(data: Any) -> Any:
-    """A caller's data as a `Table`, a `Matrix` of word counts or a list of texts."""
+    """A caller's data as a table, a `Matrix` of word counts or a list of texts."""
     if is_table(data):
         return as_table(data)
     documents = as_documents(data)
@@ -71,13 +78,17 @@ def _count(part: Any) -> int:
         return part.rows.n_rows
     if isinstance(part, TopicSets):
         return len(part.starts) - 1
-    rows = part.values if isinstance(part, Table) else part
+    rows = part.table if isinstance(part, Frame) else part
     return int(rows.shape[0]) if hasattr(rows, "shape") else len(rows)
 
 
-def _schema_of(part: Any) -> DataKind:
+def _kind_of(part: Any, ignore: Sequence[str]) -> DataKind:
     data = as_data(part)
-    return DataKind(type(data), getattr(data, "names", []), getattr(data, "n_features", 0))
+    if is_table(data):
+        return DataKind(Frame, schema_of(data, ignore))
+    if ignore:
+        raise InputError("ignore names columns of a data frame, but these are texts or word counts.")
+    return DataKind(type(data), n_features=getattr(data, "n_features", 0))
 
 
 def check_kind(is_alike: bool) -> None:

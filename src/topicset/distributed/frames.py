@@ -9,7 +9,7 @@ import pyarrow as pa
 from topicset.core.progress import Progress, silent
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.groups import Group
+from topicset.discovery.groups import Groups
 from topicset.distributed.cluster import ClusterShards, check_installed, sending_large_values
 from topicset.distributed.parts.discovery import discover_in_parts, read_searched
 from topicset.distributed.parts.reading import Origin, opened_part, read_parts, same_columns
@@ -84,9 +84,9 @@ def discover(
     random_state: int | None = 0,
     progress: Progress = silent,
     **options: Any,
-) -> list[Group]:
+) -> Groups:
     """`topicset.discover` on the workers of the current client. Members are positions in the frame, not its index."""
-    given = Options.of(**options)
+    given = Options.of(**options, is_search=True)
     run = Run.of(random_state, None, progress)
     references = [] if reference is None else [read_parts(_partitions(reference), given, None)]
     table = read_searched(_partitions(frame), given, references, run)

@@ -62,6 +62,19 @@ def likely_topics(table: pa.Table) -> list[str]:
     return called(table.column_names, TOPICS, loosely=True)
 
 
+def label_columns(table: pa.Table) -> list[str]:
+    """The `likely_topics` that a search for groups leaves out. "category" and "cabin class" describe a row instead."""
+    names = likely_topics(table)
+    return [name for name in names if key_of(name) == "class" or last_word(name) not in ("category", "class")]
+
+
+def ignored_columns(table: pa.Table, wanted: Sequence[str]) -> list[str]:
+    """`named_columns`, for a table that may lack some of them."""
+    index = ColumnIndex(table)
+    names = [part for name in wanted for part in ([name] if index.matching(name) else name.split(","))]
+    return [column for name in names for column in index.matching(name)]
+
+
 def id_column(table: pa.Table, given: str | None) -> str | None:
     """The column of the documents' ids, if there is one."""
     if given is not None:

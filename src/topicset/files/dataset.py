@@ -168,9 +168,9 @@ def read_batches(source: Source) -> Iterator[Dataset]:
 
 def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str]:
     """Settle `source.layout`, and return the columns of topics."""
-    table = batch.table
     layout = source.layout
     options = source.options
+    table = batch.table.drop_columns(columns.ignored_columns(batch.table, options.ignore))
     in_path = set() if with_topics else set(map(key_of, source.partition))
     topics = named_topic_columns(table, [name for name in options.topics if key_of(name) not in in_path])
     numeric = batch.features is not None or bool(layout.all_features)
@@ -182,7 +182,7 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         layout.text = []
     else:
         layout.text, other_prose = text_columns(table, topics, layout.text)
-    if with_topics and not topics:
+    if with_topics and not topics and (layout.text or batch.features is not None or not options.is_search):
         topics = topic_columns(table, [*layout.text, *layout.all_features], has_text=bool(layout.text))
     if left_out := [name for name in other_prose if name not in topics]:
         prose = f"{counted(len(left_out), 'column')} of prose ({columns.quoted(left_out)})"
@@ -191,7 +191,10 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         layout.features = columns.named_columns(table, layout.features, "the model's features")
         layout.other_features = columns.named_columns(table, layout.other_features, "the model's features")
     elif not layout.text and not numeric:
-        _choose_features(source, table, [*topics, *columns.likely_topics(table), options.id or ""])
+        labels = columns.label_columns(table) if options.is_search else columns.likely_topics(table)
+        _choose_features(source, table, [*topics, *labels, options.id or ""])
+        if options.is_search and labels:
+            source.notices.add(f"Left out of the features: {columns.quoted(labels)} (named like topics).")
     for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
         if names:
             source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")

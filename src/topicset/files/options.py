@@ -20,12 +20,21 @@ class Options:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    ignore: Sequence[str] = ()
+    is_search: bool = False  # for groups, which has no use for the topics of a table without text
 
     @classmethod
-    def of(cls, *, text: str | Sequence[str] = (), topics: str | Sequence[str] = (), **others: Any) -> "Options":
+    def of(
+        cls,
+        *,
+        text: str | Sequence[str] = (),
+        topics: str | Sequence[str] = (),
+        ignore: str | Sequence[str] = (),
+        **others: Any,
+    ) -> "Options":
         """Options from keyword arguments, in which a single column may be named without a list."""
-        text, topics = ([names] if isinstance(names, str) else names for names in (text, topics))
-        return cls(text=text, topics=topics, **others)
+        text, topics, ignore = ([names] if isinstance(names, str) else names for names in (text, topics, ignore))
+        return cls(text=text, topics=topics, ignore=ignore, **others)
 
 
 @dataclass(kw_only=True)

@@ -12,11 +12,11 @@ from topicset.core.topic_sets import TopicSets
 from topicset.discovery.groups import Group, SearchResult
 from topicset.discovery.inputs import SearchInput, as_data, check_kind
 from topicset.discovery.search.spread import Spread
+from topicset.discovery.table_input import is_table
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.discovery import find_groups
 from topicset.discovery.texts.keywords import KEYWORDS, MEMBERS_READ, keywords, word_gains
 from topicset.errors import InputError
-from topicset.features.columns.table import is_table
 from topicset.features.documents import Matrix
 from topicset.features.embeddings import embedded
 from topicset.features.encoder import Encoder

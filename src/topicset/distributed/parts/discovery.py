@@ -17,6 +17,8 @@ from topicset.discovery.groups import Group, Groups
 from topicset.distributed.parts.reading import Origin, PartedTable, read_parts
 from topicset.distributed.parts.workers import Workers
 from topicset.distributed.parts.writing import Extension, streamed, write_extended
+from topicset.errors import naming
+from topicset.files.columns import named_columns
 from topicset.files.options import Options
 from topicset.files.parts import InputTable
 
@@ -25,10 +27,12 @@ def read_searched(
     origins: Shards[Origin], options: Options, references: Sequence[PartedTable], run: Run
 ) -> PartedTable:
     """The table to search, read with its references' columns. If it has any, `options.topics` is meant for them."""
-    if not references:
-        return read_parts(origins, options, None, with_topics=False, progress=run.progress)
-    layout = references[0].first.layout
-    return read_parts(origins, replace(options, topics=()), layout, with_topics=False, progress=run.progress)
+    layout = references[0].first.layout if references else None
+    options = replace(options, topics=()) if references else options
+    table = read_parts(origins, options, layout, with_topics=False, progress=run.progress)
+    with naming(table.first.name):
+        named_columns(table.first.table, options.ignore, "--ignore")
+    return table
 
 
 def discover_in_parts(

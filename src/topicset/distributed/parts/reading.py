@@ -16,7 +16,6 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.distributed.parts.workers import Workers, progress_of_each
 from topicset.errors import InputError, naming
-from topicset.features.columns.table import data_of
 from topicset.files.cells import TEXT
 from topicset.files.dataset import Dataset, whole_dataset
 from topicset.files.names import key_of
@@ -47,7 +46,7 @@ class PartedTable:
 
     def data(self) -> Shards[Any]:
         """Each part's documents as `discover_shards` takes them."""
-        return self.parts.map(lambda part: part.text_column if part.features is None else data_of(part))
+        return self.parts.map(_searched)
 
     def sets(self, topics: list[str]) -> Shards[TopicSets]:
         """Each part's topic sets, numbered by their place in `topics`. A row that is not tagged has an empty one."""
@@ -231,6 +230,16 @@ def _without_rows(part: Dataset) -> Dataset:
 
 def _with_meanings(part: Dataset, meanings: Meanings) -> Dataset:
     return replace(part, cells=part.cells._replace(meanings=meanings)) if part.cells else part
+
+
+def _searched(part: Dataset) -> Any:
+    """Features without names are word counts only if they are mostly zeros."""
+    features = part.features
+    if features is None:
+        return part.text_column
+    if not hasattr(features, "tocsr") or 4 * features.count_nonzero() < features.shape[0] * features.shape[1]:
+        return part.texts
+    return pa.table(list(features.toarray().T), [f"feature {column + 1}" for column in range(features.shape[1])])
 
 
 def _numbered_sets(part: Dataset, topics: list[str]) -> TopicSets:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from topicset.core.rows import Doubles
 from topicset.errors import InputError
-from topicset.files.column_kinds import PROSE, category_names, column_kinds
+from topicset.files.column_kinds import PROSE, ColumnKinds, category_names, column_kinds
 from topicset.files.columns import ColumnIndex
 from topicset.files.dates import is_day_first, seconds_of
 from topicset.files.model_file import Contents, require
@@ -34,10 +34,16 @@ class TableSchema(NamedTuple):
     @classmethod
     def of(cls, table: pa.Table) -> "TableSchema":
         """Tell the kinds of a table's columns from their names and cells."""
-        numbers, categories, dates, left_out = column_kinds(table, table.column_names)
-        for name, reason in left_out.items():
+        kinds = column_kinds(table, table.column_names)
+        for name, reason in kinds.left_out.items():
             if reason == PROSE:
                 raise InputError(f"The column {name!r} is prose. Give it alone, as texts, or drop it from the table.")
+        return cls.of_kinds(table, kinds)
+
+    @classmethod
+    def of_kinds(cls, table: pa.Table, kinds: ColumnKinds) -> "TableSchema":
+        """For a table whose columns' kinds are known."""
+        numbers, categories, dates, left_out = kinds
         if not (numbers or categories or dates):
             reasons = "; ".join(f"{name!r}: {reason}" for name, reason in left_out.items())
             raise InputError(f"No column holds numbers, categories or dates ({reasons:.300}).")
