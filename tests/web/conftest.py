@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from fastapi.testclient import TestClient
 
 from topicset.web.app import serving_app
 from topicset.web.monitoring import Metrics
+from topicset.web.server import listening, server_for
 from topicset.web.service import Service
 
 # Without these, Chromium calls home at every start.
@@ -34,6 +36,23 @@ def serving(tagger, client_of):
         return client_of(serving_app(Service(lambda: own, Metrics(), min_precision), "shop.topicset", token))
 
     return serving
+
+
+@pytest.fixture
+def host():
+    """Serve an app on a free port from a thread of this process, which starts far sooner than another process."""
+    with ExitStack() as stack:
+
+        def host(app):
+            listener = stack.enter_context(listening("127.0.0.1", 0))
+            server = server_for(app)
+            thread = threading.Thread(target=server.run, args=[[listener.socket.dup()]])
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            return listener.url
+
+        yield host
 
 
 @pytest.fixture

@@ -37,8 +37,10 @@ def add_api(app: FastAPI, service: Service) -> None:
         openapi_extra={"requestBody": body},
         response_model=TagResponse,
         responses={
+            408: {"model": Problem, "description": "The body came too slowly."},
             413: {"model": Problem, "description": "The body is too large."},
             422: {"model": Problem, "description": "The request is malformed, or this model cannot answer it."},
+            503: {"model": Problem, "description": "The server is full. Try again shortly."},
         },
     )
 

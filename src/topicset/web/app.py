@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse
 
 from topicset.errors import InputError
 from topicset.web.api import add_api
+from topicset.web.capacity import Capacity
 from topicset.web.guards import Guards
 from topicset.web.monitoring import Timing
 from topicset.web.pages import page, shared_routes
@@ -31,6 +32,7 @@ def base_app(service: Service, token: str | None) -> FastAPI:
     app.include_router(shared_routes(service))
     for error_type in HTTPException, RequestValidationError, InputError, ClientDisconnect:
         app.add_exception_handler(error_type, _explain_refusal)
+    app.add_middleware(Capacity)
     app.add_middleware(Guards, token=token)
     app.add_middleware(Timing, metrics=service.metrics)
     if token:
@@ -64,6 +66,8 @@ async def _explain_refusal(request: Request, error: Exception) -> Response:
         headers = error.headers
     elif isinstance(error, RequestValidationError):
         detail = _first_mistake(error)
+    elif isinstance(error, ClientDisconnect):
+        status = 408  # for the metrics: the body never came
     detail = detail.encode(errors="replace").decode()
     if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
         return page("refusal.html", status, detail=detail)

@@ -11,6 +11,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from topicset.errors import InputError
+from topicset.web.connections import Connection
 from topicset.web.guards import is_loopback
 
 _GRACE_SECONDS = 10  # for requests in flight to finish, once the server is told to stop
@@ -24,18 +25,24 @@ class Listener(NamedTuple):
     token: str | None
 
     def run(self, app: ASGIApp) -> None:
-        """Serve until interrupted. There is no access log."""
+        """Serve until interrupted."""
         gc.freeze()  # or each large batch makes the collector walk all of Numba's objects
-        config = uvicorn.Config(
-            app,
-            log_level="warning",
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
-        uvicorn.Server(config).run([self.socket])
+        server_for(app).run([self.socket])
+
+
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    """A server for an app, not yet started. It keeps no access log."""
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        http=Connection,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    return uvicorn.Server(config)
 
 
 @contextmanager
