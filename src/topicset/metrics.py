@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MEASURES = {"example_f1": "Example F1", "micro_f1": "Micro F1", "macro_f1": "Macro F1", "exact_match": "Exact match"}
+RARE_BELOW = 5  # documents; a topic with fewer is neither learnt nor measured well
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,18 @@ def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averag
         documents=len(sizes),
         per_topic=dict(zip(names, map(TopicQuality, *(column.tolist() for column in columns)), strict=True)),
     )
+
+
+def usual_depths(ranking: RankingQuality) -> list[int]:
+    """The values of k that are worth showing: 1, 3, 5 and the deepest that was measured."""
+    return sorted({1, 3, 5, len(ranking.ndcg_at)} & ranking.ndcg_at.keys())
+
+
+def weakest_topics(quality: Quality, count: int) -> list[Any]:
+    """The topics with the lowest F1, among those with enough documents for it to mean something, if there are any."""
+    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support}
+    measured = {topic: scores for topic, scores in present.items() if scores.support >= RARE_BELOW} or present
+    return sorted(measured, key=lambda topic: (measured[topic].f1, -measured[topic].support))[:count]
 
 
 def _check_comparable(truth: Sequence[Any], predictions: Sequence[Any], some_topics: list[Any]) -> None:

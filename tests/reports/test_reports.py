@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -56,6 +57,41 @@ def test_evaluation(cli, marked_up, shop, inbox, tmp_path):
     assert report.charts == 2
     for part in f"{printed['example_f1']:.3f}", MARKUP, "Confused topics", "counted as missed: 1 topic (assembly)":
         assert part in report.text
+
+
+def test_evaluation_has_the_weakest_topics_rankings_and_unfamiliar_share(cli, model, demo_folder, tmp_path):
+    command = "evaluate", model, demo_folder / "inbox.csv"
+    printed = json.loads(cli(*command, "--json", "--report", "r.html").out)
+    report = " ".join(Report(tmp_path / "r.html").text.split())
+    terminal = cli(*command).out
+    weakest = printed["weakest_topics"]
+    assert weakest[0] == "assembly"
+    assert [printed["per_topic"][topic]["f1"] for topic in weakest] == sorted(
+        scores["f1"] for scores in printed["per_topic"].values() if scores["support"] >= 5
+    )
+    for shown in report, terminal:
+        assert re.search(".*".join(["Weakest topics", *weakest]), shown.partition("All topics")[0], re.DOTALL)
+        assert "--goal" not in shown
+        assert "--min-precision" not in shown
+    assert (printed["goal"], printed["min_precision"]) == ("example_f1", None)
+    assert " ".join(f"{printed[name]['3']:.3f}" for name in ("precision_at", "recall_at", "ndcg_at")) in report
+    assert f"{printed['unfamiliar']} of {printed['documents']}, against 8% in training" in report
+
+
+def test_evaluation_says_what_shaped_its_figures(cli, model, demo_folder, tmp_path):
+    command = "evaluate", model, demo_folder / "inbox.csv", "--goal", "exact_match", "--min-precision", 0.95
+    terminal = cli(*command, "--report", "r.html").out
+    for shown in terminal, Report(tmp_path / "r.html").text:
+        assert "--goal exact_match" in shown
+        assert "--min-precision 0.95" in shown
+    printed = json.loads(cli(*command, "--json").out)
+    assert (printed["goal"], printed["min_precision"]) == ("exact_match", 0.95)
+
+
+def test_evaluation_of_a_model_without_familiarity_claims_no_share(cli, demo_folder, tmp_path):
+    released = Path(__file__).parents[1] / "released" / "format_1" / "auto.topicset"
+    cli("evaluate", released, demo_folder / "inbox.csv", "--report", "r.html")
+    assert "does not measure familiarity" in Report(tmp_path / "r.html").text
 
 
 def test_evaluation_of_features(cli, write, tmp_path):
@@ -135,9 +171,11 @@ def test_an_axis_encloses_its_values(values):
 
 def test_overlapping_evidence_keeps_the_text_whole():
     explanations = [Explanation("a", 1, [Span(0, 4, 0.1), Span(7, 9, 1)]), Explanation("b", 1, [Span(0, 2, 0.5)])]
-    assert evidence_pieces("abcdefghij", explanations) == [("ab", 1), ("cd", 0), ("efg", None), ("hi", 0), ("j", None)]
+    pieces = evidence_pieces("abcdefghij", explanations)
+    assert pieces == [("ab", (1, 0)), ("cd", (0,)), ("efg", ()), ("hi", (0,)), ("j", ())]
+    assert evidence_pieces("abc", explanations) == [("ab", (1, 0)), ("c", (0,))]
 
 
 def test_keywords_are_marked_as_whole_words_and_in_scripts_without_spaces():
     pieces = keyword_pieces("Step steps C++ 昨日の試合で", ["step", "c++", "試合"])
-    assert [text for text, mark in pieces if mark is not None] == ["Step", "C++", "試合"]
+    assert [text for text, marks in pieces if marks] == ["Step", "C++", "試合"]

@@ -2,13 +2,16 @@ import asyncio
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from topicset import Tagger
+from topicset.cli.request import ModelRequest
 from topicset.errors import InputError
 from topicset.web.monitoring import Metrics
+from topicset.web.reloading import warmed
 from topicset.web.schemas import BATCH_TEXTS, TagRequest, TagResponse
 from topicset.web.service import Service
 
@@ -25,7 +28,7 @@ def topics_of(results):
 
 
 @pytest.mark.parametrize("count", [0, 1, 140])
-@pytest.mark.parametrize("options", [{}, {"goal": "exact_match"}, {"min_precision": 0.95}])
+@pytest.mark.parametrize("options", [{}, {"goal": "exact_match"}, {"min_precision": 0.95}, {"top": 3}, {"top": 10**30}])
 @pytest.mark.parametrize("explain", [False, True])
 def test_answers_as_the_library_does(serving, tagger, inbox, count, options, explain):
     texts = inbox.texts[:count]
@@ -33,6 +36,7 @@ def test_answers_as_the_library_does(serving, tagger, inbox, count, options, exp
     assert topics_of(results) == expected.topics
     assert [[own["probability"] for own in result["topics"]] for result in results] == expected.probabilities
     assert [result["needs_review"] for result in results] == expected.needs_review
+    assert [result["familiarity"] for result in results] == expected.familiarity
 
 
 def test_the_servers_floor_is_a_default(serving, tagger, inbox):
@@ -46,7 +50,7 @@ def test_spans_count_code_points_and_an_empty_text_is_flagged(serving):
     explained, empty = tag(serving(), [text, ""], explain=True)
     strongest = explained["topics"][0]["spans"][0]
     assert strongest["text"] == text[strongest["start"] : strongest["end"]] == "return"
-    assert empty == {"topics": [], "needs_review": True}
+    assert empty == {"topics": [], "needs_review": True, "familiarity": 0}
 
 
 def test_requests_that_arrive_together_get_their_own_answers(tagger, inbox):
@@ -72,6 +76,7 @@ def test_requests_that_arrive_together_get_their_own_answers(tagger, inbox):
         (b'{"texts": ["secret"], "explian": true}', "explian"),
         (b'{"texts": ["secret"], "goal": "best"}', "example_f1"),
         (b'{"texts": ["secret"], "min_precision": NaN}', "min_precision"),
+        (b'{"texts": ["secret"], "top": 0}', "top"),
         (b'{"texts": ["secret \\ud800"]}', "Invalid JSON"),
         (b'{"texts": ["secret \xff"]}', "Invalid JSON"),
         (b"[" * 10_000, "Invalid JSON"),
@@ -105,6 +110,40 @@ def test_health_topics_and_metrics(serving, tagger):
     assert "topicset_documents_for_review_total 1.0" in metrics
     assert 'topicset_request_seconds_count{route="/v1/tag",status="200"} 1.0' in metrics
     assert 'topicset_request_seconds_count{route="other",status="404"} 1.0' in metrics
+
+
+@pytest.mark.parametrize("explain", [False, True])
+def test_unfamiliar_texts_are_flagged_and_counted(serving, explain):
+    client = serving()
+    known, foreign, _ = tag(client, ["how do I return this", "What is the capital of France?", " "], explain=explain)
+    assert foreign["familiarity"] < 0.08 < known["familiarity"]
+    assert foreign["needs_review"]
+    assert "topicset_documents_unfamiliar_total 1.0" in client.get("/metrics").text
+
+
+@pytest.mark.parametrize("explain", [False, True])
+def test_a_released_model_has_no_familiarity(serving, explain):
+    client = serving(own=Tagger.load(Path(__file__).parents[1] / "released" / "format_1" / "auto.topicset"))
+    assert tag(client, ["What is the capital of France?"], explain=explain)[0]["familiarity"] is None
+    assert "topicset_documents_unfamiliar_total 0.0" in client.get("/metrics").text
+    assert "amiliar" not in client.post("/try", json={"text": "What is the capital of France?"}).text
+
+
+def test_top_cannot_ask_for_an_endless_answer(serving, monkeypatch):
+    monkeypatch.setattr("topicset.web.service.RANKED_TOPICS", 5)
+    response = serving().post("/v1/tag", json={"texts": ["late", "broken"], "top": 3})
+    assert response.status_code == 422
+    assert "the limit is 5" in response.json()["detail"]
+
+
+def test_topics_that_are_integers_are_served_as_text(serving, shop, tmp_path):
+    Tagger().fit(shop.texts, [10 if "returns" in topics else 2 for topics in shop.topics]).save(tmp_path / "numbered")
+    client = serving(own=warmed(ModelRequest(tmp_path / "numbered").load()))
+    assert client.get("/v1/topics").json()["topics"] == ["2", "10"]
+    for explain in False, True:
+        assert topics_of(tag(client, ["how do I return this"], explain=explain)) == [["10"]]
+    assert "knows 2 topics" in client.get("/").text
+    assert ">10</bdi>" in client.post("/try", json={"text": "how do I return this"}).text
 
 
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_spec(launch, model, tmp_path):

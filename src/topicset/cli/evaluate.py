@@ -4,18 +4,20 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
-from topicset.cli.console import abridged, notice, show_json, working
+from topicset.cli.console import abridged, notice, say, show_json, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_drift, show_measures, show_ranking, show_topics
 from topicset.cli.request import ModelRequest
 from topicset.core.wording import counted
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import REPORT, Outputs
-from topicset.metrics import evaluate, evaluate_ranking
+from topicset.metrics import Quality, evaluate, evaluate_ranking, weakest_topics
 from topicset.reports.evaluation import Evaluation, write_evaluation
+from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.familiarity.drift import count_unfamiliar
 
 _MOST_TOPICS_SHOWN = 100
+_WEAKEST_SHOWN = 10
 
 
 def run_evaluate(
@@ -38,21 +40,57 @@ def run_evaluate(
     for warning in warnings:
         notice(warning)
     show_drift(n_unfamiliar, quality.documents, file)
+    settings = list(_settings(request, tagger.goal))
+    weakest = weakest_topics(quality, _WEAKEST_SHOWN)
     if report is not None:
-        evaluation = Evaluation(tagger, corpus.texts, corpus.topics, predicted, quality)
-        write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, warnings=warnings)
+        measures_familiarity = tags.familiarity[0] is not None
+        evaluation = Evaluation(
+            tagger,
+            corpus.texts,
+            corpus.topics,
+            predicted,
+            quality,
+            ranking,
+            weakest,
+            n_unfamiliar if measures_familiarity else None,
+        )
+        write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, notes=settings + warnings)
         notice(f"Wrote {report}.", "green")
     if as_json:
-        extras = {"unseen_topics": unseen, "documents_in_training": in_training, "unfamiliar": n_unfamiliar}
+        extras = {
+            "goal": tagger.goal if tagger.method == "auto" else None,
+            "min_precision": request.min_precision,
+            "weakest_topics": weakest,
+            "unseen_topics": unseen,
+            "documents_in_training": in_training,
+            "unfamiliar": n_unfamiliar,
+        }
         show_json(dataclasses.asdict(quality) | dataclasses.asdict(ranking) | extras)
         return
     show_measures(f"Quality on {counted(quality.documents, 'document')}", quality)
+    for setting in settings:
+        say(setting)
     show_ranking(ranking)
+    _show_commonest_topics(quality)
+    show_topics("Weakest topics", quality, weakest)
+
+
+def _show_commonest_topics(quality: Quality) -> None:
     topics = sorted(quality.per_topic, key=lambda topic: -quality.per_topic[topic].support)
     title = "Topics"
     if len(topics) > _MOST_TOPICS_SHOWN:
         title = f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
     show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN])
+
+
+def _settings(request: ModelRequest, goal: str) -> Iterator[str]:
+    """What shaped the figures besides the model, and a goal of its own that a reader would not expect."""
+    if request.goal is not None:
+        yield f"The sets were chosen for --goal {goal}. Another goal gives other figures."
+    elif goal != GOALS[0]:
+        yield f"The sets were chosen for the goal that the model was trained with, {goal}."
+    if request.min_precision is not None:
+        yield f"Unsure tags were withheld for --min-precision {request.min_precision}, and count as missed."
 
 
 def _warnings(unseen: list[str], in_training: int) -> Iterator[str]:

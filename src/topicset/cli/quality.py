@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from topicset.cli.console import notice, say, show_table
-from topicset.metrics import MEASURES, Quality, RankingQuality
+from topicset.metrics import MEASURES, Quality, RankingQuality, usual_depths
 from topicset.tagging.familiarity.drift import has_drifted
 from topicset.tagging.familiarity.scale import UNFAMILIAR
 
@@ -27,8 +27,7 @@ def show_ranking(ranking: RankingQuality) -> None:
     """Show the measures of ranked suggestions, at a few depths."""
     say()
     say("The likeliest topics, as suggestions", "bold")
-    depths = sorted({1, 3, 5, len(ranking.ndcg_at)} & ranking.ndcg_at.keys())
-    rows = ((k, ranking.precision_at[k], ranking.recall_at[k], ranking.ndcg_at[k]) for k in depths)
+    rows = ((k, ranking.precision_at[k], ranking.recall_at[k], ranking.ndcg_at[k]) for k in usual_depths(ranking))
     show_table(("First k", "Precision", "Recall", "nDCG"), rows)
 
 

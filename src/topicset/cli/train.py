@@ -14,10 +14,9 @@ from topicset.errors import InputError
 from topicset.files.options import Options
 from topicset.files.outputs import MODEL, SUSPECT_COLUMNS, SUSPECTS, Outputs
 from topicset.files.writing import write_file
-from topicset.metrics import Quality
+from topicset.metrics import RARE_BELOW, weakest_topics
 from topicset.tagging.tagger import Tagger, check_options
 
-_RARE_BELOW = 5  # documents
 _ROWS_SHOWN = 5
 
 
@@ -44,23 +43,16 @@ def run_train(
     _show_learnt(summary, output)
     assert tagger.quality_ is not None
     show_measures(f"Quality on {counted(tagger.quality_.documents, 'held-out document')}", tagger.quality_)
-    show_topics("Weakest topics", tagger.quality_, _weakest(tagger.quality_))
+    show_topics("Weakest topics", tagger.quality_, weakest_topics(tagger.quality_, _ROWS_SHOWN))
     _show_suspects(summary.suspects)
 
 
 def _show_learnt(summary: TrainingSummary, output: Path) -> None:
-    if rare := sorted(topic for topic, documents in summary.uses.items() if documents < _RARE_BELOW):
+    if rare := sorted(topic for topic, documents in summary.uses.items() if documents < RARE_BELOW):
         topics = f"{counted(len(rare), 'topic')} ({abridged(rare)})"
-        notice(f"Too rare to learn well, with under {_RARE_BELOW} documents: {topics}.")
+        notice(f"Too rare to learn well, with under {RARE_BELOW} documents: {topics}.")
     learnt = f"{counted(len(summary.uses), 'topic')} from {counted(summary.documents, 'document')}"
     notice(f"Learnt {learnt}; wrote {output}.", "green")
-
-
-def _weakest(quality: Quality) -> list[str]:
-    """Topics with enough held-out documents for their F1 to mean something, if there are any."""
-    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support}
-    measured = {topic: scores for topic, scores in present.items() if scores.support >= _RARE_BELOW} or present
-    return sorted(measured, key=lambda topic: (measured[topic].f1, -measured[topic].support))[:_ROWS_SHOWN]
 
 
 def _show_suspects(suspects: pa.Table) -> None:

@@ -10,9 +10,11 @@ import numpy as np
 
 from topicset.core.rows import Floats, Integers
 from topicset.core.topic_sets import TopicSets
-from topicset.metrics import Quality
+from topicset.metrics import RARE_BELOW, Quality, RankingQuality, usual_depths
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
+from topicset.tagging.familiarity.drift import has_drifted
+from topicset.tagging.familiarity.scale import UNFAMILIAR
 from topicset.tagging.tagger import Tagger
 
 Sets = Sequence[Collection[str]]
@@ -30,6 +32,9 @@ class Evaluation(NamedTuple):
     truth: Sets
     predicted: Sets
     quality: Quality
+    ranking: RankingQuality
+    weakest: Sequence[str]
+    n_unfamiliar: int | None  # None for a model that does not measure familiarity
 
 
 class Confusion(NamedTuple):
@@ -48,17 +53,24 @@ class Bin(NamedTuple):
     pairs: int
 
 
-def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: str, warnings: Sequence[str]) -> None:
-    """Write the report of an evaluation. `model` and `file` are the names to show."""
-    tagger, texts, truth, predicted, quality = evaluation
+def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: str, notes: Sequence[str]) -> None:
+    """Write the report of an evaluation. `model` and `file` are the names to show; `notes` head the page."""
+    tagger, texts, truth, predicted, quality, ranking, weakest, n_unfamiliar = evaluation
     write_report(
         path,
         "evaluation.html",
         model=model,
         file=file,
-        warnings=warnings,
+        notes=notes,
         method=tagger.method,
         quality=quality,
+        ranking=ranking,
+        depths=usual_depths(ranking),
+        n_unfamiliar=n_unfamiliar,
+        usual_unfamiliar_share=UNFAMILIAR,
+        has_drifted=has_drifted(n_unfamiliar or 0, quality.documents),
+        weakest=[(topic, quality.per_topic[topic]) for topic in weakest],
+        rare_below=RARE_BELOW,
         topics=sorted(quality.per_topic.items(), key=lambda item: -item[1].support),
         confusions=confusions(truth, predicted),
         calibration=_calibration_chart(calibration(tagger, texts, truth)),

@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from topicset.errors import InputError
+from topicset.tagging.tagger import Tagger
 from topicset.web.api import add_api
 from topicset.web.capacity import Capacity
 from topicset.web.guards import Guards
@@ -50,9 +51,25 @@ def serving_app(service: Service, model_name: str, token: str | None = None) -> 
     @app.get("/", include_in_schema=False)
     def home(request: Request) -> Response:
         tagger = service.current()
-        return page("serve.html", name=model_name, tagger=tagger, url=request.base_url, needs_token=bool(token))
+        return page(
+            "serve.html",
+            name=model_name,
+            tagger=tagger,
+            checksum=_checksum(tagger),
+            url=request.base_url,
+            needs_token=bool(token),
+        )
+
+    @app.get("/checksum", include_in_schema=False)
+    async def checksum() -> str:
+        return _checksum(service.current())
 
     return app
+
+
+def _checksum(tagger: Tagger) -> str:
+    """What tells an open page that the model was replaced. A tagger that came from no file has none."""
+    return getattr(tagger, "checksum_", "")
 
 
 async def _explain_refusal(request: Request, error: Exception) -> Response:

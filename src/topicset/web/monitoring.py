@@ -25,6 +25,9 @@ class Metrics:
         )
         self.documents = Counter("topicset_documents", "Documents tagged.", registry=registry)
         self.unsure = Counter("topicset_documents_for_review", "Documents marked needs_review.", registry=registry)
+        self.unfamiliar = Counter(
+            "topicset_documents_unfamiliar", "Documents unlike the training documents.", registry=registry
+        )
         self.reloads = Counter(
             "topicset_model_reloads", "Replacements of the model file.", ["result"], registry=registry
         )

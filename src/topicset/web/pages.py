@@ -7,8 +7,10 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
 from topicset.core import limits
-from topicset.reports.highlighting import evidence_pieces
+from topicset.reports.highlighting import evidence_pieces, strongest_words
 from topicset.reports.rendering import environment, stylesheet
+from topicset.tagging.familiarity.drift import count_unfamiliar
+from topicset.tagging.familiarity.scale import UNFAMILIAR
 from topicset.web.schemas import Body
 from topicset.web.service import Service
 
@@ -19,6 +21,7 @@ _LEAST_SHOWN_PROBABILITY = 0.01
 
 _templates = environment("topicset.web")
 _templates.globals["SHOWN_CHARACTERS"] = SHOWN_CHARACTERS
+_templates.globals["UNFAMILIAR"] = UNFAMILIAR
 
 
 class TryRequest(Body):
@@ -53,12 +56,16 @@ def shared_routes(service: Service) -> APIRouter:
         text = request.text
         tagger = service.current()
         explanations = tagger.explain(text, min_precision=service.min_precision)
+        tags = tagger.tag([text], min_precision=service.min_precision)
         probabilities = dict(zip(tagger.topics_, tagger.predict_proba([text])[0].tolist(), strict=True))
         return page(
             "tried.html",
             given=explanations,
+            words=[strongest_words(text, explanation) for explanation in explanations],
             others=_runners_up(probabilities, {explanation.topic for explanation in explanations}),
-            needs_review=tagger.tag([text], min_precision=service.min_precision).needs_review[0],
+            needs_review=tags.needs_review[0],
+            familiarity=tags.familiarity[0],
+            is_unfamiliar=count_unfamiliar([text], tags.familiarity) > 0,
             has_known_words=any(probabilities.values()),
             pieces=evidence_pieces(text[:SHOWN_CHARACTERS], explanations),
             length=len(text),

@@ -20,9 +20,10 @@ _log = logging.getLogger(__name__)
 
 def warmed(tagger: Tagger) -> Tagger:
     """Run every kernel that a request can reach, so that none is compiled or loaded while a client waits."""
-    text = " ".join(["warm up the tagger", *tagger.topics_[:100]])
+    text = " ".join(["warm up the tagger", *map(str, tagger.topics_[:100])])
     tagger.tag([text])
     tagger.tag([text, ""])
+    tagger.tag([text], top=2)
     tagger.explain(text)
     return tagger
 

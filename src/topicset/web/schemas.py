@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from topicset.tagging.blend.goals import GOALS
+from topicset.tagging.familiarity.scale import UNFAMILIAR
 
 BATCH_TEXTS = 100_000
+RANKED_TOPICS = 1_000_000  # that `top` may ask for, over all the texts of a request
 
 Goal: Any = Literal[tuple(GOALS)]
 
@@ -27,6 +29,9 @@ class TagRequest(Body):
     goal: Goal | None = Field(default=None, description="What to choose sets for. Only the method auto takes one.")
     min_precision: Annotated[float, Field(gt=0, lt=1)] | None = Field(
         default=None, description="Withhold unsure tags to reach this precision."
+    )
+    top: Annotated[int, Field(ge=1)] | None = Field(
+        default=None, description="Give so many of the likeliest topics, in place of the chosen set."
     )
 
 
@@ -51,7 +56,13 @@ class Result(BaseModel):
     """One text's tags."""
 
     topics: list[Tag] = Field(description="Best first.")
-    needs_review: bool = Field(description="No tag is more likely than not, or min_precision withheld one.")
+    needs_review: bool = Field(
+        description="The text is unfamiliar, no tag is more likely than not, or min_precision withheld one."
+    )
+    familiarity: float | None = Field(
+        description=f"How much the text resembles the training documents, from 0 to 1. Under {UNFAMILIAR} it is "
+        "unfamiliar. Null from a model that topicset 0.1 saved."
+    )
 
 
 class TagResponse(BaseModel):

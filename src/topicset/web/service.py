@@ -1,6 +1,7 @@
 """Answer tagging requests, each in the cheapest way that keeps the server responsive."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, pairwise
@@ -10,16 +11,19 @@ from pydantic_core import to_json
 
 from topicset.core.threads import thread_count
 from topicset.core.topic_sets import collector_paused
+from topicset.errors import InputError
 from topicset.tagging.explanation import Explained
+from topicset.tagging.familiarity.drift import count_unfamiliar
 from topicset.tagging.tagger import Tagger
 from topicset.web.monitoring import Metrics
-from topicset.web.schemas import TagRequest
+from topicset.web.schemas import RANKED_TOPICS, TagRequest
 
 Results = list[dict[str, Any]]  # in the shape of `schemas.Result`, whose models take longer to build than to tag
 
 # Handing work to a thread costs more than tagging this much, so it is done on the event loop.
 _FEW_TEXTS = 32
 _FEW_CHARACTERS = 32_000
+_FEW_RANKED_TOPICS = 200
 
 
 class _Decoding(NamedTuple):
@@ -27,6 +31,7 @@ class _Decoding(NamedTuple):
 
     goal: str | None
     min_precision: float | None
+    top: int | None
 
 
 class Service:
@@ -48,8 +53,14 @@ class Service:
         """Tag the texts of a request, and give the response as JSON."""
         texts = request.texts
         loop = asyncio.get_running_loop()
-        decoding = _Decoding(request.goal, request.min_precision or self.min_precision)
-        is_small = len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS
+        decoding = _Decoding(request.goal, request.min_precision or self.min_precision, request.top)
+        n_ranked = len(texts) * min(request.top or 0, len(self.current().topics_))
+        if n_ranked > RANKED_TOPICS:
+            raise InputError(
+                f"top asks for {n_ranked:,} topics in all; the limit is {RANKED_TOPICS:,}. Send fewer texts."
+            )
+        is_short = len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS
+        is_small = is_short and n_ranked <= _FEW_RANKED_TOPICS
         if request.explain or not is_small or self.current().embeddings is not None:
             work = self._explain if request.explain else self._tag
             return await loop.run_in_executor(self._workers, lambda: _as_json(work(self.current(), texts, decoding)))
@@ -75,25 +86,30 @@ class Service:
 
     def _tag(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
         tags = tagger.tag(texts, *decoding)
-        self._count(tags.needs_review)
+        self._count(texts, tags.needs_review, tags.familiarity)
         scored_sets = map(zip, tags.topics, tags.probabilities)
         return [
             {
                 "topics": [{"topic": topic, "probability": probability} for topic, probability in scored_set],
                 "needs_review": needs_review,
+                "familiarity": familiarity,
             }
-            for scored_set, needs_review in zip(scored_sets, tags.needs_review, strict=True)
+            for scored_set, needs_review, familiarity in zip(
+                scored_sets, tags.needs_review, tags.familiarity, strict=True
+            )
         ]
 
     def _explain(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
         batches = tagger.label_explained(texts, *decoding)
         results = [result for batch in batches for result in _explained(batch, tagger.topics_)]
-        self._count([result["needs_review"] for result in results])
+        needs_review = [result["needs_review"] for result in results]
+        self._count(texts, needs_review, [result["familiarity"] for result in results])
         return results
 
-    def _count(self, needs_review: list[bool]) -> None:
+    def _count(self, texts: list[str], needs_review: list[bool], familiarity: list[float | None]) -> None:
         self.metrics.documents.inc(len(needs_review))
         self.metrics.unsure.inc(sum(needs_review))
+        self.metrics.unfamiliar.inc(count_unfamiliar(texts, familiarity))
 
 
 @collector_paused()
@@ -110,9 +126,10 @@ def _explained(batch: Explained, names: list[str]) -> Results:
         for topic, probability, (first, last) in scored_topics
     ]
     flags = batch.needs_review.tolist()
+    familiarities = [None if math.isnan(value) else value for value in batch.familiarity.tolist()]
     return [
-        {"topics": tags_of_text, "needs_review": needs_review}
-        for tags_of_text, needs_review in zip(sets.split(tags), flags, strict=True)
+        {"topics": tags_of_text, "needs_review": needs_review, "familiarity": familiarity}
+        for tags_of_text, needs_review, familiarity in zip(sets.split(tags), flags, familiarities, strict=True)
     ]
 
 
