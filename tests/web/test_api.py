@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from topicset import Tagger
@@ -162,11 +161,6 @@ def test_serving_does_not_import_scikit_learn(model):
         "s.serving_app(s.Service(lambda: m.tagger, s.Metrics()), 'name'); print('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
-
-
-def test_a_model_of_features_cannot_be_served(cli, tmp_path):
-    Tagger().fit(np.eye(4), [["a"], ["b"], ["a"], ["b"]]).save(tmp_path / "numbers")
-    assert "not texts" in cli("serve", "numbers", "--port", 0, status=1).err
 
 
 @pytest.mark.parametrize("command", ["serve", "review"])

@@ -25,7 +25,7 @@ app = typer.Typer(
 )
 command = partial(app.command, cls=SingleValueCommand)
 
-Model = Annotated[Path, typer.Argument(help="A model written by train.", metavar="MODEL")]
+Model = Annotated[Path, typer.Argument(help="A model written by train, or by discover --save.", metavar="MODEL")]
 File = Annotated[
     str, typer.Argument(help="A table, a folder of parts or of .txt files, or - for standard input.", metavar="FILE")
 ]
@@ -196,6 +196,10 @@ def discover(
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out of the search. Repeat for more.")
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the input with a group column.")] = None,
+    leads: Annotated[bool, typer.Option("--leads", help="With -o, also write an unproven_lead column.")] = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Write a model that tags later rows with these groups.")
+    ] = None,
     alpha: Alpha = 0.01,
     embeddings: Embeddings = None,
     as_json: Json = False,
@@ -208,7 +212,7 @@ def discover(
     from topicset.cli.discover import SearchRequest, run_discover
 
     search = SearchRequest(file, reference or [], replace(options, ignore=ignore or ()), alpha, embeddings, seed, jobs)
-    run_discover(search, output, report, as_json=as_json, cluster=cluster)
+    run_discover(search, output, report, save, as_json=as_json, with_leads=leads, cluster=cluster)
 
 
 @command()

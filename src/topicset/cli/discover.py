@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from topicset.cli.console import notice, say, shortened, show_json, working
+from topicset.cli.console import notice, show_json, working
+from topicset.cli.findings import as_json_object, show_findings
 from topicset.cli.inputs import announced, show_table_read
 from topicset.core.run import Run
-from topicset.core.wording import counted
 from topicset.discovery.findings import Findings
-from topicset.discovery.groups import Group
-from topicset.distributed.parts.discovery import discover_in_parts, read_searched, write_with_groups
+from topicset.discovery.groups import Groups
+from topicset.distributed.parts.discovery import discover_in_parts, read_searched, train_on_groups, write_with_groups
 from topicset.distributed.parts.reading import read_tables, shards_of
 from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
+from topicset.files.names import GROUP, LEAD
 from topicset.files.options import Options
-from topicset.files.outputs import REPORT, TABLE, Outputs
+from topicset.files.outputs import MODEL, REPORT, TABLE, Outputs
 from topicset.files.parts import located_table
 from topicset.reports.groups import write_groups
+from topicset.tagging.tagger import Tagger
 
 
 class SearchRequest(NamedTuple):
@@ -37,17 +39,21 @@ def run_discover(
     search: SearchRequest,
     output: Path | None = None,
     report: Path | None = None,
+    model: Path | None = None,
     *,
     as_json: bool,
+    with_leads: bool = False,
     cluster: str | None = None,
 ) -> None:
-    """Find groups, show them, and write the table and the report that were asked for."""
+    """Find groups, show them, and write the table, the report and the model that were asked for."""
     options = replace(search.options, is_search=True)
+    if with_leads and output is None:
+        raise InputError("--leads adds a column to the output. Name that with -o.")
     with working() as progress, located_table(search.file, options) as files:
         if cluster is not None and not files.is_folder:
             raise InputError(f"{search.file}: --cluster searches a folder of Parquet, JSONL or CSV parts.")
         parts_from = Path(search.file) if files.is_folder else None
-        outputs = Outputs({TABLE: output, REPORT: report}, [search.file, *search.references], parts_from)
+        outputs = Outputs({TABLE: output, REPORT: report, MODEL: model}, [search.file, *search.references], parts_from)
         run = Run.of(search.seed, search.jobs, progress)
         with workers_at(cluster, search.jobs) as workers:
             references = list(announced(read_tables(search.references, options, workers, progress)))
@@ -55,36 +61,32 @@ def run_discover(
             show_table_read(table)
             outputs.check_replaceable()
             groups = discover_in_parts(table, references, search.alpha, search.embeddings, run)
+            for name, reason in groups.columns_left_out.items():
+                notice(f"Left out of the search: {name!r} ({reason}).")
             found = Findings.of(groups, table.parts, table.data())
             if output is not None:
-                write_with_groups(files, table, groups, output, workers, progress)
+                leads = {LEAD: groups.leads} if with_leads else {}
+                write_with_groups(files, table, {**leads, GROUP: groups}, output, workers, progress)
+            tagger = Tagger(embeddings=search.embeddings, n_jobs=search.jobs, random_state=search.seed)
+            if model is not None and groups:
+                train_on_groups(tagger, groups, table, references, progress)
     if as_json:
-        show_json({"rows": found.n_rows, "groups": list(map(_as_json, found.groups))})
+        show_json(as_json_object(found))
     else:
-        _show_groups(found, has_reference=bool(search.references))
+        show_findings(found, has_reference=bool(search.references))
     if report is not None:
         write_groups(report, found, search.file, search.references, search.alpha)
     for written in filter(None, (output, report)):
         notice(f"Wrote {written}.", "green")
+    if model is not None:
+        _save(tagger, groups, model)
 
 
-def _show_groups(found: Findings, *, has_reference: bool) -> None:
-    if not found.groups:
-        subject = "Nothing new" if has_reference else "No group"
-        say(f"{subject} stands out from chance in {counted(found.n_rows, 'row')}.")
-    for number, group in enumerate(found.groups, 1):
-        if number > 1:
-            say()
-        p_value = "p < 1e-12" if group.p_value < 1e-12 else f"p = {group.p_value:.2g}"
-        say(f"Group {number}: {counted(len(group), 'row')} of {found.n_rows:,} ({p_value})", "bold")
-        if group.keywords:
-            say(f"  Keywords: {group.description}")
-        for text in group.examples:
-            say(f"  - {shortened(text, 160)}")
-        for difference in group.differences:
-            say(f"  - {difference}")
-
-
-def _as_json(group: Group) -> dict[str, Any]:
-    differences = [difference._asdict() for difference in group.differences]
-    return vars(group) | {"members": group.members.tolist(), "differences": differences}
+def _save(tagger: Tagger, groups: Groups, model: Path) -> None:
+    if not groups:
+        advice = " To save leads as groups, raise --alpha to their p-value." if groups.leads else ""
+        raise InputError(f"No group was proved, so {model} was not written.{advice}")
+    tagger.save(model)
+    assert tagger.quality_ is not None
+    scores = ", ".join(f"{topic} {quality.f1:.2f}" for topic, quality in tagger.quality_.per_topic.items())
+    notice(f"Wrote {model}. F1 on members that were held out: {scores}.", "green")

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from topicset.core.frames import ShownAsFrame
 from topicset.core.rows import Integers
+from topicset.core.wording import counted
 from topicset.discovery.tables.differences import Difference
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_LEADS = 3
 
@@ -75,7 +81,7 @@ class SearchResult(NamedTuple):
     relative_to: str | None = None
 
 
-class Groups(list[Group]):
+class Groups(list[Group], ShownAsFrame):
     """The groups that `discover` found, best first, as a list.
 
     Attributes:
@@ -106,6 +112,36 @@ class Groups(list[Group]):
         groups = [candidate for candidate in result.candidates if candidate.p_value <= alpha]
         unproven = [candidate for candidate in result.candidates if candidate.p_value > alpha]
         return cls(groups, _leads(unproven, groups), result.smallest_provable, result.relative_to, columns_left_out)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each group and then for each lead, named "group 1", "lead 1" and so on."""
+        found = [*self, *self.leads]
+        columns: dict[str, Any] = {
+            "proved": [True] * len(self) + [False] * len(self.leads),
+            "size": [len(group) for group in found],
+            "p_value": [group.p_value for group in found],
+            "description": [group.description for group in found],
+        }
+        if any(group.rule for group in found):
+            columns["rule"] = [group.rule and str(group.rule) for group in found]
+            columns["rule_precision"] = [group.rule and group.rule.precision for group in found]
+            columns["rule_recall"] = [group.rule and group.rule.recall for group in found]
+        if any(group.examples for group in found):
+            columns["example"] = [next(iter(group.examples), None) for group in found]
+        if any(group.surge_in for group in found):
+            columns["surge_in"] = [group.surge_in for group in found]
+        names = [f"group {number + 1}" for number in range(len(self))]
+        names += [f"lead {number + 1}" for number in range(len(self.leads))]
+        return self._frame(columns, index=names)
+
+    def _caption(self) -> str:
+        sentences = [f"{counted(len(self), 'group')}, and {counted(len(self.leads), 'unproven lead')}."]
+        if self.relative_to:
+            sentences.append(f"P-values are relative to {self.relative_to}.")
+        if self.columns_left_out:
+            reasons = (f"{name} ({reason})" for name, reason in self.columns_left_out.items())
+            sentences.append(f"Left out: {', '.join(reasons)}.")
+        return f"<p>{escape(' '.join(sentences))}</p>"
 
 
 def _leads(unproven: list[Group], groups: list[Group]) -> list[Group]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from topicset.core.rows import Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.table_input import as_table, is_table, schema_of
@@ -67,6 +68,12 @@ def as_data(data: Any) -> Any:
     if isinstance(documents, Matrix) and (documents.rows.values < 0).any():
         raise InputError("A sparse matrix is read as word counts, but this has negative values. Pass it as an array.")
     return documents
+
+
+def rows_by_part(rows: Integers, starts: Integers) -> Shards[Integers]:
+    """Divide sorted positions among parts, each in its own numbering. `starts` ends with the number of all rows."""
+    runs = np.split(rows, rows.searchsorted(starts[1:-1]))
+    return Shards([run - start for run, start in zip(runs, starts, strict=False)])
 
 
 def _selected_parts(data: Shards[Any], positions: list[int]) -> Shards[Any]:

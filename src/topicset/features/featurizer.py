@@ -78,7 +78,7 @@ class Featurizer(NamedTuple):
             return [documents] if len(documents) <= 1 else [documents[run] for run in batches(documents)]
         if isinstance(documents, list):
             if documents:
-                raise InputError(f"This model takes a table of {source.n_columns:,} features, not texts.")
+                raise InputError(f"This model takes a table of {source.n_columns:,} features, not texts. Give it rows.")
             return []
         checked = source.checked(documents)
         firsts = range(0, max(count_of(checked), 1), _ROWS_PER_BATCH)

@@ -28,7 +28,8 @@ NEEDS_REVIEW = "needs_review"
 EVIDENCE = "evidence"
 FAMILIARITY = "familiarity"
 GROUP = "group"
-_ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{FAMILIARITY}|{GROUP})(_\d+)?")
+LEAD = "unproven_lead"
+_ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{FAMILIARITY}|{GROUP}|{LEAD})(_\d+)?")
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from topicset.core.rows import Integers
-from topicset.discovery.findings import Findings, MemberRows
+from topicset.core.rows import Doubles, Integers
+from topicset.discovery.findings import Finding, Findings
 from topicset.discovery.groups import Group
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
 
 _EXAMPLES = 6
+_FAR = 1.0  # lengths of a chart's axis; other rows that are further out would squeeze the rest into a corner
 
 
 def write_groups(path: Path, findings: Findings, file: str, references: Sequence[str], alpha: float) -> None:
-    """Write the report of the groups found in `file`: typical texts, or for a table a scatter plot, of each."""
+    """Write the report of the groups and leads in `file`: typical texts, or for a table a scatter plot, of each."""
+    found = [*findings.groups, *findings.leads]
+    is_table = findings.columns is not None
     write_report(
         path,
         "discovery.html",
@@ -25,40 +28,56 @@ def write_groups(path: Path, findings: Findings, file: str, references: Sequence
         reference=", ".join(Path(reference).name for reference in references),
         alpha=alpha,
         groups=findings.groups,
-        examples=[
-            {} if findings.columns else _examples(group, member_rows, findings)
-            for group, member_rows in zip(findings.groups, findings.member_rows, strict=True)
-        ],
-        scatters=[_scatter(group, findings) if findings.columns else None for group in findings.groups],
+        leads=findings.leads,
+        notes=findings.notes(has_reference=bool(references)),
+        examples={one.title: {} if is_table else _examples(one, findings) for one in found},
+        scatters={one.title: _scatter(one.group, findings) for one in found},
     )
 
 
-def _examples(group: Group, member_rows: MemberRows, findings: Findings) -> dict[str, str]:
+def _examples(finding: Finding, findings: Findings) -> dict[str, str]:
     """The most typical distinct texts, each with the row where the user finds it."""
     places: dict[str, str] = {}
-    for rank, member in enumerate(group.members.tolist()):
+    for rank, member in enumerate(finding.group.members.tolist()):
         if member in findings.rows:
-            part = f"{member_rows.files[rank]}, " if member_rows.files else ""
-            places.setdefault(findings.rows[member], f"{part}row {member_rows.numbers[rank]:,}")
+            places.setdefault(findings.rows[member], finding.place(rank))
     return dict(islice(places.items(), _EXAMPLES))
 
 
 def _scatter(group: Group, findings: Findings) -> Chart | None:
-    """The members among the other rows, in the two columns that set them apart most."""
-    values = np.array(list(findings.rows.values()))
-    varied = (name for name, column in zip(findings.columns, values.T, strict=True) if len(np.unique(column)) > 1)
-    differing = [difference.column for difference in group.differences]
-    names = list(dict.fromkeys([*differing, *varied]))[:2]
-    if len(names) < 2:
+    """The members among the other rows, in the columns of numbers that set them apart most. None if none does."""
+    if not (columns := findings.columns):
         return None
-    columns = [findings.columns.index(name) for name in names]
+    members = _values(group.members, findings)
+    others = _values(np.setdiff1d(findings.sample, group.members), findings)
+    differing = [columns.index(difference.column) for difference in group.differences if difference.column in columns]
+    if not differing or not len(others):
+        return None
+    drawable = np.isfinite(members).any(axis=0) & (np.nan_to_num(np.vstack([members, others])).std(axis=0) > 0)
+    chosen = [column for column in dict.fromkeys([*differing, *range(len(columns))]) if drawable[column]][:2]
+    if len(chosen) < 2 or chosen[0] not in differing:
+        return None
+    members, others = (rows[np.isfinite(rows).all(axis=1)] for rows in (members[:, chosen], others[:, chosen]))
+    if not len(members) or not len(others):
+        return None
 
-    def points(rows: Integers) -> list[Point]:
-        drawn = (findings.rows[row][columns] for row in rows.tolist() if row in findings.rows)
-        return [Point(*pair.tolist()) for pair in drawn if not np.isnan(pair).any()]
+    body = np.vstack([members, np.quantile(others, [0.01, 0.99], axis=0)])
+    margin = _FAR * np.ptp(body, axis=0)
+    others = others[((others >= body.min(axis=0) - margin) & (others <= body.max(axis=0) + margin)).all(axis=1)]
+    drawn = np.vstack([members, others])
+    x = Axis.around(columns[chosen[0]], drawn[:, 0].tolist())
+    y = Axis.around(columns[chosen[1]], drawn[:, 1].tolist())
+    series = (
+        Series("Other rows", _points(others), colour=None, radius=2),
+        Series("Members", _points(members), radius=2.5),
+    )
+    return plot(x, y, series)
 
-    members = points(group.members)
-    others = points(np.setdiff1d(findings.sample, group.members))
-    x = Axis.around(names[0], (point.x for point in members + others))
-    y = Axis.around(names[1], (point.y for point in members + others))
-    return plot(x, y, [Series("Other rows", others, colour=None, radius=2), Series("Members", members, radius=2.5)])
+
+def _values(positions: Integers, findings: Findings) -> Doubles:
+    """The numbers of those of these rows that were kept."""
+    return np.array([findings.rows[row] for row in positions.tolist() if row in findings.rows])
+
+
+def _points(pairs: Doubles) -> list[Point]:
+    return [Point(x, y) for x, y in pairs.tolist()]

@@ -82,8 +82,11 @@ class Explained(NamedTuple):
         return list(map(Explanation, topics, self.labels.probabilities.tolist(), self.spans.listed()))
 
     def quotes(self) -> list[str]:
-        """The text of each span, if the documents are texts."""
-        texts = cast(list[str], self.documents)
+        """The text of each span; or for a table, the name of its column."""
+        texts = self.documents
+        if not isinstance(texts, list):
+            names = texts.table.column_names if isinstance(texts, Frame) else None
+            return [names[column] if names else f"column {column}" for column in self.spans.starts.tolist()]
         owners = np.repeat(self.labels.sets.documents, np.diff(self.spans.firsts))
         places = zip(owners.tolist(), self.spans.starts.tolist(), self.spans.ends.tolist(), strict=True)
         return [texts[owner][start:end] for owner, start, end in places]

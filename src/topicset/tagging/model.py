@@ -12,12 +12,13 @@ from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents
 from topicset.features.featurizer import Features, Featurizer
 from topicset.features.text.tokenizer import Hashes
-from topicset.files.model_file import Contents
+from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.model import Blend
 from topicset.tagging.familiarity.scale import UNFAMILIAR, Familiarity, lower_probabilities
 from topicset.tagging.labeler import Labeler, Labels, Nearest
 from topicset.tagging.methods.calibrated import Calibrated
 from topicset.tagging.methods.catalogue import PAPER_METHODS
+from topicset.tagging.rare_topics import RareTopics
 
 Output = TypeVar("Output")
 
@@ -47,7 +48,7 @@ class Model(NamedTuple):
 
     featurizer: Featurizer
     labeler: Labeler
-    familiarity: Familiarity | None  # a model in format 1 has none
+    familiarity: Familiarity | None  # a model in format 1 has none, nor has one of `RareTopics`
     precision_curve: Floats
     training_hashes: Hashes  # the lowest fingerprints of the training documents
 
@@ -66,6 +67,8 @@ class Model(NamedTuple):
         labels, nearest = self.labeler.label(features.rows, selection.goal)
         familiarity = self._familiarity(features, nearest)
         needs_review = _lower_and_flag(labels.sets.starts, labels.probabilities, familiarity, selection.least)
+        if isinstance(self.labeler, RareTopics):
+            needs_review &= labels.sets.sizes > 0
         if selection.top is not None:
             labels = _likeliest(self.probabilities(features), selection.top)
         return Labelled(labels, needs_review, familiarity)
@@ -97,12 +100,16 @@ class Model(NamedTuple):
     def restore(cls, contents: Contents, method: str, n_topics: int, encoder: str | None) -> "Model":
         """`encoder` says where the model's own is, if it has moved."""
         featurizer = Featurizer.restore(contents, encoder)
-        shape = featurizer.n_features, n_topics
+        n_others = contents.value("other_topics", int) if "other_topics" in contents.values else None
+        require(n_others is None or n_others >= 0, "other_topics is out of range")
+        shape = featurizer.n_features, n_topics + (n_others or 0)
         labeler: Labeler
         if method == "auto":
             labeler = Blend.restore(contents, shape)
         else:
             labeler = Calibrated.restore(contents, PAPER_METHODS[method].restore(contents, shape))
+        if n_others is not None:
+            labeler = RareTopics(labeler, n_topics, n_others)
         return cls(
             featurizer,
             labeler,

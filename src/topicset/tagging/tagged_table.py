@@ -17,7 +17,7 @@ from topicset.tagging.explanation import Explained
 from topicset.tagging.familiarity.drift import count_unfamiliar
 from topicset.tagging.labeler import stack_labels
 from topicset.tagging.model import Labelled
-from topicset.tagging.tagger import Tagger, label_batches
+from topicset.tagging.tagger import Tagger, has_familiarity, label_batches
 
 _WORDS_SHOWN = 5
 
@@ -65,7 +65,7 @@ class TableTagger:
         }
         if self.explain:
             added[names.EVIDENCE] = pa.array(evidence, TEXT)
-        if tagger.quality_ is not None:  # a model in format 1 knows neither that nor familiarity
+        if has_familiarity(tagger):
             familiarity = np.concatenate([part.familiarity for part in labelled], dtype=np.float64)
             added[names.FAMILIARITY] = pa.array(np.floor(1e4 * familiarity) / 1e4)
         return added

@@ -14,6 +14,7 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
+from topicset.features.columns.table_features import TableFeatures
 from topicset.features.documents import Documents, as_documents, count_of
 from topicset.features.encoder import Encoder
 from topicset.features.featurizer import Features
@@ -26,6 +27,7 @@ from topicset.tagging.labeler import Labels
 from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS, WEIGHTED
 from topicset.tagging.model import Labelled, Model, Selection
 from topicset.tagging.precision_floor import least_probability
+from topicset.tagging.rare_topics import Rarity
 from topicset.tagging.stored_quality import restore_quality, store_quality
 from topicset.tagging.suspects import Suspect, find_suspects
 from topicset.tagging.tags import Tags
@@ -240,6 +242,16 @@ def label_batches(
     return tagger._map(lambda _, features: tagger._model.label(features, selection).withholding(selection.least), texts)
 
 
+def table_features(tagger: Tagger) -> TableFeatures | None:
+    """The columns that a fitted tagger reads, or None if it reads texts."""
+    return tagger._model.featurizer.table
+
+
+def has_familiarity(tagger: Tagger) -> bool:
+    """Whether a tagger measures it. One in format 1 does not, nor one that gives only rare topics."""
+    return tagger._model.familiarity is not None
+
+
 def fit_shards(
     tagger: Tagger,
     documents: Shards[Any],
@@ -247,13 +259,16 @@ def fit_shards(
     topics: list[Any],
     progress: Progress,
     weights: Doubles | None = None,
+    rarity: Rarity | None = None,
 ) -> None:
     """`Tagger.fit`, on documents in shards, whose topics are numbered by their place in the sorted `topics`."""
     _check_enough(sets.total(lambda shard: len(shard.sizes)), len(topics))
     encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
-    task = Task(tagger.method, documents, sets, list(map(str, topics)), tagger._goal_number(None), encoder, weights)
+    task = Task(
+        tagger.method, documents, sets, list(map(str, topics)), tagger._goal_number(None), encoder, weights, rarity
+    )
     tagger._model, held_out = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
-    tagger.topics_ = topics
+    tagger.topics_ = topics = topics[: rarity.n_rare] if rarity else topics
     table = tagger._model.featurizer.table
     tagger.layout_ = table.schema.layout() if table and table.schema else {}
     tagger.quality_ = measure(held_out.truth, held_out.labels.sets, topics)

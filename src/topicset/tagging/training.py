@@ -29,6 +29,7 @@ from topicset.tagging.methods.calibrated import Classifier, calibrated_learner
 from topicset.tagging.methods.catalogue import PAPER_METHODS, Fit
 from topicset.tagging.model import Model
 from topicset.tagging.precision_floor import precision_curve
+from topicset.tagging.rare_topics import GOAL, RareTopics, Rarity
 
 
 class Task(NamedTuple):
@@ -41,6 +42,7 @@ class Task(NamedTuple):
     goal: int
     encoder: Encoder | None
     weights: Doubles | None = None  # of the documents, if they are in one shard
+    rarity: Rarity | None = None  # for the blend, if only its first topics are to be given
 
 
 def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
@@ -64,6 +66,13 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
     weights = np.ones(len(documents)) if task.weights is None else task.weights[documents]
     labeler, labels, true_probabilities = learner.calibrate(fitted, [scores for scores, _ in scored], truth, weights)
 
+    if task.rarity is not None:
+        n_rare = task.rarity.n_rare
+        is_rare = truth.topics < n_rare
+        held_out = HeldOut(documents, truth.keep(is_rare), labels, true_probabilities[is_rare])
+        rare_topics = RareTopics(labeler, n_rare, n_topics - n_rare)
+        return Model(featurizer, rare_topics, None, precision_curve(held_out), hashes), held_out
+
     signals = np.concatenate([signals for _, signals in scored])
     familiarity = Familiarity.fit(resemblance, signals)
     lower_probabilities(labels.sets.starts, labels.probabilities, familiarity.of_signals(signals))
@@ -86,7 +95,11 @@ def _learner(task: Task, featurizer: Featurizer, rows: Shards[Rows], sets: Shard
     if task.method == "auto":
         names = name_shares(featurizer, task.names)
         dimensions = Dimensions(featurizer.n_words, *shape)
-        return blend_learner(rows, sets, names, dimensions, task.goal, run.random, at_most_one=at_most_one)
+        goal = task.goal if task.rarity is None else GOAL
+        thresholds = None if task.rarity is None else task.rarity.thresholds(len(task.names))
+        return blend_learner(
+            rows, sets, names, dimensions, goal, run.random, at_most_one=at_most_one, thresholds=thresholds
+        )
     method = PAPER_METHODS[task.method]
 
     def fit(weights: Shards[Doubles], random: np.random.Generator, report: Report) -> Classifier:

@@ -10,6 +10,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 from starlette.responses import PlainTextResponse
 
+from topicset.errors import InputError
+from topicset.web.rows import column_names
 from topicset.web.schemas import Health, Problem, TagRequest, TagResponse, TopicList
 from topicset.web.service import Service
 
@@ -25,7 +27,7 @@ def add_api(app: FastAPI, service: Service) -> None:
     """Add the routes that programs call: tagging, the topics, health and metrics."""
 
     async def tag(request: Request) -> Response:
-        """Give each text its topics."""
+        """Give each text or row its topics."""
         return Response(await service.answer(_parse(await request.body())), media_type="application/json")
 
     body = {"required": True, "content": {"application/json": {"schema": TagRequest.model_json_schema()}}}
@@ -44,11 +46,11 @@ def add_api(app: FastAPI, service: Service) -> None:
         },
     )
 
-    @app.get("/v1/topics")
+    @app.get("/v1/topics", response_model_exclude_none=True)
     async def topics() -> TopicList:
         """The topics that the model knows."""
         tagger = service.current()
-        return TopicList(topics=tagger.topics_, method=tagger.method, goal=tagger.goal)
+        return TopicList(topics=tagger.topics_, method=tagger.method, goal=tagger.goal, columns=column_names(tagger))
 
     @app.get("/health")
     async def health() -> Health:
@@ -64,6 +66,12 @@ def add_api(app: FastAPI, service: Service) -> None:
 def _parse(body: bytes) -> TagRequest:
     """Validate a body in one pass, where FastAPI takes two. Content-Type is ignored, since curl -d sends another."""
     try:
-        return TagRequest.model_validate_json(body)
+        request = TagRequest.model_validate_json(body)
     except ValidationError as error:
         raise RequestValidationError(error.errors(include_input=False)) from None
+    given = request.model_fields_set
+    if ("texts" in given) == ("rows" in given):
+        raise InputError(
+            'Send {"texts": ["..."]}: a list, even for one text. For a model of a table, send rows instead.'
+        )
+    return request

@@ -15,6 +15,7 @@ from topicset.web.capacity import Capacity
 from topicset.web.guards import Guards
 from topicset.web.monitoring import Timing
 from topicset.web.pages import page, shared_routes
+from topicset.web.rows import blank_row
 from topicset.web.service import Service
 
 
@@ -55,6 +56,7 @@ def serving_app(service: Service, model_name: str, token: str | None = None) -> 
             "serve.html",
             name=model_name,
             tagger=tagger,
+            blank_row=blank_row(tagger),
             checksum=_checksum(tagger),
             url=request.base_url,
             needs_token=bool(token),
@@ -93,7 +95,12 @@ async def _explain_refusal(request: Request, error: Exception) -> Response:
 
 def _first_mistake(error: RequestValidationError) -> str:
     mistakes = error.errors()
-    if any(mistake["loc"] == ("texts",) and mistake["type"] in ("missing", "list_type") for mistake in mistakes):
+    if any(
+        mistake["loc"] == ("text",) or (mistake["loc"], mistake["type"]) == (("texts",), "list_type")
+        for mistake in mistakes
+    ):
         return 'Send {"texts": ["..."]}: a list, even for one text.'
+    if mistakes[0]["loc"][:1] == ("rows",) and mistakes[0]["type"] != "too_long":
+        return 'Send {"rows": [{"column": 1.5}]}: a list of objects, whose cells are finite numbers, texts or null.'
     place = ".".join(str(part)[:50] for part in mistakes[0]["loc"] if part != "body")
     return f"{place or 'body'}: {mistakes[0]['msg']}."

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from topicset.tagging.tagger import Tagger
 from topicset.web.monitoring import Metrics
+from topicset.web.rows import blank_row, documents_of
 
 _INTERVAL = 0.5  # seconds between looks at the file
 
@@ -20,6 +21,11 @@ _log = logging.getLogger(__name__)
 
 def warmed(tagger: Tagger) -> Tagger:
     """Run every kernel that a request can reach, so that none is compiled or loaded while a client waits."""
+    if (row := blank_row(tagger)) is not None:
+        rows = documents_of([row], tagger)
+        tagger.tag(rows, top=2)
+        list(tagger.label_explained(rows))
+        return tagger
     text = " ".join(["warm up the tagger", *map(str, tagger.topics_[:100])])
     tagger.tag([text])
     tagger.tag([text, ""])

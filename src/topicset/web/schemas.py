@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.familiarity.scale import UNFAMILIAR
@@ -11,6 +11,7 @@ BATCH_TEXTS = 100_000
 RANKED_TOPICS = 1_000_000  # that `top` may ask for, over all the texts of a request
 
 Goal: Any = Literal[tuple(GOALS)]
+Row = dict[str, bool | int | FiniteFloat | str | None] | list[FiniteFloat]
 
 
 class Body(BaseModel):
@@ -20,12 +21,25 @@ class Body(BaseModel):
 
 
 class TagRequest(Body):
-    """Texts to tag, and how."""
+    """Texts or rows to tag, and how."""
+
+    model_config = ConfigDict(json_schema_extra={"oneOf": [{"required": ["texts"]}, {"required": ["rows"]}]})
 
     texts: list[str] = Field(
-        max_length=BATCH_TEXTS, fail_fast=True, description="One text or many.", examples=[["Where is my parcel?"]]
+        default_factory=list,
+        max_length=BATCH_TEXTS,
+        fail_fast=True,
+        description="One text or many.",
+        examples=[["Where is my parcel?"]],
     )
-    explain: bool = Field(default=False, description="Add the words that speak for each topic.")
+    rows: list[Row] = Field(
+        default_factory=list,
+        max_length=BATCH_TEXTS,
+        fail_fast=True,
+        description="In place of texts, for a model of a table: objects by column name, with null for an empty cell; "
+        "or lists of numbers, if its columns have no names.",
+    )
+    explain: bool = Field(default=False, description="Add the words or columns that speak for each topic.")
     goal: Goal | None = Field(default=None, description="What to choose sets for. Only the method auto takes one.")
     min_precision: Annotated[float, Field(gt=0, lt=1)] | None = Field(
         default=None, description="Withhold unsure tags to reach this precision."
@@ -36,9 +50,9 @@ class TagRequest(Body):
 
 
 class Span(BaseModel):
-    """A stretch of a text that speaks for a topic."""
+    """A stretch of a text that speaks for a topic; or a row's column, with its name as `text`."""
 
-    start: int = Field(description="In Unicode code points.")
+    start: int = Field(description="In Unicode code points. For a row, the column's position among the model's.")
     end: int
     text: str
     weight: float = Field(description="What it adds to the topic's score.")
@@ -61,7 +75,7 @@ class Result(BaseModel):
     )
     familiarity: float | None = Field(
         description=f"How much the text resembles the training documents, from 0 to 1. Under {UNFAMILIAR} it is "
-        "unfamiliar. Null from a model that topicset 0.1 saved."
+        "unfamiliar. Null from a model of discovered groups, or one that topicset 0.1 saved."
     )
 
 
@@ -77,6 +91,7 @@ class TopicList(BaseModel):
     topics: list[str]
     method: str
     goal: str
+    columns: list[str] | None = Field(default=None, description="Those that each row needs, for a model of a table.")
 
 
 class Health(BaseModel):

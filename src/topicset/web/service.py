@@ -16,6 +16,7 @@ from topicset.tagging.explanation import Explained
 from topicset.tagging.familiarity.drift import count_unfamiliar
 from topicset.tagging.tagger import Tagger
 from topicset.web.monitoring import Metrics
+from topicset.web.rows import documents_of
 from topicset.web.schemas import RANKED_TOPICS, TagRequest
 
 Results = list[dict[str, Any]]  # in the shape of `schemas.Result`, whose models take longer to build than to tag
@@ -50,19 +51,25 @@ class Service:
         self._waiting: dict[_Decoding, list[tuple[list[str], asyncio.Future[Results]]]] = {}
 
     async def answer(self, request: TagRequest) -> bytes:
-        """Tag the texts of a request, and give the response as JSON."""
+        """Tag the texts or rows of a request, and give the response as JSON."""
         texts = request.texts
         loop = asyncio.get_running_loop()
         decoding = _Decoding(request.goal, request.min_precision or self.min_precision, request.top)
-        n_ranked = len(texts) * min(request.top or 0, len(self.current().topics_))
+        n_ranked = (len(texts) + len(request.rows)) * min(request.top or 0, len(self.current().topics_))
         if n_ranked > RANKED_TOPICS:
             raise InputError(
                 f"top asks for {n_ranked:,} topics in all; the limit is {RANKED_TOPICS:,}. Send fewer texts."
             )
+        work = self._explain if request.explain else self._tag
+        if request.rows:
+            tagger = self.current()
+            rows = request.rows
+            return await loop.run_in_executor(
+                self._workers, lambda: _as_json(work(tagger, documents_of(rows, tagger), decoding))
+            )
         is_short = len(texts) <= _FEW_TEXTS and sum(map(len, texts)) <= _FEW_CHARACTERS
         is_small = is_short and n_ranked <= _FEW_RANKED_TOPICS
         if request.explain or not is_small or self.current().embeddings is not None:
-            work = self._explain if request.explain else self._tag
             return await loop.run_in_executor(self._workers, lambda: _as_json(work(self.current(), texts, decoding)))
         if decoding not in self._waiting:
             self._waiting[decoding] = []
@@ -84,7 +91,7 @@ class Service:
             for texts, future in waiting:
                 future.set_result(list(islice(results, len(texts))))
 
-    def _tag(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
+    def _tag(self, tagger: Tagger, texts: Any, decoding: _Decoding) -> Results:
         tags = tagger.tag(texts, *decoding)
         self._count(texts, tags.needs_review, tags.familiarity)
         scored_sets = map(zip, tags.topics, tags.probabilities)
@@ -99,14 +106,14 @@ class Service:
             )
         ]
 
-    def _explain(self, tagger: Tagger, texts: list[str], decoding: _Decoding) -> Results:
+    def _explain(self, tagger: Tagger, texts: Any, decoding: _Decoding) -> Results:
         batches = tagger.label_explained(texts, *decoding)
         results = [result for batch in batches for result in _explained(batch, tagger.topics_)]
         needs_review = [result["needs_review"] for result in results]
         self._count(texts, needs_review, [result["familiarity"] for result in results])
         return results
 
-    def _count(self, texts: list[str], needs_review: list[bool], familiarity: list[float | None]) -> None:
+    def _count(self, texts: Any, needs_review: list[bool], familiarity: list[float | None]) -> None:
         self.metrics.documents.inc(len(needs_review))
         self.metrics.unsure.inc(sum(needs_review))
         self.metrics.unfamiliar.inc(count_unfamiliar(texts, familiarity))

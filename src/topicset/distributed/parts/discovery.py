@@ -1,19 +1,22 @@
 """Discover groups in the rows of all parts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from topicset.core.progress import Progress
 from topicset.core.run import Run
 from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
 from topicset.discovery.discover import discover_shards
-from topicset.discovery.findings import with_groups
+from topicset.discovery.findings import with_numbers
 from topicset.discovery.groups import Group, Groups
+from topicset.discovery.inputs import SearchInput
 from topicset.distributed.parts.reading import Origin, PartedTable, read_parts
 from topicset.distributed.parts.workers import Workers
 from topicset.distributed.parts.writing import Extension, streamed, write_extended
@@ -21,6 +24,7 @@ from topicset.errors import naming
 from topicset.files.columns import named_columns
 from topicset.files.options import Options
 from topicset.files.parts import InputTable
+from topicset.tagging.tagger import Tagger
 
 
 def read_searched(
@@ -40,21 +44,51 @@ def discover_in_parts(
 ) -> Groups:
     """The groups in a table that none of the references has. Members are positions among the rows of all parts."""
     pa.default_memory_pool().release_unused()  # the room that the tables' other columns took
-    topics = sorted({topic for reference in references for topic in reference.topics})
-    known = _chained([reference.data() for reference in references]) if references else None
-    sets = _chained([reference.sets(topics) for reference in references]) if topics else None
+    known, sets, topics = _known(references)
     return discover_shards(table.data(), known, sets, alpha=alpha, embeddings=embeddings, run=run, topics=topics)
 
 
-def write_with_groups(
-    files: InputTable, table: PartedTable, groups: list[Group], output: Path, workers: Workers, progress: Progress
+def train_on_groups(
+    tagger: Tagger, groups: Groups, table: PartedTable, references: Sequence[PartedTable], progress: Progress
 ) -> None:
-    """Copy the files that `table` was read from, with a column of each row's group."""
+    """Fit a tagger to the groups of a table, so that it reads later files as the table was read."""
+    from topicset.discovery.saving import fit_to_groups
+
+    layout = table.first.layout
+    known, sets, topics = _known(references)
+    batch = SearchInput.of(table.data())
+    if not layout.text and not layout.all_features:  # features without names go by position in later files
+        batch = batch._replace(data=batch.data.map(_without_names))
+    fit_to_groups(tagger, groups, batch, None if known is None else SearchInput.of(known, sets, topics), progress)
+    tagger.layout_ = tagger.layout_ or asdict(layout)
+
+
+def write_with_groups(
+    files: InputTable,
+    table: PartedTable,
+    columns: dict[str, Sequence[Group]],
+    output: Path,
+    workers: Workers,
+    progress: Progress,
+) -> None:
+    """Copy the files that `table` was read from, with the `columns` of `with_numbers`."""
     part_starts = table.first_rows()[:-1]
-    settings = part_starts, [group.members.tolist() for group in groups]
-    extension = Extension([partial(with_groups, groups, start) for start in part_starts], settings, "Writing")
+    settings = part_starts, {name: [group.members.tolist() for group in groups] for name, groups in columns.items()}
+    extension = Extension([partial(with_numbers, columns, start) for start in part_starts], settings, "Writing")
     with streamed(files, table.options, table.first.layout) as stream:
         write_extended(files, stream, extension, output, workers, progress)
+
+
+def _known(references: Sequence[PartedTable]) -> tuple[Shards[Any] | None, Shards[TopicSets] | None, list[str]]:
+    """The references' documents, their topic sets, and the names of those topics."""
+    topics = sorted({topic for reference in references for topic in reference.topics})
+    documents = _chained([reference.data() for reference in references]) if references else None
+    sets = _chained([reference.sets(topics) for reference in references]) if topics else None
+    return documents, sets, topics
+
+
+def _without_names(part: Any) -> Any:
+    return np.column_stack(part.columns) if isinstance(part, pa.Table) else part
 
 
 def _chained(tables: list[Shards[Any]]) -> Shards[Any]:

@@ -37,8 +37,12 @@ def blend_learner(
     random: np.random.Generator,
     *,
     at_most_one: bool,
+    thresholds: Floats | None = None,
 ) -> Learner:
-    """The `Learner` of the default method. `names` is from `name_shares`."""
+    """The `Learner` of the default method. `names` is from `name_shares`.
+
+    `thresholds`, one for each topic, take the place of fitted ones, and a document then gets at most one topic.
+    """
     n_topics = dimensions.topics
     n_candidates = _candidate_count(sets, n_topics)
 
@@ -63,6 +67,8 @@ def blend_learner(
         probabilities = probabilities_of(inputs, network) * has_features[:, None]
         uses = sets.total(lambda shard: np.bincount(shard.topics, minlength=n_topics))
         rule = fit_rule(candidates, probabilities, is_true, truth, uses)._replace(at_most_one=at_most_one)
+        if thresholds is not None:
+            rule = rule._replace(thresholds=np.tile(thresholds, (len(rule.thresholds), 1)), at_most_one=True)
 
         starts, topics, given = choose(candidates, probabilities, rule, goal)
         true_probabilities = (probabilities[truth.documents] * matches).sum(axis=1)

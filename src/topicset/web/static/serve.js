@@ -7,10 +7,11 @@ async function showCurrentModel() {
   if (checksum === document.querySelector("#model").dataset.checksum) return;
   const html = await (await send("/")).text();
   const page = new DOMParser().parseFromString(html, "text/html");
+  if (page.title !== document.title) return location.reload(); // it now takes rows in place of texts, or the reverse
   for (const part of ["#model", "#known-topics"]) {
     document.querySelector(part).replaceWith(page.querySelector(part));
   }
-  document.querySelector("#trial").dispatchEvent(new Event("input", { bubbles: true })); // tags the text again
+  document.querySelector("#trial")?.dispatchEvent(new Event("input", { bubbles: true })); // tags the text again
 }
 
 async function followModel() {

@@ -1,0 +1,114 @@
+"""What `topicset discover` shows, writes and saves."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+import topicset
+from tests.planted import texts_of
+from topicset import Tagger
+from topicset.discovery.groups import Group, Groups, Rule, SearchResult
+
+
+def sensors(seed, n_rows=1500):
+    """The first 50 rows are a group."""
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(n_rows, 3))
+    values[:50] = random.normal([5, -5, 0], 0.4, (50, 3))
+    frame = pd.DataFrame(values, columns=["heat", "flow", "noise"])
+    return frame.assign(site=random.choice(["north", "south"], n_rows), serial=[f"s{seed}x{n}" for n in range(n_rows)])
+
+
+def found_by(path):
+    tagged = pd.read_csv(path)
+    return tagged["predicted_topics"].eq("group 1"), tagged["needs_review"]
+
+
+def test_leads_share_no_row_with_a_group_or_each_other():
+    def candidate(rows, p_value):
+        return Group(np.array(rows), 1.0, p_value, rule=Rule("x > 1", 0.5, 0.25))
+
+    candidates = [
+        candidate(range(5, 20), 0.2),
+        candidate(range(10), 0.001),
+        candidate(range(8, 22), 0.3),
+        *(candidate(range(start, start + 5), 0.5) for start in (30, 40, 50)),
+    ]
+    groups = Groups.of(SearchResult(candidates), 0.01)
+    assert groups == [candidates[1]]
+    assert [(lead.members[0], len(lead)) for lead in groups.leads] == [(10, 10), (30, 5), (40, 5)]
+    frame = groups.to_frame()
+    assert frame.index.tolist() == ["group 1", "lead 1", "lead 2", "lead 3"]
+    assert frame.loc["lead 1", ["proved", "size", "rule", "rule_recall"]].tolist() == [False, 10, "x > 1", 0.25]
+    assert "3 unproven leads" in groups._repr_html_()
+
+
+def test_leads_are_marked_as_unproven_everywhere(cli, tmp_path):
+    frame = sensors(0, 600)
+    frame.to_csv("week.csv", index=False)
+    strict = "discover", "week.csv", "--alpha", 1e-300
+    shown = cli(*strict, "-o", "out.csv", "--leads", "--report", "r.html").out
+    assert "No group stands out" in shown
+    assert "Lead 1: 50 rows of 600 (unproven" in shown
+    assert "Leads are unproven" in (tmp_path / "r.html").read_text()
+    written = pd.read_csv("out.csv")
+    assert written["group"].isna().all()
+    assert written["unproven_lead"].eq(1).tolist() == [True] * 50 + [False] * 550
+
+    result = json.loads(cli(*strict, "--json", "-o", "out.csv").out)
+    assert list(pd.read_csv("out.csv")) == [*frame, "group"]
+    lead = result["leads"][0]
+    assert (result["groups"], lead["proved"]) == ([], False)
+    assert lead["row_numbers"] == [member + 2 for member in lead["members"]]
+    assert "No group was proved" in cli(*strict, "--save", "m", status=1).err
+    assert not (tmp_path / "m").exists()
+
+
+def test_columns_left_out_are_named_and_others_can_be_ignored(cli):
+    frame = sensors(0, 600).assign(label=np.arange(600) < 50)
+    frame.to_csv("week.csv", index=False)
+    run = cli("discover", "week.csv")
+    assert "'serial' (most values occur only once)" in run.err
+    assert "'label' (named like topics)" in run.err
+    assert "heat is higher" in run.out
+    assert "heat" not in cli("discover", "week.csv", "--ignore", "Heat").out
+    assert "no column 'hat' for --ignore" in cli("discover", "week.csv", "--ignore", "hat", status=1).err
+
+    groups = topicset.discover(frame, ignore="heat")
+    assert set(groups.columns_left_out) == {"serial", "label"}
+    assert "heat" not in groups[0].description
+    with pytest.raises(topicset.InputError, match="no column 'hat'"):
+        topicset.discover(frame, ignore=["hat"])
+
+
+def test_a_saved_group_is_found_in_fresh_rows(cli):
+    for seed, month in (0, 3), (1, 4):
+        days = [f"{day % 7 + 20}/0{month}/2026 10:00" for day in range(1500)]
+        sensors(seed).assign(seen=days).to_csv(f"week{seed}.csv", index=False)
+    cli("discover", "week0.csv", "--save", "groups.topicset")
+    cli("tag", "groups.topicset", "week1.csv", "-o", "out.csv", "--explain")
+    is_member, needs_review = found_by("out.csv")
+    assert f1_score(np.arange(1500) < 50, is_member) > 0.95
+    assert needs_review.sum() < 5
+    assert "is also an input" in cli("discover", "week0.csv", "--save", "week0.csv", status=1).err
+    assert "not an earlier model" in cli("discover", "week0.csv", "--save", "week1.csv", status=1).err
+
+
+@pytest.mark.parametrize("reference", [[], ["--reference", "known.csv"]])
+def test_a_saved_group_is_found_in_fresh_texts_and_no_other_topic_is_given(cli, reference):
+    known = texts_of([400, 400], 2)
+    pd.DataFrame({"text": known, "topics": ["a"] * 400 + ["b"] * 200 + [None] * 200}).to_csv("known.csv", index=False)
+    for seed in 0, 1:
+        pd.DataFrame({"text": texts_of([300, 300, 40], seed)}).to_csv(f"week{seed}.csv", index=False)
+    cli("discover", "week0.csv", *reference, "--save", "m")
+    cli("tag", "m", "week1.csv", "-o", "out.csv")
+    is_member, needs_review = found_by("out.csv")
+    assert f1_score(np.arange(640) >= 600, is_member) > 0.95
+    assert needs_review.sum() < 5
+    tagger = Tagger.load("m")
+    assert all(topic.startswith("group ") for topic in tagger.topics_)
+    assert tagger.predict_proba(known[:3]).shape == (3, len(tagger.topics_))
+    assert tagger.quality_.per_topic["group 1"].f1 > 0.9
