@@ -66,9 +66,8 @@ def test_evaluation_has_the_weakest_topics_rankings_and_unfamiliar_share(cli, mo
     terminal = cli(*command).out
     weakest = printed["weakest_topics"]
     assert weakest[0] == "assembly"
-    assert [printed["per_topic"][topic]["f1"] for topic in weakest] == sorted(
-        scores["f1"] for scores in printed["per_topic"].values() if scores["support"] >= 5
-    )
+    measured = sorted(scores["f1"] for scores in printed["per_topic"].values() if scores["support"] >= 5)
+    assert [printed["per_topic"][topic]["f1"] for topic in weakest] == measured[:5]
     for shown in report, terminal:
         assert re.search(".*".join(["Weakest topics", *weakest]), shown.partition("All topics")[0], re.DOTALL)
         assert "--goal" not in shown

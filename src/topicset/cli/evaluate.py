@@ -17,7 +17,7 @@ from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.familiarity.drift import count_unfamiliar
 
 _MOST_TOPICS_SHOWN = 100
-_WEAKEST_SHOWN = 10
+_WEAKEST_SHOWN = 5
 
 
 def run_evaluate(
