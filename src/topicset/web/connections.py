@@ -5,6 +5,7 @@ and `curl --http2` do. Its other parser, h11, keeps the body but halves the rate
 """
 
 import asyncio
+import time
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -72,7 +73,7 @@ class Connection(HttpToolsProtocol):
         self._block_bytes += len(body)
         if self._block_bytes >= BLOCK_BYTES:
             self._block_bytes %= BLOCK_BYTES
-            if self.loop.time() - self._upload_start < UPLOAD_SECONDS - WAIT_SECONDS:
+            if time.monotonic() - self._upload_start < UPLOAD_SECONDS - WAIT_SECONDS:
                 self._restart_wait()
         super().on_body(body)
 
@@ -109,7 +110,7 @@ class Connection(HttpToolsProtocol):
     def _watch(self) -> None:
         """Look now and then whether the client is late. A timer for each request would slow the small ones."""
         self._timer = self.loop.call_later(WAIT_SECONDS / 15, self._watch)
-        is_late = self.loop.time() - self._waiting_since > WAIT_SECONDS
+        is_late = time.monotonic() - self._waiting_since > WAIT_SECONDS
         if self._is_idle() or self.flow.write_paused or self.transport.is_closing():
             if is_late:
                 self._drop()
@@ -121,7 +122,7 @@ class Connection(HttpToolsProtocol):
             self._restart_wait()
 
     def _restart_wait(self) -> None:
-        self._waiting_since = self.loop.time()
+        self._waiting_since = time.monotonic()  # the loop's own clock is too coarse to order a burst of connections
 
     def _is_idle(self) -> bool:
         return self.cycle is None or self.cycle.response_complete
