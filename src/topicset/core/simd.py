@@ -1,4 +1,4 @@
-"""Two instructions for kernels that Numba has no words for.
+"""A few instructions for kernels that Numba has no words for.
 
 LLVM vectorises `target[:] += scale * source[:]` only behind checks of length and overlap, which cost several times the
 arithmetic when a row has a few dozen numbers.
@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+BYTES_AT_ONCE = 32
 LANES = 16  # floats in a vector; processors with narrower ones split it
 
 
@@ -40,8 +41,7 @@ def add_scaled(typing: Any, target: Any, target_at: Any, source: Any, source_at:
             data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
             return builder.bitcast(builder.gep(data, [arguments[position + 1]]), vector.as_pointer())
 
-        first_lane = builder.insert_element(vector(None), arguments[4], ir.IntType(32)(0))
-        scales = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
+        scales = _broadcast(builder, vector, arguments[4])
         product = builder.fmul(scales, builder.load(address(2), align=4), flags=["contract"])
         builder.store(builder.fadd(builder.load(address(0), align=4), product, flags=["contract"]), address(0), align=4)
 
@@ -61,3 +61,25 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
         builder.call(function, [address, word(0), word(3), word(1)])  # for reading, to keep, and data
 
     return types.void(array, types.intp), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def first_of(typing: Any, buffer: Any, at: Any, wanted: Any) -> Any:
+    """The offset of the first of the `wanted` bytes in buffer[at:][:BYTES_AT_ONCE], or BYTES_AT_ONCE. Unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), BYTES_AT_ONCE)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        block = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=1)
+        found = ir.IntType(BYTES_AT_ONCE)(0)
+        for byte in cgutils.unpack_tuple(builder, arguments[2]):
+            copies = _broadcast(builder, vector, builder.trunc(byte, ir.IntType(8)))
+            found = builder.or_(found, builder.bitcast(builder.icmp_unsigned("==", block, copies), found.type))
+        return builder.zext(builder.cttz(found, ir.IntType(1)(0)), ir.IntType(64))
+
+    return types.int64(buffer, types.intp, wanted), generate
+
+
+def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
+    first_lane = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), vector.count)(None))

@@ -1,6 +1,8 @@
 """Label documents with a trained blend."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,29 +17,40 @@ from topicset.tagging.blend.names import restore_names, store_names
 from topicset.tagging.blend.network import Network, probabilities_of
 from topicset.tagging.blend.scorers import MARGIN
 from topicset.tagging.labeler import Labels, Nearest
+from topicset.tagging.linear.weights import Weights
 from topicset.tagging.linear.evidence import linear_evidence
 
 _FALL_OFF = 4.0  # of the log probability with the ranking score, below the last candidate
 
 
-class Blend(NamedTuple):
+@dataclass(frozen=True)
+class Blend:
     """The default method's `Labeler`."""
 
     ranker: Ranker
     network: Network
     rule: DecisionRule
 
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        """Numba takes plain arrays several times sooner than named tuples, which counts for a single document."""
+        (weights, scales, biases), names, log_priors, n_candidates = self.ranker
+        return *weights, scales, biases, *names, log_priors, n_candidates, *self.network, *self.rule
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blend, (self.ranker, self.network, self.rule)
+
     def sets(self, rows: Rows, goal: int) -> TopicSets:
-        return TopicSets(*_label(rows, self, goal)[:2])
+        return TopicSets(*_label(*rows, goal, *self._arrays)[:2])
 
     def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
-        starts, topics, probabilities, nearest, margins = _label(rows, self, goal)
+        starts, topics, probabilities, nearest, margins = _label(*rows, goal, *self._arrays)
         return Labels(TopicSets(starts, topics), probabilities), Nearest(nearest, margins)
 
     def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         """Topics that are not candidates keep their order, below the least likely candidate."""
         scores = np.empty((rows.n_rows, len(self.ranker.log_priors)), np.float32)
-        candidates, calibrated, nearest, margins = _calibrated_candidates(rows, self, scores)
+        candidates, calibrated, nearest, margins = _calibrated_candidates(rows, self.ranker, self.network, scores)
         last_score = np.take_along_axis(scores, candidates[:, -1:], axis=1)
         lowest = calibrated.min(axis=1, keepdims=True)
         probabilities: Floats = lowest * np.exp(_FALL_OFF * np.minimum(scores - last_score, 0))
@@ -78,20 +91,27 @@ class Blend(NamedTuple):
 
 @kernel
 def _calibrated_candidates(
-    rows: Rows, blend: Blend, ranking_scores: Floats
+    rows: Rows, ranker: Ranker, network: Network, ranking_scores: Floats
 ) -> tuple[Candidates, Floats, Indices, Floats]:
-    candidates, inputs = describe_candidates(rows, blend.ranker, ranking_scores)
-    probabilities = probabilities_of(inputs, blend.network)
+    candidates, inputs = describe_candidates(rows, ranker, ranking_scores)
+    probabilities = probabilities_of(inputs, network)
     for row in range(len(probabilities)):
         if rows.starts[row] == rows.starts[row + 1]:
-            for rank in range(blend.ranker.n_candidates):
+            for rank in range(ranker.n_candidates):
                 probabilities[row, rank] = 0
     nearest, margins = nearest_of(candidates, inputs)
     return candidates, probabilities, nearest, margins
 
 
 @kernel
-def _label(rows: Rows, blend: Blend, goal: int) -> tuple[Integers, Indices, Floats, Indices, Floats]:
-    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, blend, np.empty((0, 0), np.float32))
-    starts, topics, probabilities = choose(candidates, calibrated, blend.rule, goal)
+def _label(
+    row_starts: Integers, columns: Indices, values: Floats, goal: int, *arrays: Any
+) -> tuple[Integers, Indices, Floats, Indices, Floats]:
+    """`arrays` is `Blend._arrays`."""
+    scorers = MergedScorers(Weights(*arrays[0:5]), arrays[5], arrays[6])
+    ranker = Ranker(scorers, Rows(*arrays[7:10]), arrays[10], arrays[11])
+    rows = Rows(row_starts, columns, values)
+    unwanted = np.empty((0, 0), np.float32)
+    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, ranker, Network(*arrays[12:14]), unwanted)
+    starts, topics, probabilities = choose(candidates, calibrated, DecisionRule(*arrays[14:]), goal)
     return starts, topics, probabilities, nearest, margins

@@ -28,7 +28,7 @@ class Dimensions(NamedTuple):
     """The size of a training problem."""
 
     words: int
-    features: int  # the words, then the coordinates of an embedding
+    features: int  # the words, then the coordinates of an embedding or of a table's numbers
     topics: int
 
 
@@ -67,7 +67,7 @@ class TrainingSet(NamedTuple):
         return cls(Examples(rows, sets, weights), dimensions, weights.total(len), (by_relevance, by_idf), sparsity)
 
     @property
-    def has_embeddings(self) -> bool:
+    def has_coordinates(self) -> bool:
         return self.dimensions.words < self.dimensions.features
 
 

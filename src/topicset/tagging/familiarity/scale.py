@@ -125,10 +125,10 @@ def _signals(
 ) -> Floats:
     """Numba takes plain arrays several times sooner than tuples of them, which counts for a single document."""
     rows = Rows(starts, columns, values)
-    profiles = WordProfiles(stored[0], stored[1], stored[2], stored[3], stored[4], stored[5])
+    profiles = WordProfiles(*stored[:6])
     signals = np.empty((len(topics), _N_SIGNALS), np.float32)
     words = np.empty(len(columns) + 1, np.uint32)
-    _fill_signals(rows, words, n_unknown, Nearest(topics, scores), profiles, Prototypes(stored[6], stored[7]), signals)
+    _fill_signals(rows, words, n_unknown, Nearest(topics, scores), profiles, Prototypes(*stored[6:]), signals)
     return signals
 
 

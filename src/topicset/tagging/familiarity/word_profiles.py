@@ -23,41 +23,55 @@ from topicset.tagging.linear.sparsity import topic_totals
 from topicset.tagging.linear.weights import index_type
 from topicset.tagging.methods.mml.training import topic_uses
 
+Bytes = NDArray[np.uint8]
+
 _SMOOTHING = 0.5  # s, in documents
 _COMMON_FEATURES = 5000  # among which the function words are
+_COMMON_PAIRS = 1_000_000
+_WORD, _CONTENT, _KNOWN = range(3)  # a word; one that is no function word; such a one that some topic had
 _STEPS = 12  # in which one nat is stored
 
 
 class WordProfiles(NamedTuple):
     """Feature f occurred with the topics `topics[starts[f]:starts[f + 1]]`, in rising order."""
 
-    is_word: Flags  # of each feature; stems, pairs and an embedding's coordinates are not
-    is_content: Flags  # a word, and not a function word
+    kinds: Bytes  # of each feature, as bits. Stems, pairs and coordinates have none
     starts: Integers
     topics: Indices
-    gains: NDArray[np.uint8]  # of each pair's log lift over its topic's floor, in `_STEPS`
+    gains: Bytes  # of each pair's log lift over its topic's floor, in `_STEPS`
     floors: Floats  # each topic's log lift for a word that it never had
+    common_gains: Bytes  # those of the first features again, to be found sooner: topics x features, and a last 0
+
+    @classmethod
+    def of(cls, is_word: Flags, function_words: Integers, gains: Rows, floors: Floats) -> "WordProfiles":
+        """`gains` is features x topics."""
+        is_content = is_word & ~np.isin(np.arange(len(is_word)), function_words)
+        is_known = is_content & (np.diff(gains.starts) > 0)
+        kinds = (is_word << _WORD | is_content << _CONTENT | is_known << _KNOWN).astype(np.uint8)
+        common = gains.part(slice(0, min(_COMMON_PAIRS // len(floors), len(is_word))))
+        common_gains = np.zeros((len(floors), common.n_rows + 1), np.uint8)
+        common_gains[common.columns, common.entry_rows] = common.values
+        return cls(kinds, gains.starts, gains.columns, gains.values.astype(np.uint8), floors, common_gains)
 
     @classmethod
     def fit(
         cls, words: Shards[Rows], sets: Shards[TopicSets], chosen: Shards[Flags], featurizer: Featurizer, n_topics: int
     ) -> "WordProfiles":
         """Count the chosen documents' words. `words` has no other features."""
-        is_word = featurizer.is_word
-        is_content = is_word.copy()
-        if featurizer.vocabulary is not None:
-            commonest = featurizer.vocabulary.hashes[:_COMMON_FEATURES]
-            is_content[: len(commonest)] &= ~are_function_words(commonest, np.array([0, len(commonest)]))
-        totals, counts = topic_totals(words, sets, chosen.map(np.asarray, np.float64), (len(is_word), n_topics))
-        rates = (words.total(column_totals, chosen, len(is_word))[:, 0] + 0.5) / chosen.total(np.sum)
+        n_features = featurizer.n_features
+        totals, counts = topic_totals(words, sets, chosen.map(np.asarray, np.float64), (n_features, n_topics))
+        rates = (words.total(column_totals, chosen, n_features)[:, 0] + 0.5) / chosen.total(np.sum)
         expected = np.repeat((_SMOOTHING * rates).astype(np.float32), np.diff(totals.starts))
-        gains = np.rint(_STEPS * np.log1p(counts / expected)).clip(1, 255).astype(np.uint8)
+        gains = totals._replace(values=np.rint(_STEPS * np.log1p(counts / expected)).clip(1, 255))
         floors = np.log(_SMOOTHING / (sets.total(topic_uses, chosen, n_topics) + _SMOOTHING))
-        return cls(is_word, is_content, totals.starts, totals.columns, gains, floors.astype(np.float32))
+        vocabulary = featurizer.vocabulary
+        commonest = np.empty(0, np.uint64) if vocabulary is None else vocabulary.hashes[:_COMMON_FEATURES]
+        function_words = np.flatnonzero(are_function_words(commonest, np.array([0, len(commonest)])))
+        return cls.of(featurizer.is_word, function_words, gains, floors.astype(np.float32))
 
     def store(self, contents: Contents) -> None:
         kind = index_type(len(self.floors))
-        contents.arrays["profiles.function_words"] = np.flatnonzero(self.is_word & ~self.is_content)
+        contents.arrays["profiles.function_words"] = np.flatnonzero(self.kinds == 1 << _WORD)
         contents.arrays["profiles.lengths"] = np.diff(self.starts).astype(kind)
         contents.arrays["profiles.topics"] = self.topics.astype(kind)
         contents.arrays["profiles.gains"] = self.gains
@@ -68,12 +82,9 @@ class WordProfiles(NamedTuple):
         starts = starts_of(contents.array("profiles.lengths", index_type(n_topics), len(is_word)))
         topics = contents.array("profiles.topics", index_type(n_topics), int(starts[-1])).astype(np.uint32)
         require((topics < n_topics).all(), "profiles.topics is out of range")
-        gains = contents.array("profiles.gains", np.uint8, len(topics))
-        floors = contents.array("profiles.floors", np.float32, n_topics)
-        is_content = is_word & ~np.isin(
-            np.arange(len(is_word)), contents.array("profiles.function_words", np.int64, None)
-        )
-        return cls(is_word, is_content, starts, topics, gains, floors)
+        gains = Rows(starts, topics, contents.array("profiles.gains", np.uint8, len(topics)).astype(np.float32))
+        function_words = contents.array("profiles.function_words", np.int64, None)
+        return cls.of(is_word, function_words, gains, contents.array("profiles.floors", np.float32, n_topics))
 
 
 @kernel
@@ -92,31 +103,36 @@ def only_words(rows: Rows, is_word: Flags) -> Rows:
 
 @inlined
 def typicality(
-    profiles: WordProfiles, rows: Rows, row: int, n_unknown: int, topic: int, words: Indices
+    profiles: WordProfiles, rows: Rows, row: int, n_unknown: int, topic: int, rare_words: Indices
 ) -> tuple[float, float]:
     """The mean log lift of a document's different words in a topic, and the share of its content words that are known.
 
-    `words` is scratch space.
+    `rare_words` is scratch space.
     """
-    n_listed = np.uint64(0)
-    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        words[n_listed] = rows.columns[entry]
-        n_listed += np.uint64(profiles.is_word[rows.columns[entry]])
-
+    n_common = np.uint32(profiles.common_gains.shape[1] - 1)
     gain = n_known = 0
-    n_content = np.int64(n_unknown)
-    for position in range(n_listed):
-        word = words[position]
-        pair = np.uint64(profiles.starts[word])
-        length = np.uint64(profiles.starts[word + np.uint32(1)]) - pair
-        n_content += profiles.is_content[word]
-        if not length:
-            continue
-        while length > 1:  # a binary search whose comparisons need no branch
-            half = length >> np.uint64(1)
-            pair += half * np.uint64(profiles.topics[pair + half] <= topic)
-            length -= half
-        gain += profiles.gains[pair] * (profiles.topics[pair] == topic)
-        n_known += profiles.is_content[word]
-    n_words = max(int(np.int64(n_listed)) + n_unknown, 1)
-    return profiles.floors[topic] + gain / _STEPS / n_words, n_known / n_content if n_content else 1.0
+    n_words = n_content = np.int64(n_unknown)
+    n_rare = np.uint64(0)
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        feature = rows.columns[entry]
+        kind = np.int64(profiles.kinds[feature])
+        gain += profiles.common_gains[topic, min(feature, n_common)]
+        n_words += kind >> _WORD & 1
+        n_content += kind >> _CONTENT & 1
+        n_known += int(kind >> _KNOWN & 1)
+        rare_words[n_rare] = feature
+        n_rare += np.uint64((kind > 0) & (feature >= n_common))
+    for position in range(n_rare):
+        gain += _gain(profiles, rare_words[position], topic)
+    return profiles.floors[topic] + gain / _STEPS / (n_words or 1), n_known / n_content if n_content else 1.0
+
+
+@inlined
+def _gain(profiles: WordProfiles, word: np.uint32, topic: int) -> int:
+    pair = np.uint64(profiles.starts[word])
+    length = np.uint64(profiles.starts[word + np.uint32(1)]) - pair
+    while length > 1:  # a binary search whose comparisons need no branch
+        half = length >> np.uint64(1)
+        pair += half * np.uint64(profiles.topics[pair + half] <= topic)
+        length -= half
+    return profiles.gains[pair] * (profiles.topics[pair] == topic) if length else 0

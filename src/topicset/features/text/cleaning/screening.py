@@ -7,33 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined
+from topicset.core.simd import BYTES_AT_ONCE, first_of
 from topicset.core.rows import Flags
 from topicset.features.text.cleaning import markup, phrases
 from topicset.features.text.cleaning.footers import is_listed, last_paragraph
 from topicset.features.text.tokenizer import END_OF_TEXT, Hashes
 
-_STRIDE = 16  # bytes that one vector instruction compares
 _SPACE, _LINE_FEED, _COLON, _LESS, _AMPERSAND = b" \n:<&"
+_STOPS = _LINE_FEED, END_OF_TEXT, _LESS, _AMPERSAND
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 
 
 class _Phrases(NamedTuple):
-    letters: NDArray[np.uint8]  # a phrase in each row, ended by a 0
-    may_start: Flags  # for any two bytes
+    letters: NDArray[np.uint8]  # a phrase in each row, ended by a 0; sorted
+    rows: NDArray[np.uint8]  # for any two bytes, the first row that may start with them, and the end of those rows
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "_Phrases":
-        encoded = [text.encode() for text in texts]
+        encoded = sorted(text.encode() for text in texts)
         padded = np.array(encoded, f"S{max(map(len, encoded)) + 1}")
-        may_start = np.zeros((256, 256), np.bool_)
-        for phrase in encoded:
-            may_start[phrase[0], phrase[1] if len(phrase) > 1 else slice(None)] = True
-        return cls(padded.view(np.uint8).reshape(len(encoded), -1), may_start)
+        rows = np.zeros((256, 256, 2), np.uint8)
+        for row, phrase in enumerate(encoded):
+            bounds = rows[phrase[0], phrase[1] : phrase[1] + 1] if len(phrase) > 1 else rows[phrase[0]]
+            bounds[bounds[:, 1] == 0, 0] = row
+            bounds[:, 1] = row + 1
+        return cls(padded.view(np.uint8).reshape(len(encoded), -1), rows)
 
 
-_OPENINGS, _OPENING_STARTS = _Phrases.of(phrases.LINE_OPENINGS)
-_WROTE, _WROTE_STARTS = _Phrases.of(phrases.WROTE)
-_MARKUP, _MARKUP_STARTS = _Phrases.of(markup.SIGNS)
+_OPENINGS, _OPENING_ROWS = _Phrases.of(phrases.LINE_OPENINGS)
+_WROTE, _WROTE_ROWS = _Phrases.of(phrases.WROTE)
+_MARKUP, _MARKUP_ROWS = _Phrases.of(markup.SIGNS)
 
 
 def may_need_cleaning(buffer: bytes, n_texts: int, footers: Hashes) -> list[int]:
@@ -56,7 +59,7 @@ def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
             position = _next_stop(buffer, position)
             byte = buffer[position]
             if byte in (_LESS, _AMPERSAND):
-                flagged = flagged or _starts_with(buffer, position, _MARKUP, _MARKUP_STARTS)
+                flagged = flagged or _starts_with(buffer, position, _MARKUP, _MARKUP_ROWS)
             else:
                 is_only_line = byte == END_OF_TEXT and line_start == text_start
                 flagged = flagged or (not is_only_line and _is_stock_line(buffer, line_start, position))
@@ -72,23 +75,14 @@ def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
 
 
 @inlined
-def _is_stop(byte: int) -> bool:
-    value = np.uint8(byte)
-    is_end = (value == np.uint8(_LINE_FEED)) | (value == np.uint8(END_OF_TEXT))
-    return bool(is_end | (value == np.uint8(_LESS)) | (value == np.uint8(_AMPERSAND)))
-
-
-@inlined
 def _next_stop(buffer: bytes, position: int) -> int:
     """The next end of a line or a text, or start of a tag or an entity."""
-    while position + _STRIDE <= len(buffer):
-        first = np.uint8(_STRIDE)
-        for offset in range(_STRIDE):
-            first = min(first, np.uint8(offset if _is_stop(buffer[np.uint64(position + offset)]) else _STRIDE))
-        position += int(np.int64(first))
-        if first < _STRIDE:
+    while position + BYTES_AT_ONCE <= len(buffer):
+        offset = first_of(buffer, position, _STOPS)
+        position += offset
+        if offset < BYTES_AT_ONCE:
             return position
-    while not _is_stop(buffer[position]):
+    while buffer[position] not in _STOPS:
         position += 1
     return position
 
@@ -103,17 +97,17 @@ def _is_stock_line(buffer: bytes, start: int, end: int) -> bool:
         return False
     if buffer[end - 1] == _COLON:
         for position in range(start, end):
-            if _starts_with(buffer, position, _WROTE, _WROTE_STARTS):
+            if _starts_with(buffer, position, _WROTE, _WROTE_ROWS):
                 return True
-    return _starts_with(buffer, start, _OPENINGS, _OPENING_STARTS)
+    return _starts_with(buffer, start, _OPENINGS, _OPENING_ROWS)
 
 
 @inlined
-def _starts_with(buffer: bytes, position: int, letters: NDArray[np.uint8], may_start: Flags) -> bool:
+def _starts_with(buffer: bytes, position: int, letters: NDArray[np.uint8], rows: NDArray[np.uint8]) -> bool:
     """No phrase holds the byte that ends a text, so no comparison runs past it."""
-    if not may_start[_LOWER[buffer[position]], _LOWER[buffer[position + 1]]]:
-        return False
-    for phrase in range(len(letters)):
+    first = _LOWER[buffer[position]]
+    second = _LOWER[buffer[position + 1]]
+    for phrase in range(rows[first, second, 0], rows[first, second, 1]):
         length = 0
         while letters[phrase, length] and letters[phrase, length] == _LOWER[buffer[position + length]]:
             length += 1

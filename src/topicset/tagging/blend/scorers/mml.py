@@ -12,7 +12,7 @@ _FEW_DOCUMENTS = 2_000  # with more, one pass does as well as three
 
 
 def _fit(training: TrainingSet, random: np.random.Generator, report: Report) -> Plane:
-    n_passes = 3 if training.has_embeddings or training.n_documents <= _FEW_DOCUMENTS else 1
+    n_passes = 3 if training.has_coordinates or training.n_documents <= _FEW_DOCUMENTS else 1
     settings = SolverSettings(
         C=1.0, loss="squared_hinge", balance=0.25, stop=Stop(0, n_passes), rank_tolerance=0.5, compact=True
     )
