@@ -30,3 +30,17 @@ def test_evidence_is_shared_among_occurrences_and_faint_words_are_left_out():
     columns = found.features[[0, 1, 3, 4]].astype(np.uint32)
     assert word_spans(columns, np.float32([4, 3, 0.25, -9]), found) == [(2, 3, 3), (0, 1, 2), (4, 5, 2)]
     assert word_spans(columns, np.float32([0, -1, -1, 0]), found) == []
+
+
+def test_evidence_has_no_function_words(tagger, inbox):
+    quotes = {quote.lower() for quote in next(tagger.label_explained(inbox.texts)).quotes()}
+    assert {"refund", "courier"} <= quotes
+    assert not quotes & {"he", "the", "and", "are", "to", "my", "?", ","}
+
+
+def test_a_function_word_is_evidence_for_a_topic_that_it_names_and_not_in_another_language():
+    texts = ["why so late", "why so dear", "plants die fast", "cells die young"]
+    tagger = Tagger().fit(texts, ["why", "why", "death", "death"])
+    for text, word in ("why is the bus", "why"), ("the fish will die", "die"):
+        start, end, _ = tagger.explain(text)[0].spans[0]
+        assert text[start:end] == word

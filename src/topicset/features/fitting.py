@@ -70,7 +70,7 @@ def _fit_texts(texts: Shards[Any], options: FeatureOptions, run: Run) -> tuple[F
 
 def _fit_table(documents: Shards[Any], scheme: Scheme) -> tuple[Featurizer, Shards[Rows]]:
     """Counts are weighted like words. Other values are only scaled to unit length."""
-    table = TableFeatures.fit(documents, wants_counts=scheme in UNSCALED)
+    table = TableFeatures.fit(documents, scheme)
     encoded = documents.map(lambda shard, features: features.encode(shard), documents.each([table]))
     counts = encoded.map(lambda parts: parts[0])
     if table.encoding is not None:

@@ -34,12 +34,14 @@ class ScikitLearnContract:
         return hasattr(self, "topics_")
 
     def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it has been imported by then."""
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+        """Only scikit-learn calls this, so it has been imported by then.
+
+        It is not declared a classifier, since cross-validation would then refuse topics that are given as lists.
+        """
+        from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(
-            estimator_type="classifier",
+            estimator_type=None,
             target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags(multi_label=True),
             input_tags=InputTags(sparse=True, string=True),
         )

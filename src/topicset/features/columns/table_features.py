@@ -9,6 +9,7 @@ from topicset.core.shards import Shards
 from topicset.errors import InputError
 from topicset.features.columns.encoding import TableEncoding
 from topicset.features.documents import Frame, Matrix, as_documents, count_of, take
+from topicset.features.weighting import UNSCALED, Scheme
 from topicset.files.model_file import Contents, require
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ class TableFeatures(NamedTuple):
     encoding: TableEncoding | None = None  # None for numbers that are used as they are
 
     @classmethod
-    def fit(cls, documents: Shards[Any], *, wants_counts: bool) -> "TableFeatures":
-        """Numbers that are mostly zeros are taken as they are; so are all counts, for a method that `wants_counts`."""
+    def fit(cls, documents: Shards[Any], scheme: Scheme) -> "TableFeatures":
+        """Word counts and sparse matrices are taken as they are. A method that models counts gets no negative value."""
         sample: Matrix | Frame
         first = documents.gather(_without_rows)[0]
         if isinstance(first, Matrix):
@@ -48,9 +49,9 @@ class TableFeatures(NamedTuple):
         if not (cells.categories or cells.times.size or np.isnan(numbers).any()):
             are_counts = (numbers == np.abs(np.rint(numbers))).all()
             is_sparse = 2 * np.count_nonzero(numbers) <= numbers.size
-            if are_counts and (wants_counts or (is_sparse and numbers.shape[1] >= _FEWEST_WORDS)):
+            if are_counts and (scheme == "counts" or (is_sparse and numbers.shape[1] >= _FEWEST_WORDS)):
                 return features
-        return features._replace(encoding=TableEncoding.fit(cells, with_coordinates=not wants_counts))
+        return features._replace(encoding=TableEncoding.fit(cells, with_coordinates=scheme not in UNSCALED))
 
     @property
     def n_sparse(self) -> int:

@@ -17,8 +17,8 @@ from topicset.tagging.blend.names import restore_names, store_names
 from topicset.tagging.blend.network import Network, probabilities_of
 from topicset.tagging.blend.scorers import MARGIN
 from topicset.tagging.labeler import Labels, Nearest
-from topicset.tagging.linear.weights import Weights
 from topicset.tagging.linear.evidence import linear_evidence
+from topicset.tagging.linear.weights import Weights
 
 _FALL_OFF = 4.0  # of the log probability with the ranking score, below the last candidate
 

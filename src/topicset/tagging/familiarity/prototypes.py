@@ -13,7 +13,6 @@ from topicset.files.model_file import Contents
 _MOST = 4  # prototypes of a topic
 _FEWEST_MEMBERS = 4  # for each, on average
 _SAMPLE = 200  # documents of a topic, from each shard
-_ALLOWANCE = 0.5  # of a topic's radius
 
 
 class Prototypes(NamedTuple):
@@ -55,7 +54,7 @@ class Prototypes(NamedTuple):
 
 @inlined
 def nearness(prototypes: Prototypes, rows: Rows, row: int, topic: int) -> float:
-    """Minus the distance to the topic's nearest prototype, with an allowance for a topic that is widely spread."""
+    """The topic's radius less the distance to its nearest prototype."""
     n_coordinates = prototypes.centres.shape[2]
     first = rows.starts[row + 1] - n_coordinates  # a row has all the coordinates, at its end, or is empty
     if not n_coordinates or first < rows.starts[row]:
@@ -66,7 +65,7 @@ def nearness(prototypes: Prototypes, rows: Rows, row: int, topic: int) -> float:
         for coordinate in range(n_coordinates):
             squares += (rows.values[first + coordinate] - prototypes.centres[topic, prototype, coordinate]) ** 2
         least = squares if squares < least else least
-    return _ALLOWANCE * prototypes.radii[topic] - np.sqrt(least)
+    return prototypes.radii[topic] - np.sqrt(least)
 
 
 def _samples(rows: Rows, sets: TopicSets, chosen: Flags, coordinates: range, n_topics: int) -> list[Floats]:
@@ -80,9 +79,8 @@ def _samples(rows: Rows, sets: TopicSets, chosen: Flags, coordinates: range, n_t
 
 
 def _k_means(vectors: Floats, random: np.random.Generator) -> Floats:
-    from scipy.cluster.vq import kmeans2
+    from scipy.cluster.vq import kmeans
 
     distinct = np.unique(vectors, axis=0)
     count = int(np.clip(len(distinct) // _FEWEST_MEMBERS, 1, _MOST))
-    centres, labels = kmeans2(vectors, random.choice(distinct, count, replace=False), minit="matrix")
-    return centres[np.unique(labels)]
+    return kmeans(vectors, random.choice(distinct, count, replace=False))[0] if count > 1 else vectors.mean(axis=0)

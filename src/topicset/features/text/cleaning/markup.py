@@ -12,7 +12,7 @@ _BLOCK = "p|div|table|tr|ul|ol|li|h[1-6]|blockquote|pre|body|html"
 _IS_HTML = re.compile(
     rf"""
     \A\s*<(?:!doctype|html|head|body|meta)\b[^<>]*+>\s*+(?:<|[^<]*+</)  # a page
-    | \A\s*<[a-z][^<>]*+>(?=.*(?:</[a-z][^<>]*>|<br\s*/?>)\s*\Z)         # wrapped in tags
+    | \A\s*<[a-z][^<>]*+>(?=.*(?:</[a-z][^<>]*>|<br\s*/?>|-->)\s*\Z)     # wrapped in tags
     | </(?:{_BLOCK})>\s*+<(?:{_BLOCK})\b                                 # one block after another
     | [^\s"'`(]<br\s*+/?> | <br\s*+/?>\w                                 # a break that touches the text
     """,
@@ -22,7 +22,7 @@ _MARKUP = re.compile(
     r"""
     <!--.*?(?:-->|\Z)
     | <(?P<hidden>style|script|title)\b.*?(?:</(?P=hidden)\s*>|\Z)
-    | <blockquote\b[^<>]*(?:cite|quote)[^<>]*+>.*?(?:</blockquote>(?!.{0,200}</blockquote>)|\Z)
+    | <(?P<quote>blockquote)\b[^<>]*(?:cite|quote)[^<>]*+>.*?(?:</blockquote>(?!.{0,200}</blockquote>)|\Z)
     | <(?P<closing>/?)(?P<name>[!?]?[a-z][a-z0-9:-]*+)(?:[\s/][^<>]*+)?>
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
@@ -41,6 +41,8 @@ def without_markup(text: str) -> str:
 
 
 def _blanked(markup: re.Match[str]) -> str:
+    if markup["quote"]:
+        return "\n>".ljust(len(markup[0]) - 1) + "\n"  # as a plain email marks it
     name = (markup["name"] or "").lower()
     n_breaks = 0 if markup["closing"] and name != "p" else _LINE_BREAKS.get(name, 0)
     return ("\n" * n_breaks).ljust(len(markup[0]))

@@ -29,7 +29,10 @@ def message_of(text: str) -> str:
             or (has_message and _closing(lines, lowered, position))
         )
         if n_dropped:
-            kept += map(_blanked, written[position : position + n_dropped])
+            is_rest = position + n_dropped == len(lines)
+            kept += (
+                " " * len(line) if is_rest else _blanked(line) for line in written[position : position + n_dropped]
+            )
         else:
             kept.append(written[position])
             has_message = has_message or any(map(str.isalnum, lines[position]))
@@ -38,7 +41,7 @@ def message_of(text: str) -> str:
 
 
 def _blanked(line: str) -> str:
-    """A header's subject is the writer's own, and stays."""
+    """The subject in the header above a message is part of the message, and stays."""
     name, colon, subject = line.partition(":")
     is_subject = (name.lower().strip() + colon) in phrases.SUBJECT_FIELDS
     return subject.rjust(len(line)) if is_subject else " " * len(line)

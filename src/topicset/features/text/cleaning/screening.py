@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined
-from topicset.core.simd import BYTES_AT_ONCE, first_of
 from topicset.core.rows import Flags
+from topicset.core.simd import BYTES_AT_ONCE, first_of
 from topicset.features.text.cleaning import markup, phrases
 from topicset.features.text.cleaning.footers import is_listed, last_paragraph
 from topicset.features.text.tokenizer import END_OF_TEXT, Hashes

@@ -1,0 +1,142 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from topicset import InputError, Tagger, evaluate, read
+from topicset.files.dates import holds_dates, is_day_first, seconds_of
+
+
+def visits(n_rows, seed):
+    """A table with every kind of column. Each topic depends on one of them."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "id": random.permutation(n_rows) + 5000,
+            "temp": random.normal(37, 0.8, n_rows),
+            "weight": np.where(random.random(n_rows) < 0.2, np.nan, random.normal(70_000, 9000, n_rows)),
+            "ward": random.choice(["north", "south", "east"], n_rows),
+            "postcode": random.choice([501, 2134, 10001, 60601, 94105], n_rows),
+            "arrived": pd.Timestamp("2026-01-01") + pd.to_timedelta(random.integers(0, 500_000, n_rows), "min"),
+            "token": [f"x{number}" for number in random.permutation(n_rows)],
+        }
+    )
+    marks = {
+        "fever": frame.temp > 37,
+        "unweighed": frame.weight.isna(),
+        "southern": frame.ward == "south",
+        "local": frame.postcode.isin([2134, 60601]),
+        "weekend": frame.arrived.dt.weekday >= 5,
+    }
+    return frame, pd.DataFrame(marks)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return Tagger().fit(*visits(1500, 0))
+
+
+def test_each_column_is_used_as_what_it_is(trained):
+    frame, marks = visits(500, 1)
+    truth = [list(marks.columns[row]) for row in marks.to_numpy()]
+    per_topic = evaluate(truth, trained.predict(frame)).per_topic
+    assert min(quality.f1 for quality in per_topic.values()) > 0.96
+    assert list(trained.columns_left_out_) == ["id", "token"]
+
+
+def test_columns_are_matched_by_name(trained, tmp_path):
+    frame, _ = visits(100, 1)
+    trained.save(tmp_path / "model")
+    shuffled = frame[frame.columns[::-1]].drop(columns="id").rename(columns=str.upper).assign(extra=1)
+    for form in shuffled, pa.table(shuffled), pl.from_pandas(shuffled):
+        assert Tagger.load(tmp_path / "model").tag(form) == trained.tag(frame)
+    with pytest.raises(InputError, match="lacks the column 'ward'"):
+        trained.predict(frame.drop(columns="ward"))
+    assert b"north" not in (tmp_path / "model").read_bytes()
+
+
+def test_evidence_names_the_column(trained):
+    frame, _ = visits(1, 1)
+    row = frame.assign(temp=39.0, ward="south")[frame.columns[::-1]]
+    strongest = {found.topic: row.columns[found.spans[0].start] for found in trained.explain(row)}
+    assert (strongest["fever"], strongest["southern"]) == ("temp", "ward")
+
+
+def test_a_file_gives_what_its_frame_gives(trained, cli, tmp_path):
+    frame, marks = visits(1500, 0)
+    topics = ["; ".join(marks.columns[row]) or "[]" for row in marks.to_numpy()]
+    written = frame.assign(postcode=frame.postcode.map("{:05}".format), topics=topics)
+    written.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",", date_format="%d/%m/%Y %H:%M")
+    assert "'token'" in cli("train", "a.csv", "-o", "from-file").err
+    trained.save(tmp_path / "from-frame")
+    for model in "from-file", "from-frame":
+        rows = csv.DictReader(io.StringIO(cli("tag", model, "a.csv", "--explain").out), delimiter=";")
+        tagged = [(row["predicted_topics"], row["evidence"]) for row in rows]
+        assert [given for given, _ in tagged] == ["; ".join(given) or "[]" for given in trained.predict(frame)]
+        assert any("southern: ward" in evidence for _, evidence in tagged)
+    assert trained.tag(read(tmp_path / "a.csv").texts).topics == trained.predict(frame)
+
+
+@pytest.mark.parametrize("method", ["auto", "mml", "svm", "knn", "boostexter"])
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e15])
+def test_a_threshold_on_an_uncentred_column(method, unit, tmp_path):
+    rows = np.random.default_rng(0).normal([37, 80], [0.8, 12], (900, 2))
+    Tagger(method).fit(unit * rows[:600], rows[:600, 0] > 37).save(tmp_path / "model")
+    assert Tagger.load(tmp_path / "model").score(unit * rows[600:], rows[600:, 0] > 37) > 0.9 + 0.08 * (
+        method == "auto"
+    )
+
+
+def test_iris_is_as_good_as_logistic_regression():
+    rows, classes = load_iris(return_X_y=True)
+    peer = cross_val_score(make_pipeline(StandardScaler(), LogisticRegression()), rows, classes).mean()
+    assert cross_val_score(Tagger(), rows, classes, cv=StratifiedKFold()).mean() >= peer - 0.014  # two flowers
+
+
+def test_one_absurd_cell_does_not_spoil_its_column():
+    rows = np.random.default_rng(0).normal(37, 0.8, (900, 2))
+    classes = rows[:, 0] > 37
+    rows[0, 0] = 9999
+    assert Tagger().fit(rows[:600], classes[:600]).score(rows[600:], classes[600:]) > 0.98
+
+
+def test_prose_in_a_frame_is_never_dropped(shop, tagger):
+    assert Tagger().fit(pd.DataFrame({"body": shop.texts}), shop.topics).tag(shop.texts) == tagger.tag(shop.texts)
+    with pytest.raises(InputError, match="'body' is prose"):
+        Tagger().fit(pd.DataFrame({"body": shop.texts, "age": 1.5}), shop.topics)
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S+02:00",
+        "%d/%m/%Y %H:%M:%S",
+        "%m/%d/%y %I:%M:%S %p",
+        "%d.%m.%Y %H.%M.%S",
+        "%d/%b/%y %I:%M:%S %p",
+        "%A, %B %d, %Y %H:%M:%S",
+        "%a, %d %b %Y %H:%M:%S GMT",
+    ],
+)
+def test_dates_as_people_write_them(style):
+    seconds = np.random.default_rng(0).integers(1_600_000_000, 1_800_000_000, 200)
+    column = pa.chunked_array([[*pd.to_datetime(seconds, unit="s").strftime(style), ""]])
+    assert holds_dates(column)
+    assert np.array_equal(seconds_of(column, is_day_first(column, "when")), [*seconds, np.nan], equal_nan=True)
+
+
+def test_dates_that_could_be_either_way_round():
+    assert is_day_first(pa.chunked_array([["01/02/2026", "01/03/2026"]]), "month")
+    with pytest.raises(InputError, match="day or the month first"):
+        is_day_first(pa.chunked_array([["01/02/2026", "04/03/2026"]]), "when")
+    assert not holds_dates(pa.chunked_array([["1.2.3", "1.10.2", "555-123-4567"]]))
