@@ -11,8 +11,6 @@ from tiny_encoder import write_encoder
 from benchmarks.discovery_trials import rare_words
 from benchmarks.generated import Recipe, corpus, plant_topic
 from topicset import InputError, discover, read
-from topicset.discovery.search.groups import Found, admit
-from topicset.discovery.tables.populations import has_gap
 
 
 @pytest.fixture(scope="module")
@@ -138,15 +136,6 @@ def test_among_normal_populations_only_the_minority_is_reported(seed):
     [group] = discover(rows := blobs(seed, 14))
     assert f1(group, range(4000, 4070)) > 0.85
     assert discover(rows[:4000]) == []
-
-
-@pytest.mark.parametrize(("shift", "sizes"), [(8, [120, 100]), (0, [220])], ids=["a cluster", "half of one"])
-def test_a_nested_group_takes_its_rows_only_across_a_gap(shift, sizes):
-    rows = np.random.default_rng(0).normal(size=(220, 6))
-    rows = rows[rows[:, 0].argsort()] if not shift else rows + shift * np.outer(np.arange(220) < 100, np.eye(6)[0])
-    outer, nested = Found(np.arange(220), 2.0, 0.0), Found(np.arange(100), 1.0, 0.0)
-    groups = admit([outer], nested, 8, lambda left, right: has_gap(rows[left], rows[right]))
-    assert [len(group.members) for group in groups] == sizes
 
 
 def test_a_mixed_majority_is_not_reported(table):

@@ -17,10 +17,8 @@ from topicset.core.topic_sets import TopicSets
 from topicset.discovery.discover import discover_shards
 from topicset.discovery.search import subsets
 from topicset.discovery.search.spread import Spread
-from topicset.discovery.tables import discovery as numeric
-from topicset.discovery.tables import seeds
+from topicset.discovery.tables import candidates
 from topicset.distributed.cluster import ClusterShards
-from topicset.features.columns.table import completed
 
 
 def here(n_workers):
@@ -93,10 +91,8 @@ def test_a_thinly_spread_group_of_numbers_is_found(shards):
     assert group.description.startswith("b is higher")
 
 
-def test_shards_nominate_the_members_of_a_group_in_a_table_too_large_to_send(monkeypatch):
-    monkeypatch.setattr(seeds, "_NOMINEES", 400)
-    monkeypatch.setattr(numeric, "_OUTLINE", 2000)
-    rows, planted = table_of(20_000, 40)
+def test_shards_nominate_the_members_of_a_group_in_a_table_too_large_to_send():
+    rows, planted = table_of(60_000, 80)
     [group] = find(here(16), cut(rows, 16))
     assert f1(group, planted) > 0.9
 
@@ -113,6 +109,7 @@ def test_a_group_too_large_to_send_is_searched_in_a_sample_and_reported_whole(mo
     monkeypatch.setattr(subsets, "_LEAST_QUOTA", 1)
     texts, planted = thinly(texts_of([1200, 160], 0), 160)
     assert f1(find(here(2), cut(texts, 2))[0], planted) > 0.95
+    monkeypatch.setattr(candidates, "MEMBERS_READ", 60)
     rows, planted = table_of(3000, 200)
     assert f1(find(here(2), cut(rows, 2))[0], planted) > 0.95
 
@@ -169,13 +166,6 @@ def test_embeddings_work_in_parts(tmp_path):
     topics, (batch, planted) = [[[f"t{at}"]] * 300 for at in range(3)], thinly(batch, 30)
     encoder = write_encoder(tmp_path / "encoder", families)
     assert f1(find(here(3), cut(batch, 2), cut(reference, 3)[1:-1], topics, encoder)[0], planted) > 0.7
-
-
-def test_empty_cells_are_filled_in_alike_however_the_table_is_cut():
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(200, 3)) @ random.normal(size=(3, 3))
-    rows[:50, 0] = rows[::7, 2] = np.nan
-    assert np.allclose(np.vstack(completed(Shards(cut(rows, 4))).values()), completed(Shards([rows])).values()[0])
 
 
 @pytest.mark.parametrize("parts", [[[], []], [[""] * 20] * 3, [["a b"] * 20] * 3, [np.ones((50, 2))] * 3])

@@ -1,6 +1,7 @@
-"""Minority groups in a numeric table.
+"""Groups in a table. docs/methods.md explains the method, and `search.py` is the place to start reading.
 
-A group with share w and density theta is scored against a background pi by eq. 6, with the sign turned so that higher
-is better: the sum over members of beta log(theta(x) / pi(x)) + log w. The search uses its soft form, in which a row
-belongs with the odds w / (1 - w) (theta(x) / pi(x))^beta.
+A group with the share w and the density theta is scored against a background pi by eq. 6, with the sign turned so that
+higher is better: a row's log odds of being a member are log(theta(x) / pi(x)) + log(w / (1 - w)).
+
+Only `entry.py` knows of shards and Arrow tables. Everything else takes arrays.
 """

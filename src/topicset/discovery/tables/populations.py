@@ -1,107 +1,75 @@
-"""The background: a mixture of the majority's populations."""
+"""The background: the majority's populations, which are large and well apart. Most tables have one."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.special import softmax
 
-from topicset.core.rows import Doubles
+from topicset.core.rows import Doubles, Integers
+from topicset.discovery.tables.settings import BACKGROUND_TAIL, MAX_OVERLAP, MAX_POPULATIONS, MAX_SHARE, TREE_ROWS
 from topicset.discovery.tables.space import covariance
-from topicset.discovery.tables.student import (
-    BACKGROUND_TAILS,
-    GROUP_TAIL,
-    Component,
-    Sample,
-    fit_component,
-    log_density,
-    mahalanobis,
-    refit,
-)
-
-MIN_MEMBERS = 8
-
-_POPULATION_SHARE = 0.04  # a group at least this large also becomes part of the background
-_OVERLAP = 0.06  # components that share more of their rows than this are one population
-_GAP = 2.5  # standard deviations from each mean to the cut; the halves of one Gaussian have 1.3
+from topicset.discovery.tables.student import Fit, Student, fit_student
 
 
-def log_odds(rows: Doubles, group: Component, background: Doubles, beta: float = 1.0) -> Doubles:
-    return beta * (log_density(rows, group) - background) + logit(group.share)
+class Background(NamedTuple):
+    """A mixture with one component for each population."""
+
+    populations: list[Student]
+
+    @classmethod
+    def of(cls, points: Doubles) -> "Background":
+        """Fit too many components, and merge those that overlap. Points must be in random order."""
+        first = points[:TREE_ROWS]
+        n_components = np.clip(len(first) // (5 * points.shape[1] + 20), 1, MAX_POPULATIONS)
+        labels = fcluster(ward(first), n_components, "maxclust")
+        posteriors = _fitted(first, (np.unique(labels)[:, None] == labels) * 1.0).posteriors(points)
+        posteriors = _merged(posteriors)
+        shares = posteriors.mean(axis=1)
+        is_population = shares >= _largest_minority(shares)
+        return _fitted(points, posteriors[is_population] if is_population.sum() > 1 else np.ones((1, len(points))))
+
+    @property
+    def largest_minority(self) -> float:
+        """The greatest share that a group may have."""
+        return _largest_minority(np.array([population.share for population in self.populations]))
+
+    def log_density(self, points: Doubles) -> Doubles:
+        return np.logaddexp.reduce(self._log_joint(points))
+
+    def posteriors(self, points: Doubles) -> Doubles:
+        return softmax(self._log_joint(points), axis=0)
+
+    def nearest(self, points: Doubles) -> Integers:
+        """The likeliest population for each point."""
+        return self._log_joint(points).argmax(axis=0)
+
+    def _log_joint(self, points: Doubles) -> Doubles:
+        return np.array([np.log(student.share) + student.log_density(points) for student in self.populations])
 
 
-def log_mixture(rows: Doubles, mixture: list[Component]) -> Doubles:
-    """The empty mixture is the uniform background, whose density is 1 in a uniform space."""
-    total = np.full(len(rows), -np.inf if mixture else 0.0)
-    for component in mixture:
-        total = np.logaddexp(total, math.log(component.share) + log_density(rows, component))
-    return total
+def _largest_minority(shares: Doubles) -> float:
+    """A minority is under two thirds the size of the population that a typical row is in."""
+    return min(MAX_SHARE, 2 / 3 * float(shares @ shares))
 
 
-def memberships(rows: Doubles, mixture: list[Component]) -> Doubles:
-    return softmax([math.log(component.share) + log_density(rows, component) for component in mixture], axis=0)
-
-
-def fit_mixture(rows: Doubles, posteriors: Doubles, shape: Doubles) -> list[Component]:
-    return [fit_component(rows, posterior, shape, BACKGROUND_TAILS) for posterior in posteriors]
-
-
-def settle(sample: Sample, mixture: list[Component], posteriors: Doubles) -> list[Component]:
-    """Run EM on all components at once."""
-    distances = [mahalanobis(sample.rows, component) for component in mixture]
-    for _ in range(15):
-        fits = [
-            refit(sample, own, distance, component.tail)
-            for own, distance, component in zip(posteriors, distances, mixture, strict=True)
-        ]
-        mixture, distances, densities = map(list, zip(*fits, strict=True))
-        posteriors = softmax(np.log([[component.share] for component in mixture]) + densities, axis=0)
-    return mixture
-
-
-def add_populations(
-    rows: Doubles, populations: list[Component], found: list[Component], shape: Doubles
-) -> list[Component]:
-    """Add the sizeable, disjoint groups to the background and refit it. Largest first."""
-    background, rest = log_mixture(rows, populations), np.ones(len(rows))
-    least = max(_POPULATION_SHARE, (2 * rows.shape[1] + MIN_MEMBERS) / len(rows))
-    added, posteriors = [], []
-    for group in found:
-        posterior = expit(log_odds(rows, group, background))
-        if group.share >= least and posterior @ rest > 0.7 * posterior.sum():
-            added.append(group._replace(tail=GROUP_TAIL))
-            posteriors.append(posterior * rest)
-            rest = rest * (1 - posterior)
-    start = np.vstack([*posteriors, rest * memberships(rows, populations)])
-    mixture = settle(Sample(rows, np.ones(len(rows)), shape), added + populations, start)
-    mixture = fit_mixture(rows, _merge_overlapping(memberships(rows, mixture)), shape)
-    return sorted(mixture, key=lambda population: -population.share)
-
-
-def reweigh(rows: Doubles, mixture: list[Component]) -> list[Component]:
-    """Refit the shares alone."""
+def _fitted(points: Doubles, posteriors: Doubles) -> Background:
+    shape = covariance(points)
+    fits: list[Fit | None] = [None] * len(posteriors)
     for _ in range(5):
-        mixture = [
-            component._replace(share=own.mean() + 1e-12)
-            for component, own in zip(mixture, memberships(rows, mixture), strict=True)
-        ]
-    return mixture
+        steps = zip(posteriors + 1e-12, fits, strict=True)
+        refits = [fit_student(points, weights, previous, shape, BACKGROUND_TAIL) for weights, previous in steps]
+        posteriors = softmax([np.log(fit.student.share) + fit.log_densities for fit in refits], axis=0)
+        fits = list(refits)
+    return Background([fit.student for fit in refits])
 
 
-def has_gap(left: Doubles, right: Doubles) -> bool:
-    """Whether they are two clusters, along the direction that parts them best."""
-    if min(len(left), len(right)) < 2 * left.shape[1]:  # so few can always be parted
-        return False
-    direction = np.linalg.solve(covariance(left) + covariance(right), right.mean(axis=0) - left.mean(axis=0))
-    low, high = left @ direction, right @ direction
-    return bool(high.mean() - low.mean() > _GAP * (low.std() + high.std()))
-
-
-def _merge_overlapping(posteriors: Doubles) -> Doubles:
+def _merged(posteriors: Doubles) -> Doubles:
     while True:
-        size = posteriors.sum(axis=1) + 1e-9
-        overlap = np.triu(posteriors @ posteriors.T / np.minimum.outer(size, size), 1)
-        first, second = np.unravel_index(overlap.argmax(), overlap.shape)
-        if overlap[first, second] < _OVERLAP:
+        sizes = posteriors.sum(axis=1) + 1e-9
+        overlaps = np.triu(posteriors @ posteriors.T / np.minimum.outer(sizes, sizes), 1)
+        first, second = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        if overlaps[first, second] < MAX_OVERLAP:
             return posteriors
         posteriors[first] += posteriors[second]
         posteriors = np.delete(posteriors, second, axis=0)

@@ -1,122 +1,179 @@
-"""From each seed's neighbourhood, rows join and leave."""
+"""Where candidates come from, with a reference and without. Each source gives a queue of them, best first."""
 
 import math
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import bdtrc, expit, rel_entr
 
-from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Integers
-from topicset.core.run import Run
-from topicset.discovery.search.groups import MAX_SHARE
-from topicset.discovery.search.spread import Spread
-from topicset.discovery.search.subsets import Likely, Quota, Subset, quotas
-from topicset.discovery.tables.populations import MIN_MEMBERS, log_mixture, log_odds
-from topicset.discovery.tables.samples import shell_size, thin
-from topicset.discovery.tables.seeds import NEIGHBOURS, choose_seeds
-from topicset.discovery.tables.student import GAUSSIAN, Component, Sample, log_density_at, refit, scatter_of
+from topicset.discovery.tables.candidates import Candidate, Entry, Likely
+from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.clusters import Cluster, Refiner, best_cut
+from topicset.discovery.tables.evidence import Members, Population, counted
+from topicset.discovery.tables.families.binning import Binning
+from topicset.discovery.tables.families.numbers import Ranges
+from topicset.discovery.tables.gaps import Tail, beyond_gaps
+from topicset.discovery.tables.populations import Background
+from topicset.discovery.tables.rules import Conditions, Mask, new_rules, surprising_rules
+from topicset.discovery.tables.seeds import all_branches, crowded_neighbourhoods, distinct, outlying_branches
+from topicset.discovery.tables.settings import ENRICHMENT, MAX_SHARE, MIN_MEMBERS, N_SEEDS, SEARCHED, SIZE_POWER
 
-_WAVES, _WAVE = 6, 8  # seeds are tried in fixed waves, so that the thread count cannot change them
-
-
-@kernel
-def _squared_distances(rows: Doubles, point: Doubles) -> Doubles:
-    distance = np.zeros(len(rows))
-    for row in range(len(rows)):
-        for column in range(len(point)):
-            distance[row] += (rows[row, column] - point[column]) ** 2
-    return distance
+N_TESTS = 3  # kinds of test that one search makes. Each p-value is multiplied by this
 
 
-@kernel
-def _grow(sample: Sample, background: Doubles, posterior: Doubles, beta: float) -> tuple[Component, float]:
-    """Fit a Gaussian to the members and let every row join or leave by eq. 6, until few move.
+class Survey(NamedTuple):
+    """What a search sees of a table. With a reference, the two are one table, with the batch's rows first."""
 
-    Also return the optimism: what the members gain from being scored by a fit to themselves.
+    n_rows: int
+    n_batch: int
+    sample: Cells  # in random order
+    nominees: Cells  # likewise
+    binnings: list[Binning]
+    background: Background | None  # None if there are no numbers
+    random: np.random.Generator
+
+    def refiner(self, background: Background) -> tuple[Cells, Doubles, Refiner]:
+        """The rows that clusters are sought in, with the sample's first; their weights; and their refiner."""
+        first = self.sample.take(slice(SEARCHED))
+        cells = Cells.joined([first, self.nominees.take(~np.isin(self.nominees.positions, first.positions))])
+        is_nominee = np.isin(cells.positions, self.nominees.positions)
+        weights = np.where(is_nominee, 1, (self.n_rows - is_nominee.sum()) / (~is_nominee).sum())
+        others = [binning for binning in self.binnings if not isinstance(binning, Ranges)]
+        return cells, weights, Refiner(cells, weights, background.log_density(cells.points), others)
+
+    def queue(self, found: list[tuple[Candidate, Likely]]) -> list[Entry]:
+        """The candidates that are minorities; or with a reference those that are new, the newest first."""
+        entries = [(candidate, likely, likely.members()) for candidate, likely in found]
+        if self.n_batch == self.n_rows:
+            largest = self.background.largest_minority if self.background else MAX_SHARE
+            return [entry for entry in entries if len(entry[2]) <= largest * self.n_rows]
+        novelties = [novelty(members < self.n_batch, self.n_batch / self.n_rows) for _, _, members in entries]
+        ranked = [entries[place] for place in np.argsort(novelties, kind="stable")[::-1] if novelties[place]]
+        return [(candidate, likely, members[members < self.n_batch]) for candidate, likely, members in ranked]
+
+
+def clusters(survey: Survey) -> tuple[list[Candidate], list[Candidate]]:
+    """Without a reference: the clusters beyond the majority, and those among it.
+
+    The first are outlying branches. They get one step of EM, as more would draw them into the majority. The second are
+    wherever EM settles, ranked by their members' mean term of eq. 6.
     """
-    distance = np.zeros(len(posterior))
-    for _ in range(40):
-        group, distance, density = refit(sample, posterior, distance, GAUSSIAN)
-        odds = group.share / (1 - group.share) * np.exp(np.minimum(beta * (density - background), 500))
-        moved = sample.weight @ np.abs(odds / (1 + odds) - posterior)
-        posterior = odds / (1 + odds)
-        size = sample.weight @ posterior
-        if moved < 0.003 * size or size < MIN_MEMBERS / 2 or group.share > 0.5:
-            break
-    return group, float((sample.weight * posterior) @ (log_density_at(distance, group) - density))
+    if not (background := survey.background):
+        return [], []
+    cells, weights, refiner = survey.refiner(background)
+    branches = outlying_branches(cells.points[: min(SEARCHED, survey.sample.n_rows)])
+    beyond = [next(refiner.steps(branch))[0] for branch in branches]
+    settled = []
+    for seed in crowded_neighbourhoods(cells.points, refiner.background, weights, survey.random):
+        *_, (cluster, log_odds) = refiner.steps(seed)
+        members = best_cut(log_odds)
+        if len(members) >= MIN_MEMBERS and cluster.student.share <= background.largest_minority:
+            settled.append((log_odds[members].mean() * len(members) ** SIZE_POWER, cluster, members))
+    settled.sort(key=lambda entry: -entry[0])
+    among = [settled[place][1] for place in distinct([members for _, _, members in settled])]
+
+    @cache
+    def population(number: int | None) -> Population:
+        rows = slice(None) if number is None else background.nearest(survey.sample.points) == number
+        return Population(survey.sample.take(rows), survey.random)
+
+    def p_value(likely: Likely, read: Cells) -> float:
+        """It must stand out from the whole table, and from the population that it is nearest to."""
+        thinned = likely.thinned()
+        cells = read.at(thinned.positions)
+        weight = survey.n_rows / survey.sample.n_rows * cells.n_rows / len(likely.positions)
+        members = Members(likely.positions, cells, expit(thinned.log_odds), weight)
+        worst = population(None).p_value(members)
+        if len(background.populations) > 1 and worst < 1:
+            nearest = int(np.bincount(background.nearest(cells.points), members.posteriors).argmax())
+            worst = max(worst, population(nearest).p_value(members))
+        return N_TESTS * worst
+
+    return [Candidate(cluster, p_value) for cluster in beyond], [Candidate(cluster, p_value) for cluster in among]
 
 
-class _Shard(NamedTuple):
-    rows: Doubles
-    background: Doubles  # its log density at each
+def rules(survey: Survey) -> list[Candidate]:
+    """Without a reference: the conjunctions that are met far more often than by chance."""
+    if all(binning.is_ordered for binning in survey.binnings):
+        return []
+    found = list(surprising_rules(Conditions(survey.binnings, survey.sample)))
+    best = [found[place] for place in distinct([rows for _, rows, _ in found])]
+    return [Candidate(rule, partial(_known_p_value, p_value), may_be_nested=True) for rule, _, p_value in best]
 
 
-class _Candidate(NamedTuple):
-    group: Component
-    core: Subset
-    gain: float
+def gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Candidate]:
+    """Without a reference: the ranges that a gap parts from the rest of their column."""
+
+    def p_value(of_counts: float, likely: Likely, read: Cells) -> float:
+        others = survey.sample.take(~np.isin(survey.sample.positions, likely.positions))
+        are_copies = counted(read.at(likely.positions), others).mean() < 0.5
+        return 1.0 if are_copies else N_TESTS * of_counts
+
+    ranked = sorted(beyond_gaps(tails, counts, survey.sample), key=lambda found: found[1])
+    return [Candidate(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]
 
 
-def search(rows: Spread[Doubles], mixture: list[Component], shape: Doubles, beta: float, run: Run) -> list[Component]:
-    """Grow a group from each seed's neighbourhood, at three sizes. Return the distinct ones, best first."""
-    if len(mixture) > 1:  # the table's own shape is then mostly that of the gaps between its populations
-        shape = np.sum([population.share * scatter_of(population) for population in mixture], axis=0)
-    background = rows.map(log_mixture, mixture)
-    table = rows.map(_Shard, background.shards)
-    scales = [scale for scale in (1, 4, 16) if scale == 1 or scale * NEIGHBOURS < MAX_SHARE * rows.n_rows]
-    queues = {scale: choose_seeds(rows, background, scale, run) for scale in scales}
-    taken, found = set[int](), []
-    for wave in range(_WAVES):
-        scale = scales[wave % len(scales)]
-        size = scale * NEIGHBOURS
-        seeds = _apart(table, *queues[scale], size, taken)
-        for candidate in table.side_by_side(partial(_start, size=size, shape=shape, beta=beta), seeds, run):
-            if MIN_MEMBERS / rows.n_rows <= candidate.group.share <= 0.5:
-                found.append(candidate)
-                taken.update(candidate.core.rows[: 4 * size].tolist())  # not all: a large group may hide a small one
-        run.progress("Searching", (wave + 1) / _WAVES)
-    distinct: list[_Candidate] = []
-    for candidate in sorted(found, key=lambda candidate: -candidate.gain):
-        if all(candidate.core.overlap(other.core) < 0.7 for other in distinct):
-            distinct.append(candidate)
-    return [candidate.group for candidate in distinct]
+def _known_p_value(p_value: float, likely: Likely, read: Cells) -> float:
+    """The test of a candidate whose source has already made it."""
+    return N_TESTS * p_value
 
 
-def _apart(table: Spread[_Shard], queue: Integers, points: Doubles, size: int, taken: set[int]) -> list[Doubles]:
-    """The next wave of seeds that are not taken. Each takes its neighbourhood."""
-    seeds = list[Doubles]()
-    for place, row in enumerate(queue.tolist()):
-        if row not in taken:
-            seeds.append(points[place])
-            taken.update(table.best(_nearness, size + 1, seeds[-1])[0].tolist())
-        if len(seeds) == _WAVE:
-            break
-    return seeds
+def new_regions(survey: Survey) -> list[Candidate]:
+    """With a reference: the conjunctions and clusters that are much fuller in the batch.
+
+    Both come from lists that are drawn up blind to the rows' sides, so Bonferroni's bound holds for the best of them.
+    """
+    cells = Cells.joined([survey.sample, survey.nominees])
+    found = list(new_rules(Conditions(survey.binnings, cells), cells.positions < survey.n_batch))
+
+    def rule_p_value(cost: float, likely: Likely, read: Cells) -> float:
+        return (
+            N_TESTS * math.exp(cost) * _side_p_value(likely.positions < survey.n_batch, survey.n_batch / survey.n_rows)
+        )
+
+    best = [found[place] for place in distinct([rows for _, rows, _ in found])]
+    candidates = [Candidate(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
+    if survey.background:
+        searched, _, refiner = survey.refiner(survey.background)
+        for part in survey.sample.take(slice(SEARCHED)), survey.nominees:
+            for positions, p_value in _one_sided_branches(part, survey.n_batch):
+                seed = np.flatnonzero(np.isin(searched.positions, positions))
+                cluster = _newest_step(refiner, seed, searched.positions < survey.n_batch)
+                candidates.append(Candidate(cluster, partial(_known_p_value, p_value)))
+    return candidates
 
 
-def _start(table: Spread[_Shard], seed: Doubles, size: int, shape: Doubles, beta: float) -> _Candidate:
-    around = table.ask(_around, seed, shell_size(table.shards))
-    rows, weight, background, distance = map(np.concatenate, zip(*around, strict=True))
-    posterior = (distance <= np.partition(distance, size)[size]) * 1.0
-    group, optimism = _grow(Sample(rows, weight, shape), background, posterior, beta)
-    gains, likely = zip(*table.ask(_score, group, beta, quotas(table)), strict=True)
-    core, odds = Likely.united(likely).cut()
-    # A tight clump could have turned up in more places, so charge one member's log ratio for its position.
-    charge = odds.sum() / max(len(odds), 1) - logit(group.share)
-    return _Candidate(group, core, sum(gains) + table.n_rows * math.log1p(-group.share) - optimism - charge)
+def novelty(is_batch: Mask, share: float) -> float:
+    """The log likelihood ratio for a region's sides, or 0 unless it is `ENRICHMENT` times as full in the batch."""
+    counts = np.array([is_batch.sum(), len(is_batch) - is_batch.sum()])
+    expected = len(is_batch) * np.array([share, 1 - share])
+    is_enriched = counts[0] * expected[1] >= ENRICHMENT * counts[1] * expected[0]
+    return float(rel_entr(counts, expected).sum()) if is_enriched else 0.0
 
 
-def _nearness(shard: _Shard, point: Doubles) -> Doubles:
-    return -_squared_distances(shard.rows, point)
+def _one_sided_branches(cells: Cells, n_batch: int) -> list[tuple[Integers, float]]:
+    """The positions of the batch's rows in the branches that hold most of them, with each branch's p-value."""
+    if cells.n_rows < 2 * MIN_MEMBERS:
+        return []
+    is_batch = cells.positions < n_batch
+    share = float(is_batch.mean())
+    branches = all_branches(cells.points)
+    ranked = sorted(branches, key=lambda rows: -novelty(is_batch[rows], share))
+    best = [ranked[place] for place in distinct(ranked)[: N_SEEDS // 2]]
+    return [
+        (cells.positions[rows[is_batch[rows]]], len(branches) * _side_p_value(is_batch[rows], share))
+        for rows in best
+        if is_batch[rows].sum() >= MIN_MEMBERS
+    ]
 
 
-def _around(shard: _Shard, point: Doubles, shell: int) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-    near, weight = thin(distance := _squared_distances(shard.rows, point), shell)
-    return shard.rows[near], weight, shard.background[near], distance[near]
+def _newest_step(refiner: Refiner, seed: Integers, is_batch: Mask) -> Cluster:
+    share = float(is_batch.mean())
+    return max(refiner.steps(seed), key=lambda step: novelty(is_batch[best_cut(step[1])], share))[0]
 
 
-def _score(shard: _Shard, group: Component, beta: float, quota: Quota) -> tuple[float, Likely]:
-    odds = log_odds(shard.rows, group, shard.background, beta)
-    return np.logaddexp(0, odds[odds > -20]).sum(), Likely.of(odds, quota)
+def _side_p_value(is_batch: Mask, share: float) -> float:
+    """The chance that so many of a region's rows are the batch's, if each is with the probability `share`."""
+    return float(bdtrc(int(is_batch.sum()) - 1, len(is_batch), share))

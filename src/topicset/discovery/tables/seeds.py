@@ -1,89 +1,132 @@
-"""Where to start: at rows with more neighbours than the background expects."""
+"""Cheap guesses at where a cluster is. Each is an array of rows. Points must be in random order."""
 
-import math
-from operator import getitem
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import ward
 
-from topicset.core.compiling import kernel
-from topicset.core.rows import Doubles, Floats, Integers
-from topicset.core.run import Run
-from topicset.core.threads import thread_map
-from topicset.discovery.search.groups import best_first
-from topicset.discovery.search.spread import Spread, map_randomly
-from topicset.discovery.tables.samples import SAMPLE
-
-NEIGHBOURS = 12
-
-_LEAF, _TREES = 512, 3  # neighbours are sought only within the leaves of a few random trees
-_NOMINEES = 20_000
-_FEWEST_NEIGHBOURS = 2
-
-
-@kernel
-def _crowding(columns: Floats, density: Doubles, neighbours: int) -> Doubles:
-    """Log ratio of each row's nearest-neighbour density to the background's at those neighbours, up to a constant."""
-    width, count = columns.shape
-    crowding, distance = np.empty(count), np.empty(count, np.float32)
-    nearest = np.empty(min(neighbours + 1, count), np.float32)
-    for row in range(count):
-        distance[:] = 0
-        for column in range(width):
-            own = columns[column, row]
-            for other in range(count):
-                distance[other] += (columns[column, other] - own) ** 2
-        nearest[:] = np.inf
-        for value in distance:
-            if value < nearest[-1]:  # insert it in order, without branches
-                for place in range(len(nearest) - 1, 0, -1):
-                    nearest[place] = max(nearest[place - 1], min(nearest[place], value))
-                nearest[0] = min(nearest[0], value)
-        expected = 1e-300
-        for other in range(count):
-            expected += density[other] * (distance[other] <= nearest[-1])
-        crowding[row] = -width / 2 * math.log(nearest[-1] + 1e-30) - math.log(expected)
-    return crowding
+from topicset.core.rows import Doubles, Integers
+from topicset.discovery.tables.settings import (
+    LEAF_ROWS,
+    MAX_SHARE,
+    MIN_MEMBERS,
+    N_SEEDS,
+    SEARCHED,
+    SEED_ROWS,
+    TREE_ROWS,
+)
 
 
-def _leaves(rows: Doubles, node: Integers, random: np.random.Generator) -> list[Integers]:
-    """The leaves of a random projection tree."""
-    if len(node) <= _LEAF:
-        return [node]
-    first, second = rows[random.choice(node, 2, replace=False)]
-    projection = rows.take(node, axis=0) @ (first - second)
-    halves = np.array_split(node[np.argpartition(projection, len(node) // 2)], 2)
-    return [leaf for half in halves for leaf in _leaves(rows, half, random)]
+def outlying_branches(points: Doubles) -> list[Integers]:
+    """Clusters beyond the majority: branches of Ward's tree over the outer rows that are far out, large and apart."""
+    distances = _squared_distances(points, points[:LEAF_ROWS])
+    quartile = distances.shape[1] // 4
+    remoteness = np.sqrt(np.partition(distances, quartile, axis=1)[:, quartile].clip(0))
+    excess = remoteness - np.median(remoteness)
+    outer = np.argsort(-remoteness)[: min(len(points) // 2, TREE_ROWS)]
+    branches = _branches(points[outer], list(outer[:, None]), MAX_SHARE * len(points))
+    branches.sort(key=lambda branch: -excess[branch.rows].mean() * np.sqrt(len(branch.rows) * branch.separation))
+    ranked = [branch.rows for branch in branches]
+    return [ranked[place] for place in distinct(ranked)]
 
 
-def choose_seeds(rows: Spread[Doubles], background: Spread[Doubles], scale: int, run: Run) -> tuple[Integers, Doubles]:
-    """The most crowded among one row in every `scale`, best first, and their values.
+def all_branches(points: Doubles) -> list[Integers]:
+    """The branches of Ward's tree over some of the rows. Each other row goes with the nearest of those."""
+    leaves = points[:: 1 + (len(points) - 1) // TREE_ROWS]
+    nearest = _squared_distances(points, leaves).argmin(axis=1)
+    ends = np.bincount(nearest, minlength=len(leaves)).cumsum()
+    rows_of_leaves = np.split(nearest.argsort(kind="stable"), ends[:-1])
+    return [branch.rows for branch in _branches(leaves, rows_of_leaves, len(points) / 2)]
 
-    A shard has only its share of a row's neighbours, so it can only nominate. A group's members are nominated
-    together, and stand out when the nominees of all shards are ranked again.
+
+def crowded_neighbourhoods(
+    points: Doubles, background: Doubles, weights: Doubles, random: np.random.Generator
+) -> list[Integers]:
+    """Clusters among the majority: the surroundings of rows with more neighbours than the background expects."""
+    crowdings = crowding(points, background, weights, SEED_ROWS // 3, 2, random)
+    size = min(SEED_ROWS, max(len(points) // 10, MIN_MEMBERS))
+    seeds = list[Integers]()
+    for _ in range(2 * N_SEEDS):
+        offsets = points - points[crowdings.argmax()]
+        nearest = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
+        seeds.append(nearest[:size])
+        crowdings[nearest[: 4 * size]] = -np.inf
+        if np.isneginf(crowdings).all():
+            break
+    return seeds
+
+
+def nominees(points: Doubles, background: Doubles, n_rows: int, random: np.random.Generator) -> Integers:
+    """The rows of one part of a table with `n_rows` that the search should see: the most crowded and the least likely.
+
+    A part has only its share of a group, so two neighbours must do, and a far member may have none.
     """
-    n_shards, share = len(rows.shards), _NOMINEES / rows.n_rows
-    neighbours = max(math.ceil(NEIGHBOURS / n_shards), _FEWEST_NEIGHBOURS)
-    nominees = map_randomly(rows.shards, _nominate, run, background.shards, scale, neighbours, share)
-    seeds = rows.numbered(nominees.values())
-    if n_shards > 1:
-        seeds = seeds[_ranked(rows.at(getitem, seeds), background.at(getitem, seeds), NEIGHBOURS, run)]
-    return seeds[:SAMPLE], rows.at(getitem, seeds[:SAMPLE])
+    count = SEARCHED * len(points) // n_rows
+    crowdings = crowding(points, background, np.ones(len(points)), 2, 1, random)
+    return np.union1d(np.argsort(-crowdings)[: 3 * count // 4], np.argsort(background)[: count // 4])
 
 
-def _nominate(rows: Doubles, background: Doubles, scale: int, neighbours: int, share: float, run: Run) -> Integers:
-    """The most crowded; then the least likely, since a member with no other on its shard is not crowded at all."""
-    count, used = math.ceil(share * len(rows)), slice(len(rows) // scale)
-    crowded = _ranked(rows[used], background[used], neighbours, run)[:count]
-    return np.append(crowded, np.setdiff1d(best_first(-background[used], count // 4), crowded))
+def crowding(
+    points: Doubles, background: Doubles, weights: Doubles, n_neighbours: int, n_trees: int, random: np.random.Generator
+) -> Doubles:
+    """The log ratio of the density of each row's neighbours to the background's, up to a constant.
+
+    Neighbours are sought within the leaves of random projection trees. A row stands for `weights` rows.
+    """
+    crowdings = np.full(len(points), -np.inf)
+    columns = np.column_stack([weights, np.exp(background - background.max()) + 1e-300])
+    for _ in range(n_trees):
+        for leaf in _leaves(points, np.arange(len(points)), random):
+            distances = _squared_distances(points[leaf], points[leaf])
+            rank = min(n_neighbours, len(leaf) - 1)
+            radii = np.partition(distances, rank, axis=1)[:, rank]
+            counts, expected = ((distances <= radii[:, None]) @ columns[leaf]).T
+            log_volumes = points.shape[1] / 2 * np.log(np.maximum(radii, 1e-6))
+            crowdings[leaf] = np.maximum(crowdings[leaf], np.log(counts) - np.log(expected) - log_volumes)
+    return crowdings
 
 
-def _ranked(rows: Doubles, background: Doubles, neighbours: int, run: Run) -> Integers:
-    density, crowding = np.exp(background - background.max(initial=-np.inf)), np.full(len(rows), -np.inf)
+def distinct(ranked: Sequence[Integers]) -> list[int]:
+    """The places of the first few sets of rows that neither hold most of an earlier one nor lie mostly inside it."""
+    chosen = dict[int, set[int]]()
+    for place, rows in enumerate(ranked):
+        candidate = set(rows.tolist())
+        if all(2 * len(candidate & earlier) <= min(len(candidate), len(earlier)) for earlier in chosen.values()):
+            chosen[place] = candidate
+        if len(chosen) == N_SEEDS:
+            break
+    return list(chosen)
 
-    def score(leaf: Integers) -> None:
-        columns = np.ascontiguousarray(rows[leaf].T, np.float32)
-        crowding[leaf] = np.maximum(crowding[leaf], _crowding(columns, density[leaf], neighbours))
 
-    for _ in range(_TREES if len(rows) > _LEAF else 1):
-        list(thread_map(score, _leaves(rows, np.arange(len(rows)), run.random), run.n_jobs))
-    return np.argsort(-crowding, kind="stable")
+class _Branch(NamedTuple):
+    rows: Integers
+    separation: float  # the log of the height at which it joins another, over its own height
+
+
+def _branches(leaves: Doubles, rows_of_leaves: list[Integers], most: float) -> list[_Branch]:
+    tree = ward(leaves)
+    children = tree[:, :2].astype(int)
+    log_heights = np.log(np.r_[np.zeros(len(leaves)), tree[:, 2]] + 1e-9)
+    separations = np.zeros(len(log_heights))
+    separations[children] = log_heights[len(leaves) :, None] - log_heights[children]
+    nodes = list(rows_of_leaves)
+    for left, right in children.tolist():
+        nodes.append(np.concatenate([nodes[left], nodes[right]]))
+    return [branch for branch in map(_Branch, nodes, separations) if MIN_MEMBERS <= len(branch.rows) <= most]
+
+
+def _leaves(points: Doubles, rows: Integers, random: np.random.Generator) -> list[Integers]:
+    if len(rows) <= LEAF_ROWS:
+        return [rows]
+    first, second = points[rows[random.integers(len(rows), size=2)]]
+    order = np.argpartition(points.take(rows, axis=0) @ (first - second), len(rows) // 2)
+    return [leaf for half in np.array_split(rows[order], 2) for leaf in _leaves(points, half, random)]
+
+
+def _squared_distances(points: Doubles, others: Doubles) -> NDArray[Any]:
+    """In single precision, as one matrix product."""
+    left = np.column_stack([points, (points**2).sum(axis=1), np.ones(len(points))])
+    right = np.column_stack([-2 * others, np.ones(len(others)), (others**2).sum(axis=1)])
+    return left.astype(np.float32) @ right.astype(np.float32).T

@@ -1,0 +1,85 @@
+"""Refine a seed by eq. 6: fit a distribution to the members, and let every row join or leave."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, gammaln, logit
+
+from topicset.core.rows import Doubles, Integers
+from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.families.binning import Binning
+from topicset.discovery.tables.settings import GROUP_TAIL, MIN_MEMBERS, N_STEPS
+from topicset.discovery.tables.space import covariance
+from topicset.discovery.tables.student import Student, fit_student
+
+UNLIKELY = 0.02  # a row with a lower posterior is never a member
+
+
+class Cluster(NamedTuple):
+    """A group's distribution: Student's t for its numbers, times a categorical one for each binning that it needs."""
+
+    student: Student
+    log_ratios: dict[Binning, Doubles]  # to the background, for each bin and then for none
+
+    def log_odds(self, cells: Cells, background: Doubles) -> Doubles:
+        """Of each row being a member, given the background's log density at its point."""
+        log_odds = self.student.log_density(cells.points) - background + logit(self.student.share)
+        for binning, log_ratios in self.log_ratios.items():
+            log_odds += log_ratios[binning.bins(cells).clip(-1)]
+        return log_odds
+
+
+class Refiner:
+    """The rows that clusters are fitted to. Each stands for `weights` rows of the table."""
+
+    def __init__(self, cells: Cells, weights: Doubles, background: Doubles, binnings: list[Binning]) -> None:
+        self.points = cells.points
+        self.shares = weights / weights.sum()
+        self.background = background
+        self.shape = covariance(cells.points)
+        self.bins = {binning: binning.bins(cells).clip(-1) % (binning.n_bins + 1) for binning in binnings}
+        self.usual = {
+            binning: np.bincount(bins, self.shares, binning.n_bins + 1) for binning, bins in self.bins.items()
+        }
+
+    def steps(self, seed: Integers) -> Iterator[tuple[Cluster, Doubles]]:
+        """Yield the cluster and each row's log odds after each step of EM, until few rows move."""
+        posteriors = np.zeros(len(self.points))
+        posteriors[seed] = 1
+        fit = fit_student(self.points, posteriors, None, self.shape, GROUP_TAIL)
+        for _ in range(N_STEPS):
+            fit = fit_student(self.points, posteriors, fit, self.shape, GROUP_TAIL)
+            share = float(self.shares @ posteriors)
+            log_ratios = self._categorical(posteriors)
+            log_odds = fit.log_densities - self.background + logit(share)
+            for binning, ratios in log_ratios.items():
+                log_odds += ratios[self.bins[binning]]
+            yield Cluster(fit.student._replace(share=share), log_ratios), log_odds
+            previous = posteriors
+            posteriors = expit(log_odds)
+            size = posteriors.sum()
+            if np.abs(posteriors - previous).sum() < 0.01 * size or not MIN_MEMBERS / 2 < size < len(posteriors) / 2:
+                return
+
+    def _categorical(self, posteriors: Doubles) -> dict[Binning, Doubles]:
+        """Log ratios for the binnings in which a Dirichlet-multinomial predicts the members better than the table."""
+        log_ratios = {}
+        for binning, bins in self.bins.items():
+            usual = self.usual[binning] + 1e-9
+            counts = np.bincount(bins, posteriors, len(usual))
+            prior = MIN_MEMBERS * usual
+            smoothed = counts + prior
+            marginal = (gammaln(smoothed) - gammaln(prior)).sum() - gammaln(smoothed.sum()) + gammaln(prior.sum())
+            if marginal - counts @ np.log(usual) > np.log(len(self.bins)) + MIN_MEMBERS:
+                log_ratios[binning] = np.log(smoothed / smoothed.sum() / usual)
+        return log_ratios
+
+
+def best_cut(log_odds: Doubles) -> Integers:
+    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap."""
+    likely = np.flatnonzero(log_odds > logit(UNLIKELY))
+    likely = likely[np.argsort(-log_odds[likely], kind="stable")]
+    posteriors = expit(log_odds[likely])
+    expected = posteriors.cumsum() / (np.arange(1, len(likely) + 1) + posteriors.sum())
+    return likely[: expected.argmax() + 1] if len(likely) else likely

@@ -1,0 +1,35 @@
+"""The constants of the table search. docs/benchmarks.md says what each stage earns."""
+
+# What counts as a group
+MIN_MEMBERS = 6
+MAX_SHARE = 0.25  # of the rows; more is no minority
+MAX_GROUPS = 10
+ENRICHMENT = 4  # a region must hold this many times the rows that are expected in it
+FAR = 5  # standard deviations out, from where identical rows count as more than one
+
+# How many rows each step sees
+SAMPLE = 30_000  # for column scales, rules, p-values and descriptions
+SEARCHED = 6000  # of those, for clusters; a larger table adds as many nominees
+TREE_ROWS = 1200  # in Ward's tree
+LEAF_ROWS = 400  # among which a row's neighbours are sought
+MEMBERS_READ = 2000  # of a group, for its p-value and description
+
+# Clusters
+MAX_WIDTH = 16  # a wider table is searched in its leading principal components
+MAX_POPULATIONS = 8
+MAX_OVERLAP = 0.06  # components that share more of their rows are one population
+GROUP_TAIL = 8.0  # degrees of freedom of Student's t
+BACKGROUND_TAIL = 3.0
+N_SEEDS = 8  # from each source
+SEED_ROWS = 20
+N_STEPS = 20  # of EM
+SIZE_POWER = 0.2  # how much its size counts in the rank of a cluster among the majority
+BLUR = 0.07  # standard deviations; a p-value ignores finer structure, such as rounding leaves
+SMALL_TABLE = 1000  # rows, up to which a column's own shape is too unsure to explain a group away
+
+# Rules
+N_BINS = 48  # of a column of numbers
+MAX_CATEGORIES = 500  # of a column, commonest first
+MAX_CONDITIONS = 3
+BEAM_WIDTH = 60
+RULE_COLUMNS = 12  # in which a cluster differs most; its rule is made from these
