@@ -21,10 +21,11 @@ class Cluster(NamedTuple):
 
     student: Student
     log_ratios: dict[Binning, Doubles]  # to the background, for each bin and then for none
+    offset: float = 0.0  # added to the log odds, where a reference shows that the background is too high
 
     def log_odds(self, cells: Cells, background: Doubles) -> Doubles:
         """Of each row being a member, given the background's log density at its point."""
-        log_odds = self.student.log_density(cells.points) - background + logit(self.student.share)
+        log_odds = self.student.log_density(cells.points) - background + logit(self.student.share) + self.offset
         for binning, log_ratios in self.log_ratios.items():
             log_odds += log_ratios[binning.bins(cells).clip(-1)]
         return log_odds

@@ -170,8 +170,14 @@ def _one_sided_branches(cells: Cells, n_batch: int) -> list[tuple[Integers, floa
 
 
 def _newest_step(refiner: Refiner, seed: Integers, is_batch: Mask) -> Cluster:
+    """The step of EM, and the cut in its log odds, at which the members are most one-sided."""
     share = float(is_batch.mean())
-    return max(refiner.steps(seed), key=lambda step: novelty(is_batch[best_cut(step[1])], share))[0]
+    options = [
+        (novelty(is_batch[log_odds + offset > 0], share), cluster._replace(offset=offset))
+        for cluster, log_odds in refiner.steps(seed)
+        for offset in (0, 1, 2, 4)
+    ]
+    return max(options, key=lambda option: option[0])[1]
 
 
 def _side_p_value(is_batch: Mask, share: float) -> float:
