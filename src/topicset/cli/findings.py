@@ -25,8 +25,11 @@ def show_findings(found: Findings, *, has_reference: bool) -> None:
         say()
         say("Leads are unproven: they fell short, and data with no group has leads too.")
     for finding in found.leads:
-        say()
-        _show(finding, found.n_rows)
+        if found.groups:  # beside a group, leads get a line each
+            say(f"{_heading(finding, found.n_rows)}: {finding.group.rule or finding.group.description}")
+        else:
+            say()
+            _show(finding, found.n_rows)
 
 
 def as_json_object(found: Findings) -> dict[str, Any]:
@@ -40,11 +43,16 @@ def as_json_object(found: Findings) -> dict[str, Any]:
     }
 
 
-def _show(finding: Finding, n_rows: int) -> None:
+def _heading(finding: Finding, n_rows: int) -> str:
     group = finding.group
     p_value = "p < 1e-12" if group.p_value < 1e-12 else f"p = {group.p_value:.2g}"
     evidence = p_value if finding.is_proved else f"unproven, {p_value}"
-    say(f"{finding.title}: {counted(len(group), 'row')} of {n_rows:,} ({evidence})", "bold")
+    return f"{finding.title}: {counted(len(group), 'row')} of {n_rows:,} ({evidence})"
+
+
+def _show(finding: Finding, n_rows: int) -> None:
+    group = finding.group
+    say(_heading(finding, n_rows), "bold")
     if group.keywords:
         say(f"  Keywords: {group.description}")
     if group.surge_in is not None:
