@@ -93,7 +93,9 @@ def rows(data: Path, n_trials: int, seed: int, with_texts: bool) -> Iterator[tup
         draws[f"A new topic in {name}"] = new_topic, pooled(data, name)
     for name, (draw, *arguments) in draws.items():
         random = np.random.default_rng(seed)
-        results = np.array([*filter(None, (measured(draw(*arguments, random)) for _ in range(n_trials)))]).reshape(-1, 3)
+        results = np.array([*filter(None, (measured(draw(*arguments, random)) for _ in range(n_trials)))]).reshape(
+            -1, 3
+        )
         searched, fresh, flagged = results.mean(axis=0)
         yield name, f"{len(results)} of {n_trials}", searched, fresh, results[:, 1].min(initial=1), f"{flagged:.2%}"
 
@@ -106,4 +108,6 @@ if __name__ == "__main__":
     parser.add_argument("--tables-only", action="store_true")
     arguments = parser.parse_args()
     headers = "Planted", "Trials with a group", "F1 of the group", "F1 on fresh rows", "Lowest", "Others flagged"
-    print_table("Saved groups", headers, rows(arguments.data, arguments.trials, arguments.seed, not arguments.tables_only))
+    print_table(
+        "Saved groups", headers, rows(arguments.data, arguments.trials, arguments.seed, not arguments.tables_only)
+    )

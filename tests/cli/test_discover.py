@@ -112,3 +112,24 @@ def test_a_saved_group_is_found_in_fresh_texts_and_no_other_topic_is_given(cli, 
     assert all(topic.startswith("group ") for topic in tagger.topics_)
     assert tagger.predict_proba(known[:3]).shape == (3, len(tagger.topics_))
     assert tagger.quality_.per_topic["group 1"].f1 > 0.9
+
+
+def test_a_saved_rule_on_the_hour_holds_in_a_later_month_with_the_day_first(cli):
+    for seed, start in (0, "2026-03-14"), (1, "2026-05-02"):
+        random = np.random.default_rng(seed)
+        hours = random.integers(24, size=3000)
+        frame = pd.DataFrame(
+            {"country": random.choice(list("ABCDEFGH"), 3000), "channel": random.choice(list("stuvwxyz"), 3000)}
+        )
+        frame.loc[:59] = "C", "x"
+        hours[:60] = 3
+        times = pd.Timestamp(start) + pd.to_timedelta(24 * random.integers(7, size=3000) + hours, "h")
+        frame.assign(amount=random.normal(50, 9, 3000), paid=times.strftime("%d/%m/%Y %H:%M")).to_csv(
+            f"{seed}.csv", index=False
+        )
+    group = json.loads(cli("discover", "0.csv", "--save", "m", "--json").out)["groups"][0]
+    assert "hour == 3" in group["rule"]
+    assert group["rule_recall"] == 1
+    cli("tag", "m", "1.csv", "-o", "out.csv")
+    truth = frame["country"].eq("C") & frame["channel"].eq("x") & (hours == 3)
+    assert f1_score(truth, found_by("out.csv")[0]) > 0.95

@@ -10,7 +10,7 @@ from topicset.errors import InputError, naming
 from topicset.features.columns.schema import TableSchema, TypedColumns
 from topicset.features.documents import Frame, Matrix
 from topicset.files.column_kinds import PROSE, column_kinds
-from topicset.files.columns import ColumnIndex, free_columns, label_columns, named_columns
+from topicset.files.columns import ColumnIndex, free_columns, named_columns, unsearched_columns
 
 Table = Frame | Doubles  # columns by name, or by position
 
@@ -55,11 +55,11 @@ def schema_of(table: Table, ignore: Sequence[str] = ()) -> TableSchema:
     cells = table.table
     with naming("The data frame"):
         ignored = named_columns(cells, ignore, "ignore")
-    labels = [name for name in label_columns(cells) if name not in ignored]
-    kinds = column_kinds(cells, free_columns(cells, [*ignored, *labels]))
+    unsearched = {name: reason for name, reason in unsearched_columns(cells).items() if name not in ignored}
+    kinds = column_kinds(cells, free_columns(cells, [*ignored, *unsearched]))
     if PROSE in kinds.left_out.values() and not (kinds.numbers or kinds.categories or kinds.dates):
         raise InputError("This data frame has no column of numbers or categories. For texts, pass their one column.")
-    kinds.left_out.update(dict.fromkeys(labels, "named like topics"))
+    kinds.left_out.update(unsearched)
     return TableSchema.of_kinds(cells, kinds)
 
 

@@ -62,10 +62,16 @@ def likely_topics(table: pa.Table) -> list[str]:
     return called(table.column_names, TOPICS, loosely=True)
 
 
-def label_columns(table: pa.Table) -> list[str]:
-    """The `likely_topics` that a search for groups leaves out. "category" and "cabin class" describe a row instead."""
-    names = likely_topics(table)
-    return [name for name in names if key_of(name) == "class" or last_word(name) not in ("category", "class")]
+def unsearched_columns(table: pa.Table) -> dict[str, str]:
+    """The columns that a search for groups leaves out for their names, each with the reason.
+
+    Of the `likely_topics`, those such as "category" and "cabin class" describe a row, and are searched.
+    """
+    labels = [
+        name for name in likely_topics(table) if key_of(name) == "class" or last_word(name) not in ("category", "class")
+    ]
+    added = filter(is_added, table.column_names)
+    return dict.fromkeys(labels, "named like topics") | dict.fromkeys(added, "named like a column that topicset adds")
 
 
 def ignored_columns(table: pa.Table, wanted: Sequence[str]) -> list[str]:

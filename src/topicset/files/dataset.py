@@ -191,25 +191,25 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         layout.features = columns.named_columns(table, layout.features, "the model's features")
         layout.other_features = columns.named_columns(table, layout.other_features, "the model's features")
     elif not layout.text and not numeric:
-        labels = columns.label_columns(table) if options.is_search else columns.likely_topics(table)
-        _choose_features(source, table, [*topics, *labels, options.id or ""])
-        if options.is_search and labels:
-            source.notices.add(f"Left out of the features: {columns.quoted(labels)} (named like topics).")
+        unsearched = columns.unsearched_columns(table) if options.is_search else {}
+        labels = unsearched if options.is_search else columns.likely_topics(table)
+        _choose_features(source, table, [*topics, *labels, options.id or ""], unsearched)
     for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
         if names:
             source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
     return topics
 
 
-def _choose_features(source: Source, table: pa.Table, taken: list[str]) -> None:
-    """Settle the layout of a table that has no text."""
+def _choose_features(source: Source, table: pa.Table, taken: list[str], left_out: dict[str, str]) -> None:
+    """Settle the layout of a table that has no text. `left_out` is named in the notices, with those of no use."""
     kinds = column_kinds(table, columns.free_columns(table, taken))
     if not kinds.numbers and not kinds.categories:
         raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
     source.layout.features = kinds.numbers
     source.layout.other_features = [*kinds.categories, *kinds.dates]
-    for reason in dict.fromkeys(kinds.left_out.values()):
-        names = [name for name, why in kinds.left_out.items() if why == reason]
+    left_out = kinds.left_out | left_out
+    for reason in dict.fromkeys(left_out.values()):
+        names = [name for name, why in left_out.items() if why == reason]
         source.notices.add(f"Left out of the features: {columns.quoted(names)} ({reason}).")
 
 

@@ -53,8 +53,10 @@ def _scatter(group: Group, findings: Findings) -> Chart | None:
     differing = [columns.index(difference.column) for difference in group.differences if difference.column in columns]
     if not differing or not len(others):
         return None
-    drawable = np.isfinite(members).any(axis=0) & (np.nan_to_num(np.vstack([members, others])).std(axis=0) > 0)
-    chosen = [column for column in dict.fromkeys([*differing, *range(len(columns))]) if drawable[column]][:2]
+    n_values = np.array([len(np.unique(column[np.isfinite(column)])) for column in np.vstack([members, others]).T])
+    drawable = np.isfinite(members).any(axis=0) & (n_values > 1)
+    most_varied = np.argsort(-n_values, kind="stable").tolist()
+    chosen = [column for column in dict.fromkeys([*differing, *most_varied]) if drawable[column]][:2]
     if len(chosen) < 2 or chosen[0] not in differing:
         return None
     members, others = (rows[np.isfinite(rows).all(axis=1)] for rows in (members[:, chosen], others[:, chosen]))
