@@ -16,6 +16,7 @@ class _WithoutPandas:
 
 
 def run() -> None:
+    """Run the command line."""
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     if not any(argument.startswith("--cluster") for argument in sys.argv):  # Dask compares libraries with its workers
         sys.meta_path.insert(0, _WithoutPandas)

@@ -1,5 +1,6 @@
 """Show how good a tagger is."""
 
+import shlex
 from collections.abc import Iterable
 
 from topicset.cli.console import notice, say, show_table
@@ -34,7 +35,8 @@ def show_ranking(ranking: RankingQuality) -> None:
 def show_drift(n_unfamiliar: int, n_documents: int, file: str) -> None:
     """Say so if a file has clearly more unfamiliar documents than training did."""
     if has_drifted(n_unfamiliar, n_documents):
+        command = shlex.join(["topicset", "discover", file, "--reference", "TRAINING_FILE"])
         notice(
             f"{n_unfamiliar / n_documents:.0%} of these documents are unlike those that the model learnt from, against "
-            f"{UNFAMILIAR:.0%} in training. To look for a new topic: topicset discover {file} --reference TRAINING_FILE"
+            f"{UNFAMILIAR:.0%} in training. To look for a new topic: {command}"
         )

@@ -18,6 +18,7 @@ LANES = 16  # floats in a vector; processors with narrower ones split it
 
 
 def padded(width: int) -> int:
+    """The width, rounded up to whole vectors."""
     return -(-width // LANES) * LANES
 
 

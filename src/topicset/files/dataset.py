@@ -18,7 +18,7 @@ from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import strings_of
 from topicset.files.column_kinds import column_kinds
-from topicset.files.names import key_of
+from topicset.files.names import is_added, key_of
 from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
@@ -191,18 +191,21 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         layout.features = columns.named_columns(table, layout.features, "the model's features")
         layout.other_features = columns.named_columns(table, layout.other_features, "the model's features")
     elif not layout.text and not numeric:
-        unsearched = columns.unsearched_columns(table) if options.is_search else {}
-        labels = unsearched if options.is_search else columns.likely_topics(table)
-        _choose_features(source, table, [*topics, *labels, options.id or ""], unsearched)
+        _choose_features(source, table, topics)
     for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
         if names:
             source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
     return topics
 
 
-def _choose_features(source: Source, table: pa.Table, taken: list[str], left_out: dict[str, str]) -> None:
-    """Settle the layout of a table that has no text. `left_out` is named in the notices, with those of no use."""
-    kinds = column_kinds(table, columns.free_columns(table, taken))
+def _choose_features(source: Source, table: pa.Table, topics: list[str]) -> None:
+    """Settle the layout of a table that has no text, and name the columns that are left out."""
+    if source.options.is_search:
+        left_out = columns.unsearched_columns(table)
+    else:
+        left_out = {name: "named like topics" for name in columns.likely_topics(table) if name not in topics}
+        left_out |= dict.fromkeys(filter(is_added, table.column_names), "named like a column that topicset adds")
+    kinds = column_kinds(table, columns.free_columns(table, [*topics, *left_out, source.options.id or ""]))
     if not kinds.numbers and not kinds.categories:
         raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
     source.layout.features = kinds.numbers

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from topicset import InputError, Tagger, evaluate, read
 from topicset.files.dates import holds_dates, is_day_first, seconds_of
+from topicset.tagging.familiarity.scale import UNFAMILIAR
 
 
 def visits(n_rows, seed):
@@ -139,3 +140,17 @@ def test_dates_that_could_be_either_way_round():
     with pytest.raises(InputError, match="day or the month first"):
         is_day_first(pa.chunked_array([["01/02/2026", "04/03/2026"]]), "when")
     assert not holds_dates(pa.chunked_array([["1.2.3", "1.10.2", "555-123-4567"]]))
+
+
+def test_next_months_rows_are_no_less_familiar():
+    frame, marks = visits(1200, 0)
+    frame["arrived"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(np.arange(1200) * 60, "min")
+    tagger = Tagger().fit(frame[:700], marks[:700])
+    assert np.mean(np.array(tagger.tag(frame[800:]).familiarity) < UNFAMILIAR) < 0.15
+
+
+def test_every_column_that_is_left_out_is_named(cli, tmp_path):
+    frame, marks = visits(100, 0)
+    frame.assign(fever=marks.fever, group="a", category="b").to_csv(tmp_path / "a.csv", index=False)
+    said = cli("train", "a.csv", "--topics", "fever", "-o", "model").err
+    assert all(f"'{name}'" in said for name in ("id", "token", "group", "category"))

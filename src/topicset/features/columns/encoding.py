@@ -75,7 +75,8 @@ class TableEncoding(NamedTuple):
         is_known = np.append(self.categories, np.uint64(0))[positions] == hashes
         rows = _sparse_rows(standardised, self.knots, np.where(is_known, positions, -1))
         coordinates = np.nan_to_num(standardised[:, : self.n_coordinates]).clip(-_FARTHEST, _FARTHEST)
-        return rows, coordinates.astype(np.float32), (~is_known).sum(axis=1, dtype=np.uint32)
+        n_unknown = (~is_known[:, : len(cells.categories)]).sum(axis=1, dtype=np.uint32)  # a new month is no surprise
+        return rows, coordinates.astype(np.float32), n_unknown
 
     def sources(self, n_numbers: int, n_categories: int) -> Integers:
         """The column that each feature comes from, counted as in `TableSchema.used`."""

@@ -71,6 +71,7 @@ def encode(texts: Sequence[str]) -> bytes:
 
 @kernel
 def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
+    """The tokens of the texts that `encode` made `buffer` of."""
     glyphs, n_texts = _fold(buffer, folds)
     starts = np.zeros(n_texts + 1, np.int64)
     room = 2 * len(glyphs)

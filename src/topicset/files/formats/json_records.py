@@ -16,6 +16,8 @@ from topicset.files.source import Batch, Source, filled_lines
 
 Kinds = dict[str, set[type]]  # the types seen under each key
 
+_FEWEST_ROWS = 100
+_LARGEST_BATCH = 32_000_000  # characters
 _HELD_IN_MEMORY = 16_000_000  # bytes
 _TOO_DEEP = f"the JSON is nested over {limits.NESTING} levels deep, which is the limit."
 
@@ -28,7 +30,7 @@ def read_json_lines(source: Source) -> Iterator[Batch]:
     kinds: Kinds = {}
     with tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
         shares = []
-        for first, lines in source.line_batches():
+        for first, lines in _long_enough(source.line_batches()):
             with collector_paused():
                 numbers, filled = filled_lines(first, lines)
                 values = [_parse(source, line, number) for number, line in zip(numbers.tolist(), filled, strict=True)]
@@ -39,6 +41,14 @@ def read_json_lines(source: Source) -> Iterator[Batch]:
             source.done = share
             numbers, columns = pickle.load(spool)
             yield Batch(_table(source, len(numbers), columns, kinds), row_numbers=numbers)
+
+
+def _long_enough(runs: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """Join runs of a few long lines, since each batch costs some time for every column."""
+    for first, lines in runs:
+        while len(lines) < _FEWEST_ROWS and sum(map(len, lines)) < _LARGEST_BATCH and (following := next(runs, None)):
+            lines += following[1]
+        yield first, lines
 
 
 @collector_paused()

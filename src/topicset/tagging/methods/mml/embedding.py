@@ -51,6 +51,7 @@ def size_vectors(similarity: Similarity, size_counts: Integers, n_topics: int, t
 
 
 def width_of(n_topics: int, rank: int) -> int:
+    """How many coordinates the embedding has, with its padding."""
     return padded(n_topics * rank + 1)
 
 
@@ -63,6 +64,7 @@ def independent_topics(n_topics: int) -> SetNeighbours:
 
 
 def neighbours_of(vectors: Floats) -> SetNeighbours:
+    """The unit vectors to each size of set, given h as `size_vectors` makes it."""
     h: Doubles = vectors.astype(np.float64)
     size = np.arange(len(h))
     other = np.stack([np.minimum(size + 1, size[-1]), np.maximum(size - 1, 0)], axis=1)
