@@ -74,7 +74,7 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
         return Model(featurizer, rare_topics, None, precision_curve(held_out), hashes), held_out
 
     signals = np.concatenate([signals for _, signals in scored])
-    familiarity = Familiarity.fit(resemblance, signals)
+    familiarity = Familiarity.fit(resemblance, signals, has_embeddings=task.encoder is not None)
     lower_probabilities(labels.sets.starts, labels.probabilities, familiarity.of_signals(signals))
     held_out = HeldOut(documents, truth, labels, true_probabilities)
     return Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes), held_out

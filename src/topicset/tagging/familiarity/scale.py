@@ -4,7 +4,7 @@ Resemblance is judged by four signals:
 
 - the method's own score for that topic;
 - how typical of the topic the document's words are;
-- the share of its content words that training had;
+- without embeddings, the share of its content words that training had;
 - if it has coordinates, how near it is to the topic's prototypes.
 
 Each becomes its rank among the held-out documents, and the ranks' logarithms are added up, as in Fisher's method. So
@@ -57,7 +57,7 @@ class Familiarity(NamedTuple):
     terms: Floats  # what each signal adds to the sum at each rank
 
     @classmethod
-    def fit(cls, resemblance: Resemblance, signals: Floats) -> "Familiarity":
+    def fit(cls, resemblance: Resemblance, signals: Floats, *, has_embeddings: bool) -> "Familiarity":
         """From the signals of held-out documents. The knots are densest among the lowest values."""
         signals = signals[signals[:, _SCORE] > -np.inf]  # without the documents that have no features
         if not len(signals):
@@ -66,6 +66,8 @@ class Familiarity(NamedTuple):
         ranks = (np.append(1, counts + 1) / (len(signals) + 1)).astype(np.float32)
         familiarity = cls(resemblance, np.empty((_N_SIGNALS + 1, _N_KNOTS), np.float32), ranks, _terms(ranks))
         familiarity.knots[:_N_SIGNALS] = np.sort(signals, axis=0)[counts - 1].T
+        if has_embeddings:  # an encoder understands words that training lacked, so every share of them ranks highest
+            familiarity.knots[_KNOWN_SHARE] = 0
         familiarity.knots[_N_SIGNALS] = np.sort(_combined(signals, familiarity.knots, familiarity.terms))[counts - 1]
         return familiarity
 
