@@ -25,7 +25,7 @@ from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
 from topicset.files.texts import text_columns, texts_in
-from topicset.files.topics.columns import named_topic_columns, topic_columns
+from topicset.files.topics.columns import columns_like, named_topic_columns, topic_columns
 from topicset.files.topics.meanings import Meanings, ReadTopics, read_topics
 
 
@@ -182,6 +182,8 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         layout.text = []
     else:
         layout.text, other_prose = text_columns(table, topics, layout.text)
+    if with_topics and not topics and layout.text:
+        topics = columns_like(table, options.earlier_topics, layout.text)
     if with_topics and not topics and (layout.text or batch.features is not None or not options.is_search):
         topics = topic_columns(table, [*layout.text, *layout.all_features], has_text=bool(layout.text))
     if left_out := [name for name in other_prose if name not in topics]:

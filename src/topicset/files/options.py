@@ -22,6 +22,7 @@ class Options:
     sheet: str | None = None
     ignore: Sequence[str] = ()
     is_search: bool = False  # for groups, which has no use for the topics of a table without text
+    earlier_topics: Sequence[str] = ()  # not a flag: the topic columns of an earlier file, which are looked for first
 
     @classmethod
     def of(

@@ -73,6 +73,7 @@ def read_tables(
             )
         table.first.name = files.name
         layout = layout if index else table.first.layout
+        options = options if index else replace(options, earlier_topics=table.first.topic_columns)
         known_topics = {*known_topics, *table.topics}
         yield table
 

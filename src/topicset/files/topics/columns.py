@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import pyarrow as pa
 
@@ -9,7 +10,7 @@ from topicset.errors import InputError
 from topicset.files.cells import strings_of
 from topicset.files.columns import SAMPLE, called, free_columns, named_columns, quoted
 from topicset.files.headers import extra_header_rows, header_of
-from topicset.files.names import OTHER_TOPICS, TOPICS, last_word, words_of
+from topicset.files.names import OTHER_TOPICS, TOPICS, key_of, last_word, words_of
 from topicset.files.numbers import numeric_columns
 from topicset.files.topics import marks
 from topicset.files.topics.verdicts import verdict_column
@@ -21,6 +22,19 @@ _FORMS = {"uri", "uris", "ids", "name", "names", "list"}  # as in "subject_uris"
 def named_topic_columns(table: pa.Table, wanted: Sequence[str]) -> list[str]:
     """The columns that a user named with --topics, each with the others under the same header."""
     return _with_continuations(table, named_columns(table, wanted, "--topics")) if wanted else []
+
+
+def columns_like(table: pa.Table, earlier: Sequence[str], taken: Collection[str]) -> list[str]:
+    """The columns that hold topics as an earlier file's do, if any. Others, such as "category", then mean nothing."""
+    free = free_columns(table, taken)
+    same = called(free, set(map(key_of, earlier)))
+    if len(same) > 1 and _are_marks(table, same) and (marked := _mark_columns(table, free, has_text=True)):
+        return marked
+    if len(earlier) > 1 and "topics" in free:  # where a review puts the topics of a file that had none
+        return ["topics"]
+    families = (family for family in _families(free).values() if not set(same).isdisjoint(family))
+    names = list(dict.fromkeys(chain(same, *families)))
+    return _with_continuations(table, names) if names and not (earlier[1:] and _are_marks(table, names)) else []
 
 
 def topic_columns(table: pa.Table, taken: Collection[str], *, has_text: bool = True) -> list[str]:
