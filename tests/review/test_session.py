@@ -2,6 +2,7 @@ import sqlite3
 
 import pytest
 
+from topicset import Tagger
 from topicset.errors import InputError
 from topicset.review.cards import card_for
 from topicset.review.documents import document_key
@@ -12,9 +13,9 @@ def topics_of(review, key):
     return review.ledger.topics[review.documents.copies[key][0]]
 
 
-def name_first_group(review, topic="assembly", **options):
+def name_first_group(review, topic="assembly"):
     proposal = review.open_groups()[0]
-    return proposal, review.name_group(proposal.key, topic, proposal.members, **options)
+    return proposal, review.name_group(proposal.key, topic, proposal.members)
 
 
 def test_a_named_group_is_learnt(open_review, files):
@@ -29,19 +30,97 @@ def test_a_named_group_is_learnt(open_review, files):
     assert "assembly" in review.round.tagger.predict(["The screws do not fit and the instructions skip a step"])[0]
 
 
-def test_naming_adds_to_the_members_topics(open_review, files, write_rows):
+def test_naming_adds_the_topic_and_no_guess(open_review, files, write_rows):
     write_rows("inbox.csv", [row | {"Topics": "Delivery" if n % 2 else ""} for n, row in enumerate(files.new_rows)])
     review = open_review()
     proposal = review.open_groups()[0]
-    before, likely = {key: topics_of(review, key) for key in proposal.members}, review.likely_topics(proposal)
-    left_out, *ticked = proposal.members
-    assert {None, ("delivery",)} == {own and tuple(own) for own in before.values()}
-    number = review.name_group(proposal.key, " assembly ", ticked)
-    assert topics_of(review, left_out) == before[left_out]
-    assert all(topics_of(review, key) == [*(before[key] or likely[key]), "assembly"] for key in ticked)
-    review.undo(number)
-    name_first_group(review, keep_likely=False)
+    before = {key: topics_of(review, key) for key in proposal.members}
+    unticked, *ticked = proposal.members
+    assert {None, ("delivery",)} == {topics and tuple(topics) for topics in before.values()}
+    review.name_group(proposal.key, " assembly ", ticked)
+    assert topics_of(review, unticked) == before[unticked]
     assert all(topics_of(review, key) == [*(before[key] or []), "assembly"] for key in ticked)
+
+
+def test_a_part_is_named_and_the_rest_stays_open(open_review):
+    review = open_review()
+    group = review.open_groups()[0]
+    members = list(group.members)
+
+    def open_members():
+        return [list(part.members) for part in review.open_groups() if part.key == group.key]
+
+    first = review.name_group(group.key, "screws", members[:3])
+    review.name_group(group.key, "manuals", members[3:5])
+    assert open_members() == [members[5:]]
+    assert review.open_groups()[0].named_as == {"screws": 3, "manuals": 2}
+    review.dismiss_group(group.key)
+    assert open_members() == []
+    review.undo(first)
+    assert open_members() == [members[:3]]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_new_members_reopen_a_named_group_but_not_a_dismissed_one(open_review, files, write_rows, is_named):
+    review = open_review()
+    group = review.open_groups()[0]
+    name_first_group(review) if is_named else review.dismiss_group(group.key)
+    text = "The screws are missing and the instructions skip a step of the assembly"
+    write_rows("inbox.csv", [*files.new_rows, {"id": "x", "text": text}])
+    reopened = [part for part in open_review().open_groups() if document_key(text) in part.newcomers]
+    assert [set(part.named_as) for part in reopened] == [{"assembly"}] * is_named
+
+
+def test_keeping_one_copy_changes_none(open_review, files, write_rows):
+    text = "My parcel has not arrived, the courier tracking says delivery is late"
+    tags = ["account", "delivery", "delivery", "delivery", "returns", "delivery; billing"]
+    write_rows("tagged.csv", files.reference_rows + [{"id": "x", "text": text, "topics": cell} for cell in tags])
+    review = open_review()
+    before = review.ledger.topics
+    [position] = set(review.suspects()) & set(review.documents.copies[document_key(text)])
+    assert sorted(len(copies.locations) for copies in card_for(review, position).copies) == [1, 1, 1, 3]
+    review.keep(document_key(text))
+    assert review.ledger.topics == before
+    assert position not in review.suspects()
+
+
+def test_every_suspect_card_has_a_tick(open_review, files, write_rows):
+    single = [row for row in files.reference_rows if ";" not in row["topics"]]
+    wrong = [row | {"topics": other["topics"]} for row, other in zip(single[:25], single[100:], strict=False)]
+    write_rows("tagged.csv", wrong + single[25:])
+    review = open_review()
+    cards = [card_for(review, position) for position in review.suspects()]
+    assert len(cards) >= 5
+    assert {sum(choice.ticked for choice in card.choices) for card in cards} == {1}
+
+
+def test_a_new_topic_is_learnt_although_the_reference_has_it_untagged(open_review, files, write_rows):
+    def about_it(numbers):
+        parts = "hinge", "bolt", "bracket", "dowel", "panel", "drawer", "shelf", "leg"
+        troubles = "will not screw in", "is not in the assembly manual", "does not line up when I assemble it"
+        return [f"The {parts[n % 8]} {troubles[n % 3]}. {files.reference_rows[n]['text']}" for n in numbers]
+
+    named, untagged, unseen = about_it(range(12)), about_it(range(12, 72)), about_it(range(72, 92))
+    rows = zip(files.reference_rows[12:72], untagged, strict=True)
+    write_rows("tagged.csv", [row | {"text": text} for row, text in rows] + files.reference_rows[92:])
+    write_rows("inbox.csv", [{"text": text} for text in named])
+    review = open_review()
+    for text, row in zip(named, files.reference_rows, strict=False):
+        review.tag(document_key(text), ["assembly", *row["topics"].split("; ")])
+    review.retrain()
+
+    def n_found(tagger):
+        return sum("assembly" in topics for topics in tagger.predict(unseen))
+
+    as_absent = Tagger().fit([document.text for document in review.documents.all], review.ledger.topics)
+    assert n_found(as_absent) <= 5 < 14 <= n_found(review.round.tagger)
+    cards = [card_for(review, position) for position in review.suspects()[:20]]
+    assert sum(card.document.text in untagged for card in cards) >= 18
+    assert all(("assembly", True) in [choice[:2] for choice in card.choices] for card in cards)
+    review.keep(cards[0].document.key)
+    left_out = review.round.n_left_out
+    review.retrain()
+    assert review.round.n_left_out == left_out - 1
 
 
 def test_every_decision_can_be_undone(open_review):
@@ -63,7 +142,7 @@ def test_every_decision_can_be_undone(open_review):
         review.undo(number)
         assert state() == start
     with pytest.raises(InputError, match="undone already"):
-        review.undo(number)
+        review.undo(number, seen=review.version)
 
 
 def test_decisions_survive_a_restart_with_sorted_files(open_review, files, write_rows):
@@ -91,7 +170,7 @@ def test_decisions_and_the_held_out_part_survive_added_and_removed_rows(open_rev
     write_rows("tagged.csv", [*files.reference_rows, {"id": "x", "text": "a new row", "topics": "billing"}])
     second = open_review()
     assert len(second.ledger.entries) == 2
-    assert not any("screws" in own.group.keywords for own in second.open_groups())
+    assert all(own.named_as for own in second.open_groups() if "screws" in own.group.keywords)
     assert second.store.held_out() == held
 
 
@@ -172,17 +251,6 @@ def test_a_refused_decision_leaves_no_trace(open_review, monkeypatch):
     with pytest.raises(InputError, match="Cannot keep decisions"):
         review.rename("billing", "money")
     assert review.store.entries() == review.ledger.entries == []
-
-
-def test_a_column_for_each_topic_is_exported_as_one(open_review, files, write_rows):
-    marks = ("billing", "returns")
-    rows = [{"text": row["text"]} | {own: int(own in row["topics"]) for own in marks} for row in files.reference_rows]
-    write_rows("tagged.csv", rows)
-    review = open_review()
-    review.rename("billing", "money")
-    table = corrected_table(review, review.documents.reference)
-    assert table.column_names == ["text", "topics"]
-    assert table["topics"].to_pylist()[:2] == [[], ["money"]]
 
 
 @pytest.mark.parametrize(

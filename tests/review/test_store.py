@@ -6,7 +6,7 @@ import pytest
 from topicset.errors import InputError
 from topicset.review.decisions import Dismissal, Naming, Renaming, Tagging
 from topicset.review.documents import document_key
-from topicset.review.store import Store
+from topicset.review.store import Store, exclusive_store
 
 # As version 1 wrote it. Every later release must read this; never edit it.
 VERSION_1 = """
@@ -42,7 +42,7 @@ def test_version_1_opens(tmp_path):
             Tagging("d", []),
             Renaming("t", "u", merges=True),
         ]
-        assert store.add(Tagging("e", [])) == 6
+        assert store.add(Tagging("e", [])).number == 6
 
 
 def test_keys_never_change():
@@ -66,3 +66,28 @@ def test_a_file_that_cannot_be_understood_is_left_alone(tmp_path, script, messag
 def test_a_file_that_is_no_database_is_refused(write):
     with pytest.raises(InputError, match="not a database"):
         Store(write("notes", "some notes\n" * 100))
+
+
+def test_a_malformed_file_is_not_half_migrated(tmp_path):
+    path = database(tmp_path / "old", VERSION_1 + "UPDATE decisions SET details = '{}' WHERE number = 5;")
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="malformed"):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+def test_one_server_has_a_file_at_a_time(tmp_path, cli, files):
+    path = tmp_path / "decisions"
+    with exclusive_store(path):
+        command = "review", files.new, "--reference", files.reference, "--decisions", "decisions", "--port", 0
+        assert "Another topicset review is using" in cli(*command, status=1).err
+    with exclusive_store(path) as store:
+        assert store.history() == []
+
+
+def test_a_store_that_has_missed_an_action_refuses_to_add_one(tmp_path):
+    with closing(Store(tmp_path / "decisions")) as first, closing(Store(tmp_path / "decisions")) as second:
+        first.add(Tagging("d", ["a"]))
+        with pytest.raises(InputError, match="another program has changed it"):
+            second.add(Tagging("d", ["b"]))
+        assert len(second.history()) == 1

@@ -22,7 +22,7 @@ def press(page, *keys):
 def name_group(page, topic):
     page.get_by_label("Name of the topic").first.fill(topic)
     page.get_by_role("button", name="Accept").first.click()
-    expect(page.locator("#toast")).to_contain_text("Group named")
+    expect(page.locator("#toast")).to_contain_text("Named")
 
 
 def retrain(page):
@@ -72,8 +72,7 @@ def test_the_queue_is_worked_from_the_keyboard(page, start):
     press(page, "Enter", "Enter")
     assert document.inner_text() == second
     history = page.request.get(f"{server.url}/history").text()
-    assert f">{last}</bdi>" in history
-    assert ">just a joke</bdi>" in history
+    assert f"{last}, just a joke</bdi>" in history
     press(page, "u")
     assert document.inner_text() == first
 
@@ -87,7 +86,7 @@ def test_the_queue_is_worked_from_the_keyboard(page, start):
 def test_topics_are_renamed_and_merged_and_a_dismissal_is_undone(page, start):
     page.goto(start().url)
     page.get_by_role("button", name="Dismiss").first.click()
-    expect(page.locator("#toast")).to_contain_text("dismissed")
+    expect(page.locator("#toast")).to_contain_text("Dismissed")
     page.get_by_role("link", name="Topics").click()
     page.get_by_label("Rename billing").fill("money")
     press(page, "Enter")
@@ -97,7 +96,7 @@ def test_topics_are_renamed_and_merged_and_a_dismissal_is_undone(page, start):
     expect(page.get_by_label("Rename returns")).to_have_count(0)
     page.get_by_role("link", name="History").click()
     rows = page.locator(".history .row")
-    expect(rows).to_contain_text(["Merged returns into money", "Renamed billing to money", "Dismissed a group"])
+    expect(rows).to_contain_text(["Merged “returns” into “money”", "Renamed “billing” to “money”", "Dismissed a group"])
     rows.last.get_by_role("button").click()
     expect(rows).to_have_count(2)
 

@@ -83,7 +83,7 @@ def test_bad_requests_decide_nothing(client, review):
         (f"/review/documents/{key}", b'{"topics": ["\\ud800"]}'),
         (f"/review/documents/{key}", b'{"topics": [], "\\ud800": 1}'),
         ("/review/topics/rename", b"{"),
-        (f"/review/decisions/{10**30}/undo", b""),
+        (f"/review/decisions/{10**30}/undo", b"{}"),
         ("/try", b'{"text": "\\ud800"}'),
     ]:
         assert client.post(path, content=body, headers=json).status_code == 422
@@ -143,3 +143,41 @@ def test_killing_the_server_loses_no_acknowledged_decision(launch, files):
         stored = {entry.number: entry.decision.topics for entry in store.entries()}
     assert acknowledged.items() <= stored.items()
     assert f"{len(stored)} decisions" in history
+
+
+def test_a_repeated_request_is_applied_once(client, review):
+    group = review.open_groups()[0]
+    key = review.documents.all[review.unsure()[0]].key
+    for path, body in [
+        (f"/review/documents/{key}", {"topics": ["billing"]}),
+        (f"/review/groups/{group.key}/name", {"topic": "assembly", "members": list(group.members)}),
+        ("/review/topics/rename", {"old": "billing", "new": "money"}),
+        ("/review/decisions/3/undo", {}),
+        ("/review/decisions/3/redo", {}),
+    ]:
+        revision = review.ledger.revision
+        body["seen"] = review.version
+        first, second = (client.post(path, json=body) for _ in range(2))
+        assert (first.status_code, first.json()) == (200, second.json())
+        assert review.ledger.revision == revision + 1
+
+
+def test_a_stale_card_cannot_strip_a_groups_name(client, review):
+    group = review.open_groups()[0]
+    key, position = next(iter(group.members.items()))
+    seen = review.version
+    review.name_group(group.key, "assembly", group.members)
+    refusal = client.post(f"/review/documents/{key}", json={"topics": ["billing"], "seen": seen})
+    assert refusal.status_code == 409
+    assert "“assembly”" in refusal.json()["detail"]
+    assert review.ledger.topics[position] == ["assembly"]
+
+
+def test_leads_are_shown_as_unproven_and_can_be_named(client, review):
+    review.groups = [group._replace(is_lead=True) for group in review.groups]
+    html = client.get("/").text
+    assert "Nothing new stands out" in html
+    assert html.count("Unproven") == len(review.groups)
+    lead = review.open_groups(leads=True)[0]
+    review.name_group(lead.key, "assembly", lead.members)
+    assert client.get("/").text.count("Unproven") == len(review.groups) - 1

@@ -1,6 +1,5 @@
 """topicset review"""
 
-from contextlib import closing
 from pathlib import Path
 
 from topicset.cli.console import notice, working
@@ -14,7 +13,7 @@ from topicset.tagging.tagger import Tagger
 with missing_extra("web"):
     from topicset.review.documents import read_documents
     from topicset.review.session import Review
-    from topicset.review.store import Store
+    from topicset.review.store import exclusive_store
     from topicset.web.review_site import review_app
     from topicset.web.server import listening
 
@@ -42,7 +41,7 @@ def run_review(
         for source in documents.reference, documents.new:
             show_found(source.dataset)
             show_skipped([f"{source.dataset.name}: {sentence}" for sentence in source.dataset.notices])
-        with closing(Store(decisions)) as store:
+        with exclusive_store(decisions) as store:
             with working() as progress:
                 review = Review(documents, store, untrained, alpha, progress)
             app = review_app(review, listener.token)

@@ -32,6 +32,12 @@ def header_of(table: pa.Table) -> list[str]:
     return [renamed.get(name, name) for name in table.column_names]
 
 
+def with_header(table: pa.Table, header: Sequence[str]) -> pa.Table:
+    """The table, to be written under another header. Its columns keep their names."""
+    renamed = {name: cell for name, cell in zip(table.column_names, header, strict=True) if name != cell}
+    return table.replace_schema_metadata({**(table.schema.metadata or {}), _HEADER: to_json(renamed)})
+
+
 def extra_header_rows(table: pa.Table) -> dict[str, list[Any]]:
     """Each column's cells in the header rows under the first. Empty if there are none."""
     return _recalled(table, _EXTRA_ROWS)

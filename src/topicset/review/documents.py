@@ -11,9 +11,11 @@ from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
 from topicset.files.cells import tidied
 from topicset.files.corrections import join
-from topicset.files.dataset import Dataset, read_whole
+from topicset.files.dataset import Dataset, whole_dataset
 from topicset.files.names import key_of
 from topicset.files.options import Options
+from topicset.files.reading import read_table
+from topicset.files.source import Source
 from topicset.files.topics.meanings import read_topics
 
 Topics = list[str] | None  # None is not tagged yet
@@ -24,6 +26,7 @@ class ReviewFile(NamedTuple):
 
     dataset: Dataset
     topic_columns: list[str]
+    origin: Source  # how it was read, which an export follows
 
     @property
     def name(self) -> str:
@@ -53,6 +56,8 @@ class ReviewDocuments:
         self.copies: dict[str, list[int]] = {}  # each key's positions in `all`
         for position, document in enumerate(self.all):
             self.copies.setdefault(document.key, []).append(position)
+        tags = ascii([(document.key, document.topics) for document in self.all])
+        self.fingerprint = hashlib.sha256(tags.encode()).hexdigest()[:12]
 
     def source_of(self, document: Document) -> ReviewFile:
         """The file that a document is from."""
@@ -74,25 +79,27 @@ def document_key(text: str) -> str:
 
 def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> ReviewDocuments:
     """Read the new file, and the tagged reference that it is compared with."""
-    known = read_whole(reference, options, progress=progress)
-    new = read_whole(file, replace(options, topics=()), known.layout, None, progress)
+    known_origin, known_rows = read_table(reference, options, None, progress)
+    known = whole_dataset(known_origin, known_rows, ())
+    new_origin, new_rows = read_table(file, replace(options, topics=()), known.layout, progress)
+    new = whole_dataset(new_origin, new_rows, None)
     for dataset in known, new:
         if dataset.features is not None:
             raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
     known.check_topics()
     topics = set(chain.from_iterable(join([known]).topics))
-    new_file = _with_tags(new, known.topic_columns, options.separator, topics)
-    return ReviewDocuments(new_file, ReviewFile(known, known.topic_columns))
+    shared = _read_tags(new, known.topic_columns, options.separator, topics)
+    return ReviewDocuments(ReviewFile(new, shared, new_origin), ReviewFile(known, known.topic_columns, known_origin))
 
 
-def _with_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> ReviewFile:
-    """Read any tags in the new file. Only the reference's columns count: another may be about something else."""
+def _read_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> list[str]:
+    """Read any tags in the new file, and return their columns. Only the reference's count: others may mean anything."""
     wanted = set(map(key_of, topic_columns))
     shared = [name for name in new.table.column_names if key_of(name) in wanted]
     if shared:
         new.cells = read_topics(new.table, shared, separator, known)
         new.found["topics"] = ", ".join(shared)
-    return ReviewFile(new, shared)
+    return shared
 
 
 def _documents_of(dataset: Dataset, *, is_new: bool) -> Iterator[Document]:

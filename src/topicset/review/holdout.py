@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.fitting import fit_plain
 from topicset.metrics import Quality, evaluate
-from topicset.review.documents import Document, ReviewDocuments, Topics
+from topicset.review.documents import Document, Topics
 from topicset.review.ledger import Ledger
+from topicset.review.new_topics import new_topics_of, training_topics
 from topicset.review.store import Store
 from topicset.tagging.folds import assign_folds
 from topicset.tagging.tagger import Tagger
@@ -34,29 +36,35 @@ class Holdout:
     Its documents keep the tags of their file, so that agreeing with the tagger cannot raise its score.
     """
 
-    def __init__(self, documents: ReviewDocuments, store: Store, untrained: Tagger, progress: Progress) -> None:
-        self._documents = documents
+    def __init__(self, ledger: Ledger, store: Store, untrained: Tagger, progress: Progress) -> None:
+        self._documents = documents = ledger.documents.all
         self._untrained = untrained
-        tagged = [document for document in documents.all if not document.is_new and document.topics is not None]
-        self._keys = _frozen_keys(tagged, store, untrained.random_state)
-        self._held_out = [document for document in tagged if document.key in self._keys]
-        self._before = self._predict([document.topics for document in documents.all], progress)
+        tagged = [n for n, document in enumerate(documents) if not document.is_new and document.topics is not None]
+        self._keys = _frozen_keys([documents[position] for position in tagged], store, untrained.random_state)
+        self._held_out = [position for position in tagged if documents[position].key in self._keys]
+        pairs = zip(documents, ledger.files.identities, strict=True)
+        self._before = self._predict(
+            [None if document.key in self._keys else topics for document, topics in pairs], progress
+        )
 
     def measure(self, ledger: Ledger, progress: Progress) -> Effect:
-        """Quality before and after. Renamings apply to the truth and to both, so a merge is no gain by itself."""
-        truth = [ledger.renamed(document.topics or ()) for document in self._held_out]
-        after = self._predict(ledger.topics, progress) if ledger.training_decisions else self._before
-        return Effect(evaluate(truth, map(ledger.renamed, self._before)), evaluate(truth, after))
+        """Quality before and after. Renamings apply to the truth and to both, so a merge is no gain by itself.
+
+        New topics are left out, since nobody has said which held-out documents have them.
+        """
+        truth = [ledger.names.names_of(ledger.files.identities[position] or ()) for position in self._held_out]
+        before = list(map(ledger.names.names_of, self._before))
+        if not ledger.training_decisions:
+            return Effect(evaluate(truth, before), evaluate(truth, before))
+        topics, _ = training_topics(ledger, self._keys)
+        unknown = new_topics_of(ledger).keys() - chain.from_iterable(truth)
+        after = [[name for name in names if name not in unknown] for names in self._predict(topics, progress)]
+        return Effect(evaluate(truth, before), evaluate(truth, after))
 
     def _predict(self, topics: Sequence[Topics], progress: Progress) -> list[list[str]]:
-        documents = self._documents.all
-        training_topics = [
-            None if document.key in self._keys else topic_set
-            for document, topic_set in zip(documents, topics, strict=True)
-        ]
-        texts = [document.text for document in documents]
-        tagger = copy(self._untrained).fit(texts, training_topics, progress=progress)
-        return tagger.predict([document.text for document in self._held_out])
+        texts = [document.text for document in self._documents]
+        tagger = copy(self._untrained).fit(texts, topics, progress=progress)
+        return tagger.predict([texts[position] for position in self._held_out])
 
 
 def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[str]:

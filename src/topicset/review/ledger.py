@@ -1,56 +1,105 @@
 """Replay decisions over the files' tags. To undo one is to replay without it."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from topicset.review.decisions import Dismissal, Entry, Naming, Renaming, Tagging
-from topicset.review.documents import ReviewDocuments, Topics
+from topicset.files.topics.spellings import topic_key
+from topicset.review.decisions import Confirmation, Dismissal, Entry, Identity, Naming, Renaming, Tagging
+from topicset.review.documents import ReviewDocuments
+from topicset.review.file_topics import FileTopics
+from topicset.review.topic_names import TopicNames
 
 
 class Ledger:
-    """The state after some decisions. It never changes once built, so threads can share it."""
+    """The state after some decisions. It never changes once built, so threads can share it.
 
-    def __init__(self, documents: ReviewDocuments, entries: Sequence[Entry]) -> None:
-        self.entries = entries
-        self.topics: list[Topics] = [document.topics for document in documents.all]
-        self.checked: set[str] = set()  # documents whose whole set a person has confirmed
-        self.grouped: set[str] = set()  # documents in a group that was named or dismissed
-        for entry in entries:
-            self._apply(entry, documents)
-        self.topic_counts = Counter(chain.from_iterable(filter(None, self.topics)))
-        self.renamings = [entry for entry in entries if isinstance(entry.decision, Renaming)]
+    Attributes:
+        history: every decision, undone or not, oldest first.
+        entries: those in force.
+        topics: each document's topics, by their present names.
+        topic_counts: how many documents have each of those names.
+    """
+
+    def __init__(self, documents: ReviewDocuments, files: FileTopics, history: Sequence[Entry]) -> None:
+        self.documents = documents
+        self.files = files
+        self.history = history
+        self.entries = [entry for entry in history if not entry.is_undone]
+        self.revision = max((entry.revision for entry in history), default=0)
+        self.names = TopicNames()
+        self.decided: dict[int, list[Identity]] = {}  # by position, the topics that decisions have set
+        self.checked: dict[str, int] = {}  # by key, the last decision that confirmed a document's whole set
+        self.named: dict[str, Identity] = {}  # by key, the topic that a member of a group was given
+        self.dismissed: set[str] = set()
+        self.shown: set[str] = set()  # documents that were in a group when it was decided on
+        self.void: set[int] = set()  # renamings of a topic that an earlier merge has done away with
+        for entry in self.entries:
+            self._apply(entry)
+        self._tally()
         # The numbers of the decisions that change what a tagger learns.
-        self.training_decisions = {entry.number for entry in entries if not isinstance(entry.decision, Dismissal)}
+        self.training_decisions = {entry.number for entry in self.entries if not isinstance(entry.decision, Dismissal)}
 
-    def renamed(self, topics: Iterable[str], already: Collection[int] = ()) -> list[str]:
-        """What the topics are called now, given the numbers of the decisions that they `already` reflect."""
-        names = list(topics)
-        for number, _, _, decision in self.renamings:
-            if number not in already and isinstance(decision, Renaming):
-                names = _renamed(names, decision)
-        return names
+    def with_changed(self, changed: Sequence[Entry]) -> "Ledger":
+        """The state with these entries added, or in place of those that have their numbers."""
+        by_number = {entry.number: entry for entry in [*self.history, *changed]}
+        return Ledger(self.documents, self.files, list(by_number.values()))
 
-    def _apply(self, entry: Entry, documents: ReviewDocuments) -> None:
+    def identity_of(self, name: str) -> Identity:
+        """The topic that has this name, or else a new identity for it."""
+        return self._in_use.get(name) or self.names.identity_of(name)
+
+    def namesakes(self) -> set[Identity]:
+        """The topics in use whose name is also another's, so that a file could not tell them apart."""
+        by_key = defaultdict(set)
+        for topic in self._survivors:
+            by_key[topic_key(self.names.name_of(topic))].add(topic)
+        return {topic for topics in by_key.values() if len(topics) > 1 for topic in topics}
+
+    def _apply(self, entry: Entry) -> None:
+        copies = self.documents.copies
         match entry.decision:
             case Tagging(key, topics):
-                self.checked.add(key)
-                for position in documents.copies.get(key, ()):
-                    self.topics[position] = topics
-            case Naming(topic, members, left_out):
-                self.grouped.update(members, left_out)
-                for key, likely in members.items():
-                    for position in documents.copies.get(key, ()):
-                        present = self.topics[position]
-                        others = likely if present is None else present
-                        self.topics[position] = list(dict.fromkeys([*others, topic]))
-            case Dismissal(members):
-                self.grouped.update(members)
+                self.checked[key] = entry.number
+                for position in copies.get(key, ()):
+                    self.decided[position] = topics
+            case Confirmation(key):
+                self.checked[key] = entry.number
+            case Naming(topic, members, left_out, _, left_open):
+                self.named |= dict.fromkeys(members, topic)
+                self.dismissed.update(left_out)
+                self.shown.update(members, left_out, left_open)
+                for key, guessed in members.items():
+                    for position in copies.get(key, ()):
+                        present = self.decided.get(position, self.files.identities[position])
+                        others = guessed if present is None else present
+                        self.decided[position] = [*others, topic]
+            case Dismissal(members, _, settled):
+                self.dismissed.update(members)
+                self.shown.update(members, settled)
             case Renaming() as renaming:
-                self.topics = [topics and _renamed(topics, renaming) for topics in self.topics]
+                if not self.names.can_apply(renaming):
+                    self.void.add(entry.number)
+                self.names.apply(renaming)
 
-
-def _renamed(topics: list[str], renaming: Renaming) -> list[str]:
-    if renaming.old not in topics:
-        return topics
-    return list(dict.fromkeys(renaming.new if topic == renaming.old else topic for topic in topics))
+    def _tally(self) -> None:
+        """Start from the files' tally, so that the work grows with the decisions and not with the files."""
+        in_files = self.files.tally(self.names)
+        self.topics = in_files.topics.copy()
+        removed_names = list[str]()
+        removed_topics = list[Identity]()
+        added_names = list[str]()
+        added_topics = list[Identity]()
+        named_sets: dict[tuple[Identity, ...], list[str]] = {}
+        for position, topics in self.decided.items():
+            topic_set = tuple(topics)
+            if topic_set not in named_sets:
+                named_sets[topic_set] = self.names.names_of(topics)
+            removed_names += self.topics[position] or ()
+            removed_topics += self.files.identities[position] or ()
+            added_names += named_sets[topic_set]
+            added_topics += topics
+            self.topics[position] = named_sets[topic_set]
+        self.topic_counts = in_files.by_name + Counter(added_names) - Counter(removed_names)
+        in_use = in_files.by_identity + Counter(added_topics) - Counter(removed_topics)
+        self._survivors = sorted(set(map(self.names.survivor_of, in_use)))
+        self._in_use = {self.names.name_of(topic): topic for topic in self._survivors}

@@ -1,29 +1,38 @@
 """A review in progress: what waits for a decision, and the decisions themselves."""
 
 import threading
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-import pyarrow as pa
-
+from topicset.core import limits
 from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
-from topicset.files.topics.meanings import read_topics
-from topicset.review.decisions import Decision, Dismissal, Naming, Renaming, Tagging
-from topicset.review.documents import ReviewDocuments
-from topicset.review.groups import ReviewGroup, find_review_groups
+from topicset.files.topics.spellings import choose_spellings
+from topicset.review import history
+from topicset.review.decisions import Confirmation, Dismissal, Entry, Naming, Renaming, Tagging, documents_in
+from topicset.review.documents import ReviewDocuments, document_key
+from topicset.review.file_topics import FileTopics
+from topicset.review.groups import OpenGroup, find_review_groups, open_part
 from topicset.review.holdout import Holdout
 from topicset.review.ledger import Ledger
 from topicset.review.store import Store
 from topicset.review.training import train_round
 from topicset.tagging.tagger import Tagger
 
-_LIKELY = 0.9  # more than a half, since a tagger is overconfident about documents of a topic that it has never seen
+
+class StaleError(InputError):
+    """An action was chosen on a page that no longer shows the present state."""
+
+
+class SideEffectsError(InputError):
+    """An undo involves more than its own decision, and a person has not agreed to that."""
 
 
 class Review:
     """The state of a review: its documents, groups, queues, decisions and latest tagger.
 
-    Each method that decides something stores it first, and returns its number, for `undo`.
+    Each action is stored before it returns the number of its decision. Its `seen` is the `version` at which a person
+    chose it: if what it concerns has changed since, it raises `StaleError`. Repeating an action changes nothing.
     """
 
     def __init__(
@@ -38,27 +47,30 @@ class Review:
         self.store = store
         self._untrained = untrained
         self._deciding = threading.Lock()
-        self._replay()
-        self._holdout = Holdout(documents, store, untrained, progress)
+        self.ledger = Ledger(documents, FileTopics(documents, store), store.history())
+        self._holdout = Holdout(self.ledger, store, untrained, progress)
         self.groups = find_review_groups(documents, untrained, alpha, progress)
         self.retrain(progress)
 
     def retrain(self, progress: Progress = silent) -> None:
         """Train on the decisions so far. Those made meanwhile wait for the next round."""
-        self.round = train_round(self.documents, self.ledger, self._untrained, self._holdout, progress)
+        self.round = train_round(self.ledger, self._untrained, self._holdout, progress)
+
+    @property
+    def version(self) -> str:
+        """Names the present state of the files and the decisions."""
+        return f"{self.documents.fingerprint}-{self.ledger.revision}"
 
     @property
     def unlearnt(self) -> int:
         """How many decisions were made or undone since the tagger was trained."""
         return len(self.ledger.training_decisions ^ self.round.ledger.training_decisions)
 
-    def open_groups(self) -> list[ReviewGroup]:
-        """The groups that wait for a decision.
-
-        A group is settled once most of its members were in one that is, so a few new rows do not reopen it.
-        """
-        grouped = self.ledger.grouped
-        return [group for group in self.groups if 2 * len(group.members.keys() & grouped) <= len(group.members)]
+    def open_groups(self, *, leads: bool = False) -> list[OpenGroup]:
+        """The groups, or else the leads, that have members which wait for a decision."""
+        ledger = self.ledger
+        parts = (open_part(group, ledger) for group in self.groups if group.is_lead == leads)
+        return [part for part in parts if part is not None]
 
     def unsure(self) -> list[int]:
         """The positions of the documents that are still untagged, least certain first."""
@@ -66,93 +78,169 @@ class Review:
         return [position for position in self.round.unsure if topics[position] is None]
 
     def suspects(self) -> list[int]:
-        """The positions of the unchecked documents whose tags are probably wrong, surest first."""
+        """The positions of the unchecked documents whose tags are probably wrong or lack a new topic."""
         ledger = self.ledger
         documents = self.documents.all
-        unchecked = (position for position in self.round.suspects if documents[position].key not in ledger.checked)
-        return [position for position in unchecked if ledger.topics[position] is not None]
+        return [
+            position
+            for position, correction in self.round.suspects.items()
+            if ledger.topics[position] is not None
+            and ledger.checked.get(documents[position].key, -1) < correction.since
+        ]
 
     def current_names(self, topics: Iterable[str]) -> list[str]:
         """The tagger's topics as they are called now, without any that an undo has removed."""
         ledger = self.ledger
-        names = ledger.renamed(topics, self.round.ledger.training_decisions)
+        names = ledger.names.names_of(map(self.round.ledger.identity_of, topics))
         return [name for name in names if name in ledger.topic_counts]
 
-    def likely_topics(self, review_group: ReviewGroup) -> dict[str, list[str]]:
-        """For each member, the topics that the tagger is sure of."""
-        texts = [self.documents.all[position].text for position in review_group.members.values()]
-        tags = self.round.tagger.tag(texts)
-        likely = {}
-        for key, topics, probabilities in zip(review_group.members, tags.topics, tags.probabilities, strict=True):
-            sure = [topic for topic, probability in zip(topics, probabilities, strict=True) if probability >= _LIKELY]
-            likely[key] = self.current_names(sure)
-        return likely
+    def name_group(self, group: str, topic: str, members: Collection[str], *, seen: str | None = None) -> int:
+        """Add a topic to the ticked `members`, and nothing else. The group's other members stay open."""
 
-    def name_group(self, group: str, topic: str, members: Collection[str], *, keep_likely: bool = True) -> int:
-        """Give a topic to the ticked `members`. With `keep_likely`, untagged ones also get their likely topics."""
-        with self._deciding:
-            review_group = self._open_group(group)
+        def act(request: str) -> list[Entry]:
+            part = self._open_group(group)
             ticked = set(members)
-            if not ticked or not ticked <= review_group.members.keys():
+            if not ticked or not ticked <= part.members.keys():
                 raise InputError("Tick at least one member of this group, and no other document.")
-            likely = self.likely_topics(review_group)
-            kept = {key: likely[key] if keep_likely else [] for key in review_group.members if key in ticked}
-            left_out = [key for key in review_group.members if key not in ticked]
-            name = _normalised_name(topic, self.ledger.topic_counts)
-            return self._record(Naming(name, kept, left_out, review_group.group.keywords))
+            identity = self.ledger.identity_of(_normalised_name(topic, self.ledger.topic_counts))
+            named = {key: list[str]() for key in part.members if key in ticked}
+            left_open = [key for key in part.members if key not in ticked]
+            return [self.store.add(Naming(identity, named, [], part.group.keywords, left_open), request)]
 
-    def dismiss_group(self, group: str) -> int:
-        """Decide that a group is not a topic."""
-        with self._deciding:
-            review_group = self._open_group(group)
-            return self._record(Dismissal(list(review_group.members), review_group.group.keywords))
+        return self._once(("name", group, topic, sorted(members)), members, seen, act)
 
-    def tag(self, document: str, topics: Sequence[str]) -> int:
-        """Give the document with this key exactly these topics."""
-        with self._deciding:
-            if document not in self.documents.copies:
-                raise InputError("That document is not in this review. Reload the page.")
-            return self._record(Tagging(document, _normalised_names(topics, self.ledger.topic_counts)))
+    def dismiss_group(self, group: str, *, seen: str | None = None) -> int:
+        """Decide that the open members of a group are not a topic."""
 
-    def rename(self, old: str, new: str, *, merge: bool = False) -> int:
+        def act(request: str) -> list[Entry]:
+            part = self._open_group(group)
+            return [self.store.add(Dismissal(list(part.members), part.group.keywords, part.settled), request)]
+
+        members = {key for candidate in self.groups if candidate.key == group for key in candidate.members}
+        return self._once(("dismiss", group), members, seen, act)
+
+    def tag(self, document: str, topics: Sequence[str], *, seen: str | None = None) -> int:
+        """Give every copy of the document with this key exactly these topics."""
+
+        def act(request: str) -> list[Entry]:
+            self._check_document(document)
+            names = _normalised_names(topics, self.ledger.topic_counts)
+            return [self.store.add(Tagging(document, list(map(self.ledger.identity_of, names))), request)]
+
+        return self._once(("tag", document, list(topics)), [document], seen, act)
+
+    def keep(self, document: str, *, seen: str | None = None) -> int:
+        """Confirm a document's tags. No copy of it changes."""
+
+        def act(request: str) -> list[Entry]:
+            self._check_document(document)
+            return [self.store.add(Confirmation(document), request)]
+
+        return self._once(("keep", document), [document], seen, act)
+
+    def rename(self, old: str, new: str, *, merge: bool = False, seen: str | None = None) -> int:
         """Rename a topic or, with `merge`, fold it into one that exists."""
-        with self._deciding:
-            others = self.ledger.topic_counts.keys() - {old}
-            if old not in self.ledger.topic_counts:
-                raise InputError(f"There is no topic “{old}”. Reload the page.")
-            new = _normalised_name(new, others)
-            if new == old:
+
+        def act(request: str) -> list[Entry]:
+            ledger = self.ledger
+            if old not in ledger.topic_counts:
+                raise StaleError(f"There is no topic “{old}”.")
+            others = ledger.topic_counts.keys() - {old}
+            name = _normalised_name(new, others)
+            if name == old:
                 raise InputError("That is the same topic.")
-            if merge != (new in others):
-                raise InputError(f"There is no topic “{new}”." if merge else f"“{new}” exists. Merge them instead.")
-            return self._record(Renaming(old, new, merge))
+            if merge != (name in others):
+                raise InputError(f"There is no topic “{name}”." if merge else f"“{name}” exists. Merge them instead.")
+            target = ledger.identity_of(name) if merge else name
+            return [self.store.add(Renaming(ledger.identity_of(old), target, merge), request)]
 
-    def undo(self, number: int) -> None:
-        """Withdraw a decision. Later ones stay in force."""
+        return self._once(("rename", old, new, merge), [], seen, act)
+
+    def undo(self, number: int, *, seen: str | None = None, if_latest: bool = False, agreed: str = "") -> int:
+        """Withdraw a decision. If that involves others, `agreed` must be the message of its `SideEffectsError`."""
+
+        def act(request: str) -> list[Entry]:
+            entry = self.entry(number)
+            if entry.is_undone:
+                raise StaleError("That decision is undone already.")
+            latest = history.next_to_undo(self.ledger)
+            if if_latest and latest and latest != entry:
+                raise StaleError(f"Nothing was undone. There is a newer decision: {self.describe(latest)}.")
+            plan = history.plan_undo(self.ledger, entry)
+            if plan.effects and agreed != (message := " ".join(plan.effects)):
+                raise SideEffectsError(message)
+            return self.store.mark(plan.entries, request, undone=True)
+
+        return self._once(("undo", number), documents_in(self.entry(number).decision), seen, act)
+
+    def redo(self, number: int, *, seen: str | None = None) -> int:
+        """Put an undone decision back in force, with any that were undone together with it."""
+
+        def act(request: str) -> list[Entry]:
+            entry = self.entry(number)
+            if entry not in history.redoable(self.ledger):
+                raise StaleError("That decision is not one that can be redone.")
+            return self.store.mark(history.plan_redo(self.ledger, entry), request, undone=False)
+
+        return self._once(("redo", number), documents_in(self.entry(number).decision), seen, act)
+
+    def entry(self, number: int) -> Entry:
+        """The decision with this number, undone or not."""
+        for entry in reversed(self.ledger.history):
+            if entry.number == number:
+                return entry
+        raise InputError("That decision was never made.")
+
+    def describe(self, entry: Entry) -> str:
+        """A decision in a few words."""
+        return history.describe(self.ledger, entry)
+
+    def _once(
+        self, action: object, documents: Collection[str], seen: str | None, act: Callable[[str], list[Entry]]
+    ) -> int:
+        """Store an action that concerns `documents`, unless it is a repeat or its page was out of date."""
+        request = document_key(ascii((action, seen)))
         with self._deciding:
-            if all(entry.number != number for entry in self.ledger.entries):
-                raise InputError("That decision is undone already, or was never made.")
-            self.store.undo(number)
-            self._replay()
+            done = next((entry for entry in self.ledger.history if entry.request == request), None)
+            if done and not history.changes_since(self.ledger, done.revision, set(documents)):
+                return done.number
+            if seen is not None:
+                self._check_unchanged(set(documents), seen)
+            changed = act(request)
+            self.ledger = self.ledger.with_changed(changed)
+            return changed[0].number
 
-    def _open_group(self, key: str) -> ReviewGroup:
-        for review_group in self.open_groups():
-            if review_group.key == key:
-                return review_group
-        raise InputError("That group is no longer open. Reload the page.")
+    def _check_unchanged(self, documents: set[str], seen: str) -> None:
+        fingerprint, _, revision = seen.partition("-")
+        if (
+            fingerprint != self.documents.fingerprint
+            or not revision.isdecimal()
+            or int(revision) > self.ledger.revision
+        ):
+            raise StaleError("Nothing was changed: the review was started again on other files. Please look again.")
+        if changes := history.changes_since(self.ledger, int(revision), documents):
+            last = max(changes, key=lambda entry: entry.revision)
+            happened = "this was undone" if last.is_undone else "this was decided"
+            raise StaleError(f"Nothing was changed, since {happened} elsewhere: {self.describe(last)}.")
 
-    def _record(self, decision: Decision) -> int:
-        number = self.store.add(decision)
-        self._replay()
-        return number
+    def _check_document(self, key: str) -> None:
+        if key not in self.documents.copies:
+            raise StaleError("That document is not in this review.")
 
-    def _replay(self) -> None:
-        self.ledger = Ledger(self.documents, self.store.entries())
+    def _open_group(self, key: str) -> OpenGroup:
+        for group in self.groups:
+            if group.key == key and (part := open_part(group, self.ledger)):
+                return part
+        raise StaleError("That group is no longer open.")
 
 
 def _normalised_names(topics: Sequence[str], known: Collection[str]) -> list[str]:
     """As a file's topics are read: a name that differs from a known one only in case or spacing is that one."""
-    return read_topics(pa.table({"topics": [list(topics)]}), ["topics"], None, known).sets()[0] or []
+    spellings = choose_spellings(Counter(topics), known)
+    names = list(dict.fromkeys(spellings[topic] for topic in topics if topic in spellings))
+    if len({*known, *names}) > limits.TOPICS:
+        raise InputError(f"There would be over {limits.TOPICS:,} topics, which is the limit.")
+    return names
 
 
 def _normalised_name(topic: str, known: Collection[str]) -> str:

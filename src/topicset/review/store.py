@@ -3,34 +3,31 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
 
 from topicset.errors import InputError
-from topicset.review.decisions import KINDS, Decision, Entry
+from topicset.review.decisions import KINDS, Decision, Entry, Identity
+from topicset.review.migrations import APPLICATION_ID, STEPS
 
-_APPLICATION_ID = int.from_bytes(b"tset")
+_LAST_REVISION = "SELECT coalesce(max(revision), 0) FROM decisions"
 
-# Step n takes a file from user_version n to n + 1. Users' files must keep opening: add steps, never edit one.
-_MIGRATIONS = (
-    f"""
-    PRAGMA application_id = {_APPLICATION_ID};
-    CREATE TABLE decisions (
-        number INTEGER PRIMARY KEY AUTOINCREMENT,
-        made_at TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        details TEXT NOT NULL,
-        undone_at TEXT
-    );
-    CREATE TABLE held_out (document TEXT PRIMARY KEY) WITHOUT ROWID;
-    """,
-)
+
+class NameUse(NamedTuple):
+    """In a file where a name was on these documents, it stood for this topic."""
+
+    name: str
+    topic: Identity
+    sample: frozenset[str]  # the starts of some documents' keys
 
 
 class Store:
-    """A file of decisions, which also keeps the keys of the held-out documents. Threads may share it."""
+    """A file of decisions, which also keeps the held-out documents and the uses of names. Threads may share it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -47,32 +44,37 @@ class Store:
         """Close the file."""
         self._database.close()
 
+    def history(self) -> list[Entry]:
+        """Every decision, undone or not, oldest first."""
+        query = "SELECT number, made_at, kind, details, undone_at, revision, request FROM decisions ORDER BY number"
+        with self._transaction() as database, self._decoding():
+            return [
+                Entry(number, made_at, kind, KINDS[kind](**json.loads(details)), bool(undone_at), revision, request)
+                for number, made_at, kind, details, undone_at, revision, request in database.execute(query)
+            ]
+
     def entries(self) -> list[Entry]:
         """The decisions in force, oldest first."""
-        query = "SELECT number, made_at, kind, details FROM decisions WHERE undone_at IS NULL ORDER BY number"
-        with self._transaction() as database:
-            rows = database.execute(query).fetchall()
-        try:
-            return [
-                Entry(number, made_at, kind, KINDS[kind](**json.loads(details)))
-                for number, made_at, kind, details in rows
-            ]
-        except (KeyError, TypeError, ValueError):
-            raise self._error("a decision in it is malformed") from None
+        return [entry for entry in self.history() if not entry.is_undone]
 
-    def add(self, decision: Decision) -> int:
-        """Keep a decision, and return its number."""
+    def add(self, decision: Decision, request: str = "") -> Entry:
+        """Keep a decision."""
         kind = next(name for name, decision_class in KINDS.items() if isinstance(decision, decision_class))
-        row = _now(), kind, json.dumps(vars(decision))
-        with self._transaction() as database:
-            number = database.execute("INSERT INTO decisions (made_at, kind, details) VALUES (?, ?, ?)", row).lastrowid
+        made_at = _now()
+        statement = "INSERT INTO decisions (made_at, kind, details, revision, request) VALUES (?, ?, ?, ?, ?)"
+        with self._action() as (database, revision):
+            row = made_at, kind, json.dumps(vars(decision)), revision, request
+            number = database.execute(statement, row).lastrowid
         assert number is not None
-        return number
+        return Entry(number, made_at, kind, decision, False, revision, request)
 
-    def undo(self, number: int) -> None:
-        """Mark a decision as undone. Its row stays."""
-        with self._transaction() as database:
-            database.execute("UPDATE decisions SET undone_at = ? WHERE number = ?", (_now(), number))
+    def mark(self, entries: Sequence[Entry], request: str, *, undone: bool) -> list[Entry]:
+        """Undo or redo some decisions, in one action. Their rows stay."""
+        undone_at = _now() if undone else None
+        statement = "UPDATE decisions SET undone_at = ?, revision = ?, request = ? WHERE number = ?"
+        with self._action() as (database, revision):
+            database.executemany(statement, ((undone_at, revision, request, entry.number) for entry in entries))
+        return [entry._replace(is_undone=undone, revision=revision, request=request) for entry in entries]
 
     def held_out(self) -> set[str]:
         """The keys of the documents that quality is measured on."""
@@ -85,18 +87,44 @@ class Store:
             database.execute("DELETE FROM held_out")
             database.executemany("INSERT INTO held_out VALUES (?)", ((key,) for key in keys))
 
-    def _migrate(self) -> None:
+    def name_uses(self) -> list[NameUse]:
+        """What names have stood for in the files that were read or exported, oldest first."""
         with self._transaction() as database:
+            rows = database.execute("SELECT name, topic, sample FROM name_uses ORDER BY number").fetchall()
+        return [NameUse(name, topic, frozenset(sample.split())) for name, topic, sample in rows]
+
+    def add_name_uses(self, uses: Iterable[NameUse]) -> None:
+        """Record these as the latest uses of their names."""
+        rows = [(name, topic, " ".join(sorted(sample))) for name, topic, sample in uses]
+        with self._transaction() as database:
+            database.executemany("REPLACE INTO name_uses (name, topic, sample) VALUES (?, ?, ?)", rows)
+
+    def _migrate(self) -> None:
+        with self._transaction() as database, self._decoding():
             database.execute("PRAGMA synchronous = EXTRA")
+            database.execute("BEGIN")
             [owner] = database.execute("PRAGMA application_id").fetchone()
             [version] = database.execute("PRAGMA user_version").fetchone()
             [n_schema_changes] = database.execute("PRAGMA schema_version").fetchone()
-            if n_schema_changes and owner != _APPLICATION_ID:
+            if n_schema_changes and owner != APPLICATION_ID:
                 raise self._error("it belongs to another program")
-            if version > len(_MIGRATIONS):
+            if version > len(STEPS):
                 raise self._error("a newer topicset wrote it; upgrade topicset")
-            for reached, step in enumerate(_MIGRATIONS[version:], version + 1):
-                database.executescript(f"BEGIN; {step} PRAGMA user_version = {reached}; COMMIT;")
+            for reached, step in enumerate(STEPS[version:], version + 1):
+                step(database)
+                database.execute(f"PRAGMA user_version = {reached}")
+            [self._revision] = database.execute(_LAST_REVISION).fetchone()
+
+    @contextmanager
+    def _action(self) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """A transaction, and its revision. It is refused if the file has an action that this process has not seen."""
+        with self._lock, self._reporting():
+            with self._database as database:
+                database.execute("BEGIN IMMEDIATE")
+                if database.execute(_LAST_REVISION).fetchone() != (self._revision,):
+                    raise self._error("another program has changed it; start this review again")
+                yield database, self._revision + 1
+            self._revision += 1
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -110,8 +138,28 @@ class Store:
         except sqlite3.Error as error:
             raise self._error(str(error)) from None
 
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise self._error("a decision in it is malformed") from None
+
     def _error(self, reason: str) -> InputError:
         return InputError(f"Cannot keep decisions in {self.path}: {reason}.")
+
+
+@contextmanager
+def exclusive_store(path: Path) -> Iterator[Store]:
+    """Open a file of decisions for one server alone. The lock ends with the process, however that ends."""
+    try:
+        lock = FileLock(f"{path.resolve()}.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another topicset review is using {path}. Use its site, or stop it first.") from None
+    with lock, closing(Store(path)) as store:
+        yield store
 
 
 def _now() -> str:

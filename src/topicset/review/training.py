@@ -10,37 +10,57 @@ from topicset.core.progress import Progress
 from topicset.review.documents import ReviewDocuments
 from topicset.review.holdout import Effect, Holdout
 from topicset.review.ledger import Ledger
+from topicset.review.new_topics import Likely, new_topics_of, training_topics
 from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger
 
 _BATCH = 1000  # documents whose probabilities are in memory at once
 
 
+class Correction(NamedTuple):
+    """How a tagged document's topics should probably change, in the tagger's names."""
+
+    missing: list[str]
+    doubtful: list[str]
+    since: int = 0  # a person's check of the document settles it if the decision's number is at least this
+
+
 class Round(NamedTuple):
     """A trained tagger, its measured quality, and the queues that follow from it."""
 
     ledger: Ledger  # the decisions that it learnt from
-    tagger: Tagger  # trained on every tagged document, the held-out ones too
+    tagger: Tagger  # trained on the held-out documents too
     effect: Effect
-    new_topics: list[str]  # those that neither file has
+    new_topics: list[str]  # those that decisions brought in
+    n_left_out: int  # tagged documents that it did not learn from, since they likely have a new topic
     unsure: list[int]  # a position for each different untagged text, least certain first
-    suspects: dict[int, Suspect]  # by position, surest first
+    suspects: dict[int, Correction]  # by position: those that likely have a new topic, then the surest
 
 
-def train_round(
-    documents: ReviewDocuments, ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: Progress
-) -> Round:
+def train_round(ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: Progress) -> Round:
     """Train a copy of `untrained` on the topics in `ledger`, and measure what the decisions did."""
+    documents = ledger.documents
     effect = holdout.measure(ledger, lambda stage, done: progress("Measuring", done))
-    texts = [document.text for document in documents.all]
-    tagger = copy(untrained).fit(texts, ledger.topics, progress=progress)
+    topics, likely = training_topics(ledger)
+    tagger = copy(untrained).fit([document.text for document in documents.all], topics, progress=progress)
     tagger.layout_ = dataclasses.asdict(documents.reference.dataset.layout)
-    suspect_of_text = {documents.all[suspect.row].key: suspect for suspect in tagger.suspects_}
-    suspects = {suspect.row: suspect for suspect in suspect_of_text.values()}
-    in_files = ledger.renamed({topic for document in documents.all for topic in document.topics or ()})
-    new_topics = sorted(set(tagger.topics_).difference(in_files))
+    n_left_out = topics.count(None) - ledger.topics.count(None)
     unsure = _least_certain(documents, tagger)
-    return Round(ledger, tagger, effect, new_topics, unsure, suspects)
+    suspects = _corrections(ledger, likely, tagger.suspects_)
+    return Round(ledger, tagger, effect, sorted(new_topics_of(ledger)), n_left_out, unsure, suspects)
+
+
+def _corrections(ledger: Ledger, likely: list[Likely], suspects: list[Suspect]) -> dict[int, Correction]:
+    """One correction for each different text. Where the reference has one topic each, a new one replaces the old."""
+    documents = ledger.documents.all
+    has_one_each = all(len(document.topics or ()) <= 1 for document in documents)
+    by_key: dict[str, tuple[int, Correction]] = {}
+    for position, topic, since in likely:
+        replaced = (ledger.topics[position] or []) if has_one_each else []
+        by_key.setdefault(documents[position].key, (position, Correction([topic], replaced, since)))
+    for suspect in suspects:
+        by_key.setdefault(documents[suspect.row].key, (suspect.row, Correction(suspect.missing, suspect.doubtful)))
+    return dict(by_key.values())
 
 
 def _least_certain(documents: ReviewDocuments, tagger: Tagger) -> list[int]:

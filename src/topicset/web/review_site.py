@@ -1,49 +1,28 @@
-"""The review site's pages, the requests that its script sends, and its downloads."""
+"""The review site's pages and downloads."""
 
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, FastAPI, Query, Response
-from pydantic import Field
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Response
 
 from topicset.reports.highlighting import evidence_pieces
-from topicset.review.cards import card_for
-from topicset.review.export import model_file, table_file
+from topicset.review import history
+from topicset.review.cards import card_for, copies_of
+from topicset.review.export import formats_for, model_file, table_file
 from topicset.review.retraining import Retraining
 from topicset.review.session import Review
 from topicset.web.app import base_app
 from topicset.web.monitoring import Metrics
 from topicset.web.pages import SHOWN_CHARACTERS, page
 from topicset.web.reloading import warmed
-from topicset.web.schemas import Body
+from topicset.web.review_actions import add_actions
 from topicset.web.service import Service
 
-Format = Literal["csv", "xlsx", "jsonl", "parquet"]
-Name = Annotated[str, Field(max_length=1000)]
+Format = Literal["csv", "tsv", "xlsx", "xlsm", "json", "jsonl", "parquet"]
 Offset = Annotated[int, Query(ge=0, alias="at")]
 
 _HISTORY_PAGE = 50
-
-
-class GroupChoice(Body):
-    """The name that a person gave a group, and the members that they left ticked."""
-
-    topic: Name
-    members: list[Name]
-    keep_likely: bool = True
-
-
-class TopicChoice(Body):
-    """The topics that a person chose for a document."""
-
-    topics: list[Name] = Field(max_length=1000)
-
-
-class NameChoice(Body):
-    """A topic to rename or merge, and its new name."""
-
-    old: Name
-    new: Name
 
 
 def review_app(review: Review, token: str | None = None) -> FastAPI:
@@ -51,7 +30,8 @@ def review_app(review: Review, token: str | None = None) -> FastAPI:
     warmed(review.round.tagger)
     app = base_app(Service(lambda: review.round.tagger, Metrics()), token)
     retraining = Retraining(review)
-    for router in _pages(review, retraining), _actions(review, retraining), _downloads(review):
+    add_actions(app, review, retraining)
+    for router in _pages(review, retraining), _downloads(review):
         app.include_router(router, include_in_schema=False)
     return app
 
@@ -59,26 +39,37 @@ def review_app(review: Review, token: str | None = None) -> FastAPI:
 def _pages(review: Review, retraining: Retraining) -> APIRouter:
     router = APIRouter()
 
-    def show(name: str, **values: Any) -> Response:
-        return page(f"review/{name}.html", review=review, **values)
+    def show(name: str, version: str | None = None, **values: Any) -> Response:
+        """The version is read before anything that the page shows, so it never claims a newer state than that."""
+        version = version or review.version
+        return page(f"review/{name}.html", review=review, version=version, history=history, **values)
 
-    def show_queue(name: str, queue: list[int], offset: int) -> Response:
+    def show_queue(name: str, positions: Callable[[], list[int]], offset: int) -> Response:
+        version = review.version
+        queue = positions()
         offset = min(offset, len(queue) - 1)
         card = card_for(review, queue[offset]) if queue else None
         pieces = evidence_pieces(card.document.text[:SHOWN_CHARACTERS], card.evidence) if card else []
-        return show(name, card=card, pieces=pieces, offset=offset, waiting=len(queue))
+        return show(name, version, card=card, pieces=pieces, offset=offset, waiting=len(queue))
 
     @router.get("/")
     def groups() -> Response:
-        return show("groups")
+        return show("groups", copies_of=copies_of)
 
     @router.get("/unsure")
     def unsure(offset: Offset = 0) -> Response:
-        return show_queue("unsure", review.unsure(), offset)
+        return show_queue("unsure", review.unsure, offset)
 
     @router.get("/suspects")
     def suspects(offset: Offset = 0) -> Response:
-        return show_queue("suspects", review.suspects(), offset)
+        return show_queue("suspects", review.suspects, offset)
+
+    @router.get("/review/documents/{document}")
+    def whole_text(document: str) -> Response:
+        if document not in review.documents.copies:
+            raise HTTPException(404, "That document is not in this review.")
+        text = review.documents.all[review.documents.copies[document][0]].text
+        return page("review/whole_text.html", pieces=evidence_pieces(text[:SHOWN_CHARACTERS], []), length=len(text))
 
     @router.get("/topics")
     def topics() -> Response:
@@ -86,51 +77,15 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
 
     @router.get("/model")
     def model() -> Response:
-        return show("model", training=retraining.status, formats=get_args(Format))
+        return show("model", training=retraining.status, formats_for=formats_for)
 
     @router.get("/try")
     def try_text() -> Response:
         return show("try")
 
     @router.get("/history")
-    def history(offset: Offset = 0) -> Response:
+    def decisions(offset: Offset = 0) -> Response:
         return show("history", offset=offset, page_size=_HISTORY_PAGE)
-
-    return router
-
-
-def _actions(review: Review, retraining: Retraining) -> APIRouter:
-    router = APIRouter(prefix="/review")
-
-    @router.post("/groups/{group}/name")
-    def name_group(group: str, choice: GroupChoice) -> dict[str, int]:
-        return {"decision": review.name_group(group, choice.topic, choice.members, keep_likely=choice.keep_likely)}
-
-    @router.post("/groups/{group}/dismiss")
-    def dismiss_group(group: str) -> dict[str, int]:
-        return {"decision": review.dismiss_group(group)}
-
-    @router.post("/documents/{document}")
-    def tag_document(document: str, choice: TopicChoice) -> dict[str, int]:
-        return {"decision": review.tag(document, choice.topics)}
-
-    @router.post("/topics/{change}")
-    def change_topic(change: Literal["rename", "merge"], choice: NameChoice) -> dict[str, int]:
-        return {"decision": review.rename(choice.old, choice.new, merge=change == "merge")}
-
-    @router.post("/decisions/{number}/undo")
-    def undo(number: int) -> dict[str, int]:
-        review.undo(number)
-        return {"undone": number}
-
-    @router.post("/training", status_code=202)
-    def retrain() -> dict[str, Any]:
-        retraining.start()
-        return retraining.status._asdict()
-
-    @router.get("/training")
-    async def training() -> dict[str, Any]:
-        return retraining.status._asdict()
 
     return router
 

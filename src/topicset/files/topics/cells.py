@@ -55,7 +55,7 @@ def cells_of(table: pa.Table, names: Sequence[str]) -> Cells:
     cells = _one_column(table[names[0]])
     if (names[0].strip(),) in cells.distinct:
         cells = _without_repeated_headers(cells, table)
-    if class_names := _class_names(table, names[0]):
+    if class_names := class_names_of(table, names[0]):
         cells = cells._replace(distinct=[(_named_classes(cell, class_names),) for [cell] in cells.distinct])
     if verdicts := verdict_column(table, names):
         rows = zip(cells.positions.tolist(), verdicts_in(table[verdicts]), strict=True)
@@ -115,7 +115,7 @@ def _judged(cell: Cell, accepts: bool | None) -> Cell:
     return cell if accepts else None
 
 
-def _class_names(table: pa.Table, column: str) -> list[str]:
+def class_names_of(table: pa.Table, column: str) -> list[str]:
     """The names of a column's class numbers, where Hugging Face's `datasets` has recorded them."""
     try:
         feature = json.loads((table.schema.metadata or {})[FEATURES_METADATA])["info"]["features"][column]

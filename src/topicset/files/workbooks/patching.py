@@ -29,13 +29,20 @@ _MACRO_ENTRY = re.compile(rb"<(?:\w+:)?(?:Relationship|Override)\s[^>]*vbaProjec
 
 
 def write_patched(
-    stream: IO[bytes], sheet: Sheet, table: pa.Table, *, replaced: Collection[str] = (), macros: bool = False
+    stream: IO[bytes],
+    sheet: Sheet,
+    table: pa.Table,
+    *,
+    replaced: Collection[str] = (),
+    headers: Mapping[str, str] = {},
+    macros: bool = False,
 ) -> None:
     """Write the sheet's workbook with the columns of `table` that the sheet lacks.
 
     Args:
         table: has a row for each of `sheet.rows`.
         replaced: columns of the sheet that take the table's values. An empty value leaves its cell as it is.
+        headers: new headers for columns of the sheet.
         macros: whether the file is named .xlsm. Excel opens a workbook with macros under no other name.
     """
     added_names = [name for name in table.column_names if name not in sheet.columns]
@@ -45,7 +52,8 @@ def write_patched(
     values = {name: values_of(flattened(table[name])) for name in indices}
     rows = _cells_by_row(sheet.rows, {indices[name]: cells for name, cells in values.items()})
     if sheet.header_row:
-        rows[sheet.header_row] = {indices[name]: name for name in added_names}
+        renamed = {sheet.columns[name]: header for name, header in headers.items()}
+        rows[sheet.header_row] = renamed | {indices[name]: name for name in added_names}
 
     with sheet.archive() as archive:
         parts = sheet.parts

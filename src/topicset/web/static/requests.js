@@ -10,7 +10,8 @@ export async function send(path, body) {
   });
   if (!response.ok) {
     const problem = await response.json().catch(() => ({}));
-    throw new Error(problem.detail ?? `The server failed (${response.status}).`);
+    const error = new Error(problem.detail ?? `The server failed (${response.status}).`);
+    throw Object.assign(error, { status: response.status, problem });
   }
   return response;
 }

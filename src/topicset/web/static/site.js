@@ -1,58 +1,48 @@
-// The server renders and escapes all HTML. This script sends decisions, swaps in the new page and handles keys.
+// The review site. The server renders and escapes all HTML; this script sends decisions and swaps in the new page.
 
+import { dropDraft, restoreDrafts } from "./review-drafts.js";
+import "./review-keys.js";
+import { ask, placeToast, showError, toast } from "./review-messages.js";
+import { arrangeTopics } from "./review-topics.js";
 import { pause, send } from "./requests.js";
 
+// The same action is not taken again this soon after it, since nobody has read the new page yet.
+const SETTLING_MILLISECONDS = 450;
+
 const find = (selector) => document.querySelector(selector);
-
-// Messages
-
-let toastTimer;
-
-function toast(message, { failed = false, undoable = false } = {}) {
-  const box = find("#toast");
-  box.querySelector("span").textContent = message;
-  box.querySelector("button").hidden = !undoable;
-  box.classList.toggle("failed", failed);
-  box.hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.hidden = true), failed ? 10000 : 5000);
-}
-
-const showError = (error) => toast(error.message, { failed: true });
-
-find("#toast button").addEventListener("click", () => find("[data-key=u]")?.click());
-
-// Decisions
-
 const renaming = (fields) => ({ old: fields.get("old"), new: fields.get("new") });
 const nothing = () => ({});
+const decided = ({ description, decision }) => toast(`${description}.`, "undo", decision);
+const undone = ({ description, decision }) => toast(`Undone: ${description}.`, "redo", decision);
+const redone = ({ description, decision }) => toast(`Redone: ${description}.`, "undo", decision);
 
 const ACTIONS = {
-  name: {
-    body: (fields) => ({
-      topic: fields.get("topic"),
-      members: fields.getAll("member"),
-      keep_likely: fields.has("keep_likely"),
-    }),
-    done: "Group named.",
-  },
-  dismiss: { body: nothing, done: "Group dismissed." },
-  tag: { body: (fields) => ({ topics: fields.getAll("topic") }), done: "Saved." },
-  rename: { body: renaming, done: "Renamed." },
-  merge: { body: renaming, done: "Merged." },
-  undo: { body: nothing, done: "Undone." },
-  retrain: { body: nothing },
+  name: { body: (fields) => ({ topic: fields.get("topic"), members: fields.getAll("member") }), done: decided },
+  dismiss: { body: nothing, done: decided },
+  tag: { body: (fields) => ({ topics: fields.getAll("topic") }), done: decided },
+  keep: { body: nothing, done: decided },
+  rename: { body: renaming, done: decided },
+  merge: { body: renaming, done: decided },
+  undo: { body: nothing, done: undone },
+  undoLatest: { body: () => ({ if_latest: true }), done: undone },
+  redo: { body: nothing, done: redone },
+  retrain: { body: nothing, done: nothing },
 };
+
+function preparePage() {
+  placeToast();
+  restoreDrafts();
+  arrangeTopics();
+  followTraining().catch(showError);
+}
 
 async function refresh(query = location.search) {
   const html = await (await send(location.pathname + query)).text();
-  const page = new DOMParser().parseFromString(html, "text/html").querySelector("#page");
-  for (const fresh of page.querySelectorAll("form[id^=group-]")) {
-    fresh.replaceWith(document.getElementById(fresh.id) ?? fresh); // keeps what was typed and unticked in other groups
-  }
-  find("#page").replaceWith(page);
+  const { scrollY } = window;
+  find("#page").replaceWith(new DOMParser().parseFromString(html, "text/html").querySelector("#page"));
   history.replaceState(null, "", location.pathname + query);
-  followTraining().catch(showError);
+  preparePage();
+  scrollTo(0, find(".queue") ? 0 : scrollY);
 }
 
 // One step at a time, so that a second press cannot decide on a document that nobody has seen.
@@ -63,18 +53,75 @@ async function exclusively(work) {
   document.body.ariaBusy = null;
 }
 
+// The body to send again once a person has answered the server's question, or null if they cancel.
+async function answered(problem, body) {
+  if (problem.question === "side effects") {
+    return (await ask(problem.detail, { undo: "Undo" })) ? { ...body, agreed: problem.detail } : null;
+  }
+  const { name, known } = problem;
+  const isRenaming = "old" in body;
+  const choices = isRenaming ? { keep: `Rename to “${name}”` } : { keep: `Create “${name}”`, known: `Use “${known}”` };
+  const choice = await ask(problem.detail, choices);
+  if (!choice) return null;
+  if (choice === "keep") return { ...body, meant: [...(body.meant ?? []), name] };
+  if ("topic" in body) return { ...body, topic: known };
+  return { ...body, topics: body.topics.map((topic) => (topic === name ? known : topic)) };
+}
+
+// The server's answer, or null if a person cancels. If the page was out of date, the newer one is shown.
+async function decide(path, body) {
+  try {
+    return await (await send(path, body)).json();
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    if (error.problem.question) {
+      const again = await answered(error.problem, body);
+      return again && decide(path, again);
+    }
+    await refresh();
+    throw error;
+  }
+}
+
+let lastAction = { kind: null, at: 0 };
+
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  const action = ACTIONS[submitter?.dataset.do ?? form.dataset.do];
-  if (!action) return;
+  const name = submitter?.dataset.do ?? form.dataset.do;
+  if (!name) return;
   event.preventDefault();
+  const kind = form.closest("#toast") ? "toast" : name;
+  if (kind === lastAction.kind && performance.now() - lastAction.at < SETTLING_MILLISECONDS) return;
   const path = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const seen = find("nav").dataset.version;
   exclusively(async () => {
-    const answer = await (await send(path, action.body(new FormData(form)))).json();
-    await refresh();
-    if (action.done) toast(action.done, { undoable: "decision" in answer });
+    try {
+      const answer = await decide(path, { ...ACTIONS[name].body(new FormData(form)), seen });
+      if (!answer) return;
+      if (name === "rename") dropDraft(form);
+      await refresh();
+      ACTIONS[name].done(answer);
+    } finally {
+      lastAction = { kind, at: performance.now() };
+    }
   });
 });
+
+document.addEventListener("click", (event) => {
+  // The second click of a double click would land on whatever the first one has brought there.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  const link = event.target.closest("a[data-key]");
+  if (!link) return;
+  event.preventDefault();
+  exclusively(() => refresh(link.search));
+});
+
+async function showWholeText({ target: details }) {
+  if (!details.open || !details.dataset.text) return;
+  details.lastElementChild.innerHTML = await (await send(details.dataset.text)).text();
+}
+
+document.addEventListener("toggle", (event) => showWholeText(event).catch(showError), true);
 
 async function followTraining() {
   const label = find("#training");
@@ -87,49 +134,4 @@ async function followTraining() {
   }
 }
 
-followTraining().catch(showError);
-
-// The queues
-
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-key]");
-  if (!link) return;
-  event.preventDefault();
-  exclusively(() => refresh(link.search));
-});
-
-function addTopic(field) {
-  const name = field.value.trim();
-  const boxes = [...document.querySelectorAll("#choices [type=checkbox]")];
-  const listed = boxes.find((box) => box.value.toLowerCase() === name.toLowerCase());
-  if (listed) {
-    listed.checked = true;
-  } else if (name) {
-    const row = find("#added").content.cloneNode(true);
-    row.querySelector("input").value = row.querySelector("bdi").textContent = name;
-    find("#adding").before(row);
-  }
-  field.value = "";
-  field.blur();
-}
-
-document.addEventListener("keydown", (event) => {
-  const { target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (target.matches("[type=text], textarea, select")) {
-    if (event.key === "Escape") target.blur();
-    if (event.key === "Enter" && target.closest("#adding")) {
-      event.preventDefault();
-      addTopic(target);
-    }
-    return;
-  }
-  if (event.key === "Enter" && target.matches("a, button, summary")) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const control = find(`[data-key="${CSS.escape(key)}"]`);
-  if (!control) return;
-  event.preventDefault();
-  if (event.repeat) return;
-  if (control.type === "text") control.focus();
-  else control.click();
-});
+preparePage();
