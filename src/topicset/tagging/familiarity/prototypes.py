@@ -10,7 +10,7 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.files.model_file import Contents
 
-_MOST = 4  # prototypes of a topic
+_MOST = 8  # prototypes of a topic
 _FEWEST_MEMBERS = 4  # for each, on average
 _SAMPLE = 200  # documents of a topic, from each shard
 
@@ -79,8 +79,13 @@ def _samples(rows: Rows, sets: TopicSets, chosen: Flags, coordinates: range, n_t
 
 
 def _k_means(vectors: Floats, random: np.random.Generator) -> Floats:
-    from scipy.cluster.vq import kmeans
+    """A cluster of one is dropped, since its centre would be a training document."""
+    from scipy.cluster.vq import kmeans, vq
 
     distinct = np.unique(vectors, axis=0)
-    count = int(np.clip(len(distinct) // _FEWEST_MEMBERS, 1, _MOST))
-    return kmeans(vectors, random.choice(distinct, count, replace=False))[0] if count > 1 else vectors.mean(axis=0)
+    count = min(len(distinct) // _FEWEST_MEMBERS, _MOST)
+    if count < 2:
+        return distinct.mean(axis=0)
+    centres, _ = kmeans(distinct, random.choice(distinct, count, replace=False))
+    sizes = np.bincount(vq(distinct, centres)[0], minlength=len(centres))
+    return centres[sizes > 1]

@@ -31,7 +31,7 @@ _ALIEN = 0.02  # the familiarity below which that ceiling falls towards 0
 
 _SCORE, _LIFT, _KNOWN_SHARE, _NEARNESS = range(4)
 _N_SIGNALS = 4
-_SIGNAL_WEIGHTS = np.array([1.0, 1.0, 0.15, 1.5], np.float32)
+_SIGNAL_WEIGHTS = np.array([1.0, 1.0, 0.15, 1.2], np.float32)
 _FEW_KNOWN = 0.03  # a few unknown words are usual, so their share counts mainly where its rank is below this,
 _FEW_KNOWN_WEIGHT = 4.0  # and then with this weight
 _N_KNOTS = 128
