@@ -170,7 +170,7 @@ def test_a_workbook_comes_back_as_itself(review_of, tmp_path, has_marks):
 
 
 @pytest.mark.parametrize("header", [["tags"], ["Themes"], ["Labels", "Labels", "Labels"], ["aa", "bb", "cc"]], ids=str)
-def test_both_exports_train_although_the_inbox_has_a_category(review_of, write, cli, header):
+def test_both_exports_train_although_the_inbox_has_a_category(review_of, untrained_review, write, cli, header):
     def cells(names):
         if header[0] == "aa":
             return [int(name in names) for name in header]
@@ -181,4 +181,15 @@ def test_both_exports_train_although_the_inbox_has_a_category(review_of, write, 
     inbox = write("inbox-reviewed.csv", table_file(review, review.documents.new, "csv"))
     cli("train", write("tagged-reviewed.csv", export(review)), inbox, "-o", "model")
     assert topicset.Tagger.load("model").topics_ == ["aa", "bb", "cc", "dd"]
+    again = untrained_review(inbox, "tagged-reviewed.csv", "other.sqlite")
+    assert [set(topics) for topics in again.documents.new.dataset.topics if topics] == [{"aa", "dd"}]
     assert header[1:] or cells_in(inbox.read_bytes())[2][:2] == ["phone", "aa|dd"]
+
+
+def test_the_new_files_untouched_cells_stay_if_only_the_reference_explains_them(untrained_review, write):
+    reference = write_csv(write, ["tags"], [[json.dumps([*names, "cards, lost"])] for names in SETS])
+    inbox = write("inbox.csv", 'text,tags\nsome words in a new document,"cards, lost"\nwords in another one,\n')
+    review = untrained_review(inbox, reference)
+    review.tag(document_key("words in another one"), ["aa"])
+    cells = cells_in(table_file(review, review.documents.new, "csv"))
+    assert [row[0] for row in cells] == ["tags", "cards, lost", "aa"]

@@ -116,7 +116,9 @@ def test_a_new_topic_is_learnt_although_the_reference_has_it_untagged(open_revie
     assert n_found(as_absent) <= 5 < 14 <= n_found(review.round.tagger)
     cards = [card_for(review, position) for position in review.suspects()[:20]]
     assert sum(card.document.text in untagged for card in cards) >= 18
-    assert all(("assembly", True) in [choice[:2] for choice in card.choices] for card in cards)
+    offers = [choice for card in cards for choice in card.choices if choice.remark == "new topic"]
+    assert [choice.topic for choice in offers] == ["assembly"] * 20
+    assert sum(choice.ticked for choice in offers) >= 15
     review.keep(cards[0].document.key)
     left_out = review.round.n_left_out
     review.retrain()

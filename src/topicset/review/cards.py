@@ -45,26 +45,29 @@ def card_for(review: Review, position: int) -> Card:
     """The card of a document. What the tagger suggests is ticked, so that accepting it takes one key."""
     document = review.documents.all[position]
     tagged = review.ledger.topics[position]
-    latest = review.round
-    evidence = latest.tagger.explain(document.text)
-    marks: dict[str, int] = {}
-    for mark, explanation in enumerate(evidence):
-        marks |= dict.fromkeys(review.current_names([explanation.topic]), mark)
+    tagger = review.round.tagger
+    explained = next(tagger.label_explained([document.text], top=None if tagged is None else _CHOICES))
+    explanations = explained.explanations(tagger.topics_)
+    given = review.current_names(explanation.topic for explanation in explanations)
+    if tagged is None:
+        choices = _suggestions(review, document.text, given)
+    else:
+        # The tagger has learnt a tagged document's own tags, so its probabilities there mean little.
+        correction = review.round.suspects.get(position, Correction([], []))
+        probable = {explanation.topic for explanation in explanations if explanation.probability >= 0.5}
+        is_suggested = not correction.since or probable.issuperset(correction.missing)
+        choices = _corrections(review, tagged, correction, is_suggested=is_suggested)
+        others = [topic for topic in given if topic not in choices]
+        choices |= {topic: Choice(topic, False) for topic in others[: max(_CHOICES - len(choices), 0)]}
 
-    choices: dict[str, Choice] = {}
-    if tagged is not None:
-        choices = _corrections(review, tagged, latest.suspects.get(position, Correction([], [])))
-    probabilities = latest.tagger.predict_proba([document.text])[0]
-    for number in np.argsort(-probabilities, kind="stable").tolist():
-        for topic in review.current_names([latest.tagger.topics_[number]]):
-            suggested = tagged is None and topic in marks
-            if topic not in choices and (suggested or len(choices) < _CHOICES):
-                # The tagger has learnt a tagged document's own tags, so its probabilities there mean little.
-                probability = float(probabilities[number]) if tagged is None else None
-                choices[topic] = Choice(topic, suggested, probability)
-    marked = [choice._replace(mark=marks.get(choice.topic)) for choice in choices.values()]
-    is_unfamiliar = tagged is None and (latest.tagger.tag([document.text]).familiarity[0] or 0) < UNFAMILIAR
-    return Card(document, tagged, marked, evidence, copies_of(review, document.key), is_unfamiliar)
+    evidence = list[Explanation]()
+    for explanation in explanations:
+        for topic in review.current_names([explanation.topic]):
+            if topic in choices and choices[topic].ticked:
+                choices[topic] = choices[topic]._replace(mark=len(evidence))
+                evidence.append(explanation)
+    is_unfamiliar = tagged is None and bool(explained.familiarity[0] < UNFAMILIAR)
+    return Card(document, tagged, list(choices.values()), evidence, copies_of(review, document.key), is_unfamiliar)
 
 
 def copies_of(review: Review, key: str) -> list[Copies]:
@@ -78,12 +81,26 @@ def copies_of(review: Review, key: str) -> list[Copies]:
     return list(by_topics.values())
 
 
-def _corrections(review: Review, tagged: list[str], correction: Correction) -> dict[str, Choice]:
+def _suggestions(review: Review, text: str, given: list[str]) -> dict[str, Choice]:
+    """An untagged document's likeliest topics, with those that the tagger gives it ticked."""
+    tagger = review.round.tagger
+    probabilities = tagger.predict_proba([text])[0]
+    choices: dict[str, Choice] = {}
+    for number in np.argsort(-probabilities, kind="stable").tolist():
+        if len(choices) >= _CHOICES and choices.keys() >= set(given):
+            break
+        for topic in review.current_names([tagger.topics_[number]]):
+            if topic not in choices and (topic in given or len(choices) < _CHOICES):
+                choices[topic] = Choice(topic, topic in given, float(probabilities[number]))
+    return choices
+
+
+def _corrections(review: Review, tagged: list[str], correction: Correction, *, is_suggested: bool) -> dict[str, Choice]:
     """A suspect document's present topics and the probably missing ones, ticked as they should probably be.
 
-    The suggestion never leaves a document without a topic.
+    The suggestion never leaves a document without a topic. Unless `is_suggested`, the change is offered but not ticked.
     """
-    doubtful = review.current_names(correction.doubtful)
+    doubtful = review.current_names(correction.doubtful) if is_suggested else []
     missing = review.current_names(correction.missing)
     has_another = bool(set(tagged).difference(doubtful) or set(missing).difference(tagged))
     choices = {}
@@ -92,5 +109,7 @@ def _corrections(review: Review, tagged: list[str], correction: Correction) -> d
         remark = "probably wrong" if is_wrong else "tagged"
         choices[topic] = Choice(topic, not (is_wrong and has_another), remark=remark)
     for topic in missing:
-        choices.setdefault(topic, Choice(topic, True, remark="new topic" if correction.since else "probably missing"))
+        choices.setdefault(
+            topic, Choice(topic, is_suggested, remark="new topic" if correction.since else "probably missing")
+        )
     return choices

@@ -12,10 +12,11 @@ from topicset.errors import InputError
 from topicset.files.cells import tidied
 from topicset.files.corrections import join
 from topicset.files.dataset import Dataset, whole_dataset
-from topicset.files.names import key_of
+from topicset.files.names import PREDICTED, key_of
 from topicset.files.options import Options
 from topicset.files.reading import read_table
 from topicset.files.source import Source
+from topicset.files.topics.columns import columns_like
 from topicset.files.topics.meanings import read_topics
 
 Topics = list[str] | None  # None is not tagged yet
@@ -27,6 +28,7 @@ class ReviewFile(NamedTuple):
     dataset: Dataset
     topic_columns: list[str]
     origin: Source  # how it was read, which an export follows
+    known_topics: Collection[str] = ()  # from another file, by which its cells were read
 
     @property
     def name(self) -> str:
@@ -89,13 +91,17 @@ def read_documents(file: str, reference: str, options: Options, progress: Progre
     known.check_topics()
     topics = set(chain.from_iterable(join([known]).topics))
     shared = _read_tags(new, known.topic_columns, options.separator, topics)
-    return ReviewDocuments(ReviewFile(new, shared, new_origin), ReviewFile(known, known.topic_columns, known_origin))
+    return ReviewDocuments(
+        ReviewFile(new, shared, new_origin, topics), ReviewFile(known, known.topic_columns, known_origin)
+    )
 
 
 def _read_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> list[str]:
     """Read any tags in the new file, and return their columns. Only the reference's count: others may mean anything."""
     wanted = set(map(key_of, topic_columns))
     shared = [name for name in new.table.column_names if key_of(name) in wanted]
+    if PREDICTED in new.table.column_names:  # an export, which may have gained columns of topics
+        shared = columns_like(new.table, topic_columns, new.layout.text) or shared
     if shared:
         new.cells = read_topics(new.table, shared, separator, known)
         new.found["topics"] = ", ".join(shared)

@@ -74,9 +74,9 @@ def find_review_groups(
         progress=progress,
     )
     review_groups = []
-    for number, group in enumerate([*groups, *groups.leads], 1):
+    for number, group in [*enumerate(groups, 1), *enumerate(groups.leads, 1)]:
         positions = [new[member] for member in group.members.tolist()]
         members = {documents.all[position].key: position for position in positions}
         key = document_key(" ".join(sorted(members)))
-        review_groups.append(ReviewGroup(key, number, group, members, is_lead=number > len(groups)))
+        review_groups.append(ReviewGroup(key, number, group, members, is_lead=group in groups.leads))
     return review_groups

@@ -56,7 +56,7 @@ class Holdout:
         before = list(map(ledger.names.names_of, self._before))
         if not ledger.training_decisions:
             return Effect(evaluate(truth, before), evaluate(truth, before))
-        topics, _ = training_topics(ledger, self._keys)
+        topics, _ = training_topics(ledger, self._untrained.n_jobs, self._keys)
         unknown = new_topics_of(ledger).keys() - chain.from_iterable(truth)
         after = [[name for name in names if name not in unknown] for names in self._predict(topics, progress)]
         return Effect(evaluate(truth, before), evaluate(truth, after))

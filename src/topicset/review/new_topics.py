@@ -15,6 +15,7 @@ from scipy.stats import mannwhitneyu
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.svm import LinearSVC
 
+from topicset.core.rows import Flags, Integers
 from topicset.features.fitting import fit_plain
 from topicset.review.decisions import Naming, Tagging
 from topicset.review.documents import Topics
@@ -22,6 +23,7 @@ from topicset.review.ledger import Ledger
 
 _FEWEST_DOCUMENTS = 5  # with a topic, and without it, to judge by
 _FOLDS = 5
+_MOST_UNKNOWN = 2500  # documents that one SVM is fitted on
 _PENALTY = 0.03  # small, so that the SVM does not learn the unknown documents by heart
 _TOP_SHARE = 0.25  # of the topic's documents: few documents about anything else score as high as these
 _MARGIN = 1.5  # times the estimated number are taken, since the ranking is not perfect
@@ -58,7 +60,9 @@ def new_topics_of(ledger: Ledger) -> dict[str, int]:
     return {name: number for name, number in first_given.items() if name in ledger.topic_counts}
 
 
-def training_topics(ledger: Ledger, hidden: Collection[str] = ()) -> tuple[list[Topics], list[Likely]]:
+def training_topics(
+    ledger: Ledger, n_jobs: int | None, hidden: Collection[str] = ()
+) -> tuple[list[Topics], list[Likely]]:
     """Each document's topics to train on, and the documents that likely have a new topic, likeliest first.
 
     Those documents are left out, as are the `hidden` keys.
@@ -66,7 +70,7 @@ def training_topics(ledger: Ledger, hidden: Collection[str] = ()) -> tuple[list[
     documents = ledger.documents.all
     pairs = zip(documents, ledger.topics, strict=True)
     topics = [None if document.key in hidden else names for document, names in pairs]
-    likely = list(_likely_documents(ledger, topics))
+    likely = list(_likely_documents(ledger, topics, n_jobs))
     return without_likely(topics, likely), likely
 
 
@@ -82,16 +86,16 @@ def without_likely(topics: Sequence[Topics], likely: Iterable[Likely]) -> list[T
     return kept
 
 
-def features_of(texts: list[str]) -> Any:
+def features_of(texts: list[str], n_jobs: int | None = None) -> Any:
     """The texts as a sparse TF-IDF matrix, with the 32-bit indices that LIBLINEAR needs."""
-    featurizer, rows = fit_plain(texts, "log-tfidf")
+    featurizer, rows = fit_plain(texts, "log-tfidf", n_jobs=n_jobs)
     features = rows.to_scipy(featurizer.n_features)
     features.indices = features.indices.astype(np.int32)
     features.indptr = features.indptr.astype(np.int32)
     return features
 
 
-def _likely_documents(ledger: Ledger, topics: list[Topics]) -> Iterator[Likely]:
+def _likely_documents(ledger: Ledger, topics: list[Topics], n_jobs: int | None) -> Iterator[Likely]:
     new_topics = {
         topic: since
         for topic, since in new_topics_of(ledger).items()
@@ -101,7 +105,7 @@ def _likely_documents(ledger: Ledger, topics: list[Topics]) -> Iterator[Likely]:
         return
     documents = ledger.documents.all
     tagged = [position for position, names in enumerate(topics) if names is not None]
-    features = features_of([documents[position].text for position in tagged])
+    features = features_of([documents[position].text for position in tagged], n_jobs)
     checked_by = np.array([ledger.checked.get(documents[position].key, 0) for position in tagged])
     for topic, since in new_topics.items():
         has_topic = np.array([topic in (topics[position] or ()) for position in tagged])
@@ -110,7 +114,7 @@ def _likely_documents(ledger: Ledger, topics: list[Topics]) -> Iterator[Likely]:
                 yield Likely(tagged[row], topic, since)
 
 
-def resembling_rows(features: Any, has_topic: Any) -> list[int]:
+def resembling_rows(features: Any, has_topic: Flags) -> list[int]:
     """The rows without the topic that most resemble those with it, highest score first.
 
     Rows about the topic score alike whether or not they have it. So for each unknown row that scores as high as the
@@ -119,10 +123,18 @@ def resembling_rows(features: Any, has_topic: Any) -> list[int]:
     if min(has_topic.sum(), (~has_topic).sum()) < _FEWEST_DOCUMENTS or not features.nnz:
         return []
     svm = LinearSVC(C=_PENALTY, class_weight="balanced", tol=0.01, random_state=0)
-    scores = cross_val_predict(svm, features, has_topic, cv=StratifiedKFold(_FOLDS), method="decision_function")
+    scores = cross_val_predict(svm, features, has_topic, cv=_splits(has_topic), method="decision_function")
     if mannwhitneyu(scores[has_topic], scores[~has_topic], alternative="greater").pvalue > _ALPHA:
         return []
     unknown = np.flatnonzero(~has_topic)
     n_estimated = np.sum(scores[unknown] > np.quantile(scores[has_topic], 1 - _TOP_SHARE)) / _TOP_SHARE
     n_taken = int(min(_MARGIN * n_estimated, _MOST_LIKELY * len(unknown)))
     return unknown[np.argsort(-scores[unknown], kind="stable")[:n_taken]].tolist()
+
+
+def _splits(has_topic: Flags) -> Iterator[tuple[Integers, Integers]]:
+    """The rows to fit on and to score in each fold. Every row is scored, but a sample of the unknown ones is fitted."""
+    for fitted, scored in StratifiedKFold(_FOLDS).split(has_topic, has_topic):
+        unknown = fitted[~has_topic[fitted]]
+        sample = unknown[:: 1 + len(unknown) // _MOST_UNKNOWN]
+        yield np.union1d(fitted[has_topic[fitted]], sample), scored

@@ -1,7 +1,7 @@
 """Put corrected topics into a file's table. A row whose topics did not change keeps its cells."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -103,7 +103,7 @@ def _cells(file: ReviewFile, style: Style, changed: dict[int, list[str]]) -> Edi
     return edits
 
 
-def _in_first_column(file: ReviewFile, style: Callable[[list[str]], str], changed: dict[int, list[str]]) -> Edits:
+def _in_first_column(file: ReviewFile, style: Style, changed: dict[int, list[str]]) -> Edits:
     first, *others = file.topic_columns
     table = file.dataset.table
     edits: Edits = {name: dict.fromkeys(changed, "") for name in others}
@@ -193,7 +193,7 @@ def _parsed(cell: str) -> Any:
 def _misread_rows(file: ReviewFile, table: pa.Table, topics: Sequence[Topics]) -> set[int]:
     options = file.origin.options
     try:
-        cells = read_topics(table, file.topic_columns, options.separator, ())
+        cells = read_topics(table, file.topic_columns, options.separator, file.known_topics)
     except InputError:
         return set(range(len(topics)))
     found = cells._replace(empty_is_no_topic=bool(file.dataset.cells and file.dataset.cells.empty_is_no_topic))

@@ -41,7 +41,7 @@ def train_round(ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: P
     """Train a copy of `untrained` on the topics in `ledger`, and measure what the decisions did."""
     documents = ledger.documents
     effect = holdout.measure(ledger, lambda stage, done: progress("Measuring", done))
-    topics, likely = training_topics(ledger)
+    topics, likely = training_topics(ledger, untrained.n_jobs)
     tagger = copy(untrained).fit([document.text for document in documents.all], topics, progress=progress)
     tagger.layout_ = dataclasses.asdict(documents.reference.dataset.layout)
     n_left_out = topics.count(None) - ledger.topics.count(None)

@@ -73,7 +73,7 @@ document.addEventListener("keydown", (event) => {
 
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (isStray(event, key)) {
-    lastStrayKey = event.timeStamp;
+    if (key !== "Enter") lastStrayKey = event.timeStamp;
     if (waiting) stopWaiting();
     return event.preventDefault(); // a space or Enter would press whatever has the focus
   }

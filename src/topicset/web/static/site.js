@@ -83,7 +83,8 @@ async function decide(path, body) {
   }
 }
 
-let lastAction = { kind: null, at: 0 };
+let lastAction = { kind: null, at: -Infinity };
+const isSettling = () => performance.now() - lastAction.at < SETTLING_MILLISECONDS;
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
@@ -91,7 +92,7 @@ document.addEventListener("submit", (event) => {
   if (!name) return;
   event.preventDefault();
   const kind = form.closest("#toast") ? "toast" : name;
-  if (kind === lastAction.kind && performance.now() - lastAction.at < SETTLING_MILLISECONDS) return;
+  if (kind === lastAction.kind && isSettling()) return;
   const path = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   const seen = find("nav").dataset.version;
   exclusively(async () => {
@@ -109,7 +110,8 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   // The second click of a double click would land on whatever the first one has brought there.
-  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  const isAfterAction = document.body.ariaBusy || isSettling();
+  if (event.detail > 1 && (isAfterAction || event.target.closest("button"))) return event.preventDefault();
   const link = event.target.closest("a[data-key]");
   if (!link) return;
   event.preventDefault();
