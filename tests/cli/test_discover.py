@@ -132,4 +132,4 @@ def test_a_saved_rule_on_the_hour_holds_in_a_later_month_with_the_day_first(cli)
     assert group["rule_recall"] == 1
     cli("tag", "m", "1.csv", "-o", "out.csv")
     truth = frame["country"].eq("C") & frame["channel"].eq("x") & (hours == 3)
-    assert f1_score(truth, found_by("out.csv")[0]) > 0.85
+    assert f1_score(truth, found_by("out.csv")[0]) > 0.95

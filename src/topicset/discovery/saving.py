@@ -26,7 +26,6 @@ from topicset.tagging.tagger import Tagger, fit_shards
 
 _MOST_MEMBERS = 5_000  # of each group that are learnt from; each then stands for several
 _MOST_OTHERS = 50_000
-_TABLE_THRESHOLD = 0.4
 _TEXT_THRESHOLD = 0.15  # members are a topic's most typical texts, so its other texts get lower probabilities
 _MOST_CLUSTERS = 60
 _TEXTS_PER_CLUSTER = 50
@@ -68,7 +67,7 @@ def fit_to_groups(
     documents, sets, weights = _joined(samples)
     if isinstance(documents, Frame):
         documents = Frame(_with_scattered_dates(documents.table, schema, random))
-    rarity = Rarity(len(groups), _TEXT_THRESHOLD if n_rivals else _TABLE_THRESHOLD)
+    rarity = Rarity(len(groups), _TEXT_THRESHOLD if n_rivals else None)
     topics = [f"group {number}" for number in range(1, len(groups) + 1)] + [""] * n_rivals
     relative_weights = weights / weights.mean() if np.ptp(weights) else None
     fit_shards(tagger, Shards([documents]), Shards([sets]), topics, progress, relative_weights, rarity)

@@ -96,9 +96,8 @@ def _learner(task: Task, featurizer: Featurizer, rows: Shards[Rows], sets: Shard
         names = name_shares(featurizer, task.names)
         dimensions = Dimensions(featurizer.n_words, *shape)
         goal = task.goal if task.rarity is None else GOAL
-        thresholds = None if task.rarity is None else task.rarity.thresholds(len(task.names))
         return blend_learner(
-            rows, sets, names, dimensions, goal, run.random, at_most_one=at_most_one, thresholds=thresholds
+            rows, sets, names, dimensions, goal, run.random, at_most_one=at_most_one, rarity=task.rarity
         )
     method = PAPER_METHODS[task.method]
 

@@ -17,6 +17,7 @@ from topicset.tagging.blend.views import Dimensions
 from topicset.tagging.folds import Folding
 from topicset.tagging.labeler import Labels, Learner, Nearest
 from topicset.tagging.methods.mml.training import topic_uses
+from topicset.tagging.rare_topics import Rarity
 
 _FOLDING = Folding(fewest=3, largest=60_000, enough=60_000)
 _CANDIDATES_AT_ONCE = 8  # as many as a vector holds
@@ -37,11 +38,11 @@ def blend_learner(
     random: np.random.Generator,
     *,
     at_most_one: bool,
-    thresholds: Floats | None = None,
+    rarity: Rarity | None = None,
 ) -> Learner:
     """The `Learner` of the default method. `names` is from `name_shares`.
 
-    `thresholds`, one for each topic, take the place of fitted ones, and a document then gets at most one topic.
+    With a `rarity`, a document gets at most one topic, and only a rare one.
     """
     n_topics = dimensions.topics
     n_candidates = _candidate_count(sets, n_topics)
@@ -67,7 +68,8 @@ def blend_learner(
         probabilities = probabilities_of(inputs, network) * has_features[:, None]
         uses = sets.total(lambda shard: np.bincount(shard.topics, minlength=n_topics))
         rule = fit_rule(candidates, probabilities, is_true, truth, uses)._replace(at_most_one=at_most_one)
-        if thresholds is not None:
+        if rarity is not None:
+            thresholds = rarity.thresholds(n_topics, candidates, probabilities, is_true, weights)
             rule = rule._replace(thresholds=np.tile(thresholds, (len(rule.thresholds), 1)), at_most_one=True)
 
         starts, topics, given = choose(candidates, probabilities, rule, goal)
