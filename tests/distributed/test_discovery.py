@@ -1,6 +1,5 @@
 from functools import partial
 from itertools import pairwise
-from operator import floordiv
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,16 @@ from planted import f1, summary, texts_of
 from scipy.sparse import csr_array
 from tiny_encoder import write_encoder
 
+from benchmarks.discovery_trials import rare_words
+from benchmarks.generated import Recipe
 from topicset import InputError, discover
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.discover import discover_shards
-from topicset.discovery.search import subsets
-from topicset.discovery.search.spread import Spread
 from topicset.discovery.tables import candidates
+from topicset.discovery.texts import discovery as text_search
+from topicset.discovery.texts.nomination import Budget
 from topicset.distributed.cluster import ClusterShards
 
 
@@ -105,8 +106,7 @@ def test_a_reference_table_in_other_parts_makes_a_known_group_old_news():
 
 
 def test_a_group_too_large_to_send_is_searched_in_a_sample_and_reported_whole(monkeypatch):
-    monkeypatch.setattr(subsets, "MOST_ROWS", 60)
-    monkeypatch.setattr(subsets, "_LEAST_QUOTA", 1)
+    monkeypatch.setattr(text_search, "WITHOUT_REFERENCE", Budget(sample=400, nominees=40))
     texts, planted = thinly(texts_of([1200, 160], 0), 160)
     assert f1(find(here(2), cut(texts, 2))[0], planted) > 0.95
     monkeypatch.setattr(candidates, "MEMBERS_READ", 60)
@@ -189,12 +189,28 @@ def test_parts_that_do_not_match_are_refused(arguments, message):
         find(here(2), *arguments)
 
 
-def test_searches_side_by_side_get_their_own_answers_and_errors(client):
-    rows = Spread(ClusterShards.on(client, [3, 18]), np.arange(3))
+@pytest.fixture
+def small_budgets(monkeypatch):
+    """The sample alone would hold two or three members of a planted group."""
+    monkeypatch.setattr(text_search, "WITHOUT_REFERENCE", Budget(sample=400, nominees=150))
+    monkeypatch.setattr(text_search, "WITH_REFERENCE", Budget(sample=600, nominees=600))
 
-    def search(spread, divisor):
-        return sum(spread.ask(floordiv, divisor))
 
-    assert list(rows.side_by_side(search, [1, 3, 18], Run.of(0, 1))) == [21, 7, 1]
-    with pytest.raises(ZeroDivisionError):
-        list(rows.side_by_side(search, [1, 0, 2], Run.of(0, 1)))
+@pytest.mark.parametrize("has_reference", [False, True])
+def test_shards_nominate_the_members_of_a_thinly_spread_group_of_texts(small_budgets, shards, has_reference):
+    texts, planted = thinly(texts_of([2000] * 3 + [40], 0), 40)
+    reference = cut(texts_of([1000] * 3, 1), 5) if has_reference else None
+    [group] = find(shards, cut([*texts, texts[planted[0]]], 20), reference)
+    assert f1(group, planted) > 0.9
+    assert len(texts) in group.members
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nominating_texts_favours_neither_side(small_budgets, seed):
+    trial = rare_words(Recipe(2000, 4, length=30, seed=seed), 2000)
+    assert find(here(4), cut(trial.data, 4), cut(trial.reference.documents, 4)) == []
+
+
+def test_a_long_history_is_thinned_and_the_batch_is_searched_whole(small_budgets):
+    [group] = find(here(3), [texts_of([60, 60, 60, 25], 1)], cut(texts_of([2000] * 3, 0), 3))
+    assert f1(group, range(180, 205)) > 0.9

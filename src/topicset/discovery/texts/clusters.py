@@ -1,47 +1,91 @@
-"""Clusters of documents, to stand in for topics that nobody has given."""
-
-from operator import getitem
+"""Similarities, neighbours and clusters of documents, as plain functions on arrays."""
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.cluster.hierarchy import ward
+from scipy.sparse import csr_array, issparse
+from scipy.sparse.linalg import eigsh
 
-from topicset.core.rows import Floats, Integers
-from topicset.core.shards import Shards
-from topicset.discovery.search.spread import Spread
+from topicset.core.rows import Floats, Integers, starts_of
+from topicset.discovery.texts.words import frequencies, unit_rows
 
-_ITERATIONS = 8
-
-
-def cluster(features: Spread[csr_array], count: int, random: np.random.Generator) -> tuple[Shards[Integers], Integers]:
-    """Spherical k-means on unit rows: each row's cluster, and their sizes. They are numbered from 0 without gaps."""
-    sums, rows = (
-        features.at(getitem, random.choice(features.n_rows, count, replace=False), join=vstack),
-        features.shards,
-    )
-    for steps_left in range(_ITERATIONS - 1, -1, -1):
-        labels = rows.map(_nearest, rows.each([sums]))
-        sizes = labels.total(np.bincount, None, count)
-        if steps_left:
-            sums = rows.total(sums_by_label, labels, count)[np.flatnonzero(sizes)]
-    return labels.map(_renumbered, np.cumsum(sizes > 0) - 1), sizes[sizes > 0]
+_K_MEANS_ROUNDS = 8
+_DENSE_SHARE = 0.03  # columns that are fuller than this multiply faster as a dense matrix
+_ROWS_AT_ONCE = 256
 
 
-def centres_of(sums: csr_array) -> Floats:
-    """Words x clusters, each of unit length."""
-    centres = sums.T.toarray(order="C")
-    centres /= np.maximum(np.linalg.norm(centres, axis=0), 1e-9)
-    return centres
+def cosines(features: csr_array) -> Floats:
+    """The products of all pairs of sparse rows, as a dense matrix."""
+    n_rows = features.shape[0]
+    uses = frequencies(features)
+    is_common = uses > _DENSE_SHARE * n_rows
+    common = features[:, np.flatnonzero(is_common)].toarray()
+    rare = features[:, np.flatnonzero(~is_common)]
+    rare_columns = csr_array(rare.T)
+    products: Floats = common @ common.T
+    for first in range(0, n_rows, _ROWS_AT_ONCE):
+        block = slice(first, first + _ROWS_AT_ONCE)
+        products[block] += (rare[block] @ rare_columns).toarray()
+    return products
 
 
-def sums_by_label(features: csr_array, labels: Integers, count: int) -> csr_array:
-    """Clusters x words."""
-    indicator = csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)), (len(labels), count))
-    return csr_array(indicator.T) @ features
+def centre_similarities(similarities: Floats) -> None:
+    """Take out, in place, each document's mean similarity to the others, so that no typical one is near to all."""
+    np.fill_diagonal(similarities, 0)
+    means = similarities.mean(axis=1)
+    similarities -= means
+    similarities -= (means - means.mean())[:, None]
+    np.fill_diagonal(similarities, 0)
 
 
-def _nearest(features: csr_array, sums: csr_array) -> Integers:
-    return (features @ centres_of(sums)).argmax(axis=1)
+def neighbour_graph(similarities: Floats, n_neighbours: int) -> csr_array:
+    """Link each document to its most similar others. The graph is symmetric: a mutual link has the weight 2."""
+    n_rows = len(similarities)
+    nearest = np.empty((n_rows, n_neighbours), np.int64)
+    for first in range(0, n_rows, _ROWS_AT_ONCE):
+        distances = -similarities[first : first + _ROWS_AT_ONCE]
+        np.fill_diagonal(distances[:, first:], np.inf)
+        nearest[first : first + _ROWS_AT_ONCE] = distances.argpartition(n_neighbours, axis=1)[:, :n_neighbours]
+    starts = n_neighbours * np.arange(n_rows + 1)
+    links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), (n_rows, n_rows))
+    return links + links.T
 
 
-def _renumbered(labels: Integers, numbers: Integers) -> Integers:
-    return numbers[labels]
+def principal_coordinates(similarities: Floats, n_axes: int, random: np.random.Generator) -> Floats:
+    """Each document's direction along the leading axes of centred similarities, as in latent semantic analysis."""
+    start = random.standard_normal(len(similarities), np.float32)
+    variances, axes = eigsh(similarities, n_axes, which="LA", tol=1e-2, v0=start)
+    return unit_rows(axes * np.sqrt(variances.clip(0)))
+
+
+def ward_clusters(coordinates: Floats, smallest: int, largest: int) -> csr_array:
+    """Every cluster in Ward's tree that has a size within these bounds, as clusters x documents."""
+    nodes = [np.array([row]) for row in range(len(coordinates))]
+    for left, right in ward(coordinates)[:, :2].astype(np.int64):
+        nodes.append(np.append(nodes[left], nodes[right]))
+    kept = [node for node in nodes if smallest <= len(node) <= largest]
+    starts = starts_of(np.array([len(node) for node in kept], np.int64))
+    rows = np.concatenate([np.empty(0, np.int64), *kept])
+    return csr_array((np.ones(len(rows), np.float32), rows, starts), (len(kept), len(coordinates)))
+
+
+def k_means(features: csr_array | Floats, n_clusters: int, random: np.random.Generator) -> Integers:
+    """Spherical k-means on unit rows: each row's cluster, numbered from 0 without gaps."""
+    sums = features[random.choice(features.shape[0], n_clusters, replace=False)]
+    for _ in range(_K_MEANS_ROUNDS):
+        nearest = (features @ centroids(sums)).argmax(axis=1)
+        labels = np.unique(nearest, return_inverse=True)[1]
+        sums = sums_by_label(features, labels)
+    return labels
+
+
+def sums_by_label(features: csr_array | Floats, labels: Integers) -> csr_array | Floats:
+    """The sum of the rows that have each label: labels x columns."""
+    indicator = csr_array((np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))))
+    return indicator @ features
+
+
+def centroids(sums: csr_array | Floats) -> Floats:
+    """The directions of clusters, from their sums: columns x clusters."""
+    columns: Floats = csr_array(sums).T.toarray(order="C") if issparse(sums) else sums.T.copy()
+    columns /= np.maximum(np.linalg.norm(columns, axis=0), 1e-9)
+    return columns

@@ -1,47 +1,69 @@
-"""Copies and templates, which agree with each other without being a topic."""
+"""Copies, templates and stock answers, which agree with each other without being a topic."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Doubles, Integers
-from topicset.discovery.search.spread import Spread
-from topicset.discovery.texts.bags import Tally
+from topicset.core.rows import Flags, Integers
+from topicset.discovery.texts.words import frequencies, lengths
+from topicset.features.text.tokenizer import Hashes
 
+STOCK_COPIES = 3  # a text that occurs this often may be a stock answer
+_STOCK_WORDS = 2  # and so may one that is this short
 _COPY_OVERLAP = 0.8  # the Jaccard similarity from which two documents count once
-_ROUNDS, _HASHES = 8, 4
+_BANDS = 8  # of MinHash
+_HASHES_PER_BAND = 4
+_TEMPLATE_MEMBERS = 0.8  # a word is part of a template if this share of the members have it
+_TEMPLATE_WORDS = 0.7  # and a group is a template if such words are this share of a typical member
 
 
-def originals(present: csr_array, ignored: Integers, random: np.random.Generator) -> Integers:
-    """For each row, the row that stands for it and its near copies, by MinHash. It is a random one of them.
+def word_set_hashes(present: csr_array) -> Hashes:
+    """A number for each document that is the same for documents with the same words."""
+    return np.asarray(present.astype(np.bool_) @ np.random.default_rng(0).bit_generator.random_raw(present.shape[1]))
 
-    The `ignored` rows are compared with none.
+
+def find_originals(present: csr_array, random: np.random.Generator) -> Integers:
+    """For each row, the row that stands for it and its near copies, by MinHash.
+
+    It is a random one of them, so that neither a batch nor its reference is favoured.
     """
-    lengths, original = np.diff(present.indptr), np.arange(present.shape[0])
-    filled = np.flatnonzero(lengths)
-    compared = np.setdiff1d(filled, ignored, assume_unique=True)
-    for _ in range(_ROUNDS if len(filled) else 0):
-        keys = np.zeros(len(original), np.uint64)
-        for hashes in random.integers(2**32, size=(_HASHES, present.shape[1]), dtype=np.uint32):
-            keys[filled] = keys[filled] * np.uint64(0x9E3779B1) + np.minimum.reduceat(
-                hashes[present.indices], present.indptr[filled]
-            )
-        standing = random.permutation(compared[original[compared] == compared])
-        _, firsts, buckets = np.unique(keys[standing], return_index=True, return_inverse=True)
-        leaders = standing[firsts[buckets]]
-        rows, leaders = standing[leaders != standing], leaders[leaders != standing]
+    n_words = lengths(present)
+    originals = np.arange(present.shape[0])
+    filled = np.flatnonzero(n_words)
+    for _ in range(_BANDS if len(filled) else 0):
+        keys = np.zeros(len(originals), np.uint64)
+        for hashes in random.integers(2**32, size=(_HASHES_PER_BAND, present.shape[1]), dtype=np.uint32):
+            smallest = np.minimum.reduceat(hashes[present.indices], present.indptr[filled])
+            keys[filled] = keys[filled] * np.uint64(0x9E3779B1) + smallest
+        rows = random.permutation(filled[originals[filled] == filled])
+        _, firsts, buckets = np.unique(keys[rows], return_index=True, return_inverse=True)
+        leaders = rows[firsts[buckets]]
+        follows = leaders != rows
+        rows = rows[follows]
+        leaders = leaders[follows]
         shared = present[rows].multiply(present[leaders]).sum(axis=1)
-        is_copy = shared >= _COPY_OVERLAP * (lengths[rows] + lengths[leaders] - shared)
-        original[rows[is_copy]] = leaders[is_copy]
-        original = original[original]
-    return original
+        is_copy = shared >= _COPY_OVERLAP * (n_words[rows] + n_words[leaders] - shared)
+        originals[rows[is_copy]] = leaders[is_copy]
+        originals = originals[originals]
+    return originals
 
 
-def is_template(present: Spread[csr_array], rows: Integers) -> bool:
-    """Whether most of a typical one of these rows is words that nearly all of them have."""
-    words, totals = Tally.united(present.ask(Tally.of, present.split(rows)))
-    return bool(np.median(present.at(_share_of, rows, words[totals >= 0.8 * len(rows)])) >= 0.7)
+def is_template(members: csr_array) -> bool:
+    """Whether most of a typical member is words that nearly all members have."""
+    is_fixed = frequencies(members) >= _TEMPLATE_MEMBERS * members.shape[0]
+    return bool(np.median(members @ is_fixed / lengths(members).clip(1)) >= _TEMPLATE_WORDS)
 
 
-def _share_of(present: csr_array, rows: Integers, words: Integers) -> Doubles:
-    chosen = present[rows]
-    return np.diff(chosen[:, words].indptr) / np.diff(chosen.indptr)
+def are_stock_answers(present: csr_array, members: Integers, n_copies: Integers, *, by_words: bool) -> Flags:
+    """Which members are texts such as "No comment", which fit a group by a word or so and say nothing about it.
+
+    They are the repeated texts that share just one word, or under half of their IDF, with the other members. If the
+    group was found `by_words` alone, very short texts must share half of their IDF too.
+    """
+    rows = present[members]
+    idf = np.log((present.shape[0] + 1) / frequencies(present).clip(1))
+    is_shared = frequencies(rows) > 1
+    shares_little = 2 * (rows @ (idf * is_shared)) < rows @ idf
+    shares_one_word = rows @ is_shared < 2
+    is_repeated = n_copies[members] >= STOCK_COPIES
+    is_short = by_words & (lengths(rows) <= _STOCK_WORDS)
+    return np.asarray((is_repeated & shares_one_word) | ((is_repeated | is_short) & shares_little))

@@ -1,57 +1,110 @@
-"""From word counts to groups: set copies aside, choose the background, search, and put the copies back."""
+"""From words to candidates: select the rows, set copies aside, search, and put the other rows and the copies back."""
 
-from collections.abc import Iterable
-from itertools import islice
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from topicset.core.rows import Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.discovery.groups import MAX_LEADS
-from topicset.discovery.search.groups import MAX_GROUPS, Found, admit
-from topicset.discovery.texts.bags import presence
-from topicset.discovery.texts.copies import is_template
-from topicset.discovery.texts.corpus import Corpus, with_copies, without_copies
-from topicset.discovery.texts.known_topics import known_topics
-from topicset.discovery.texts.minorities import minorities
-from topicset.discovery.texts.new_topics import new_topics
-from topicset.discovery.texts.pool import pooled
-from topicset.discovery.texts.search import MIN_MEMBERS
-from topicset.discovery.texts.vectors import centred
+from topicset.discovery.texts import betting, significance
+from topicset.discovery.texts.copies import are_stock_answers, find_originals, is_template
+from topicset.discovery.texts.corpus import Candidate, Corpus
+from topicset.discovery.texts.minorities import find_minorities
+from topicset.discovery.texts.new_topics import find_new_topics
+from topicset.discovery.texts.nomination import Budget, complete, select
+from topicset.discovery.texts.pool import Pool
+from topicset.discovery.texts.refinement import MIN_MEMBERS
+from topicset.discovery.texts.words import frequencies, shared_words
 from topicset.errors import InputError
 
+MAX_GROUPS = 10
+WITH_REFERENCE = Budget(sample=10_000, nominees=30_000)
+WITHOUT_REFERENCE = Budget(sample=2_000, nominees=1_000)  # this search compares all pairs
 
-def find_groups(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) -> list[Found]:
-    """Groups among the first `n_batch` places. The rest, if any, are the reference."""
-    kept, copies = without_copies(corpus, run)
-    places, counts = kept.map(attrgetter("places")), kept.map(attrgetter("counts"))
-    in_batch = places.shards.map(np.less, n_batch)
-    n_controls = kept.n_rows - in_batch.total(np.count_nonzero)
-    if n_batch < copies.n_rows and not n_controls and kept.n_rows:
+
+def find_candidates(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) -> tuple[list[Candidate], int | None]:
+    """Candidates among the first `n_batch` positions, best first; and about the smallest size that could be proved.
+
+    The other positions, if there are any, are the reference.
+    """
+    n_rows = corpus.total(Corpus.size)
+    has_reference = n_rows > n_batch
+    selection = select(corpus, n_batch, WITH_REFERENCE if has_reference else WITHOUT_REFERENCE, run.random)
+    selected = selection.corpus
+    rows, originals = _distinct_rows(selected, run.random)
+    searched = selected.take(rows)
+    in_batch = searched.positions < n_batch
+    if has_reference and len(rows) and in_batch.all():
         raise InputError("The reference shares no words with the documents, or has only copies of them.")
-    if kept.n_rows - n_controls < 2 * MIN_MEMBERS:
-        return []
-    vectors, present = centred(kept.shards.map(attrgetter("vectors"))), counts.map(presence)
+    if np.count_nonzero(in_batch) < 2 * MIN_MEMBERS:
+        return [], None
 
-    found: Iterable[Found]
-    if n_controls:
-        sets = known_topics(present.shards, in_batch, kept.shards.map(attrgetter("sets")), run.random)
-        found = islice(new_topics(pooled(present, in_batch, sets, vectors, run), run), MAX_GROUPS)
+    found: Iterable[Candidate]
+    present = shared_words(searched.present)
+    if has_reference:
+        found = find_new_topics(Pool.of(present, in_batch, searched.sets, searched.embeddings, run), alpha, run)
+        smallest = betting.smallest_provable(int(in_batch.sum()), int((~in_batch).sum()), alpha)
     else:
-        found = minorities(counts, vectors if vectors.total(np.size) else None, run)
-    groups: list[Found] = []
-    unproven: list[Found] = []
-    for candidate in found:
-        if is_template(present, candidate.members):
-            continue
-        if candidate.p_value <= alpha and not (unproven and n_controls):
-            groups = admit(groups, candidate, MIN_MEMBERS)
-        elif candidate.p_value > alpha and len(unproven) < MAX_LEADS:
-            unproven = admit(unproven, candidate, MIN_MEMBERS)
-        if n_controls and len(unproven) == MAX_LEADS:  # the next would be weaker still
+        weights = selection.weights[rows]
+        minorities = find_minorities(present, searched.embeddings, weights, run)
+        is_whole = selection.totals is None
+        tests = significance.Tests.of(searched, weights, selection.totals, len(rows) if is_whole else n_rows)
+        found = (Candidate(members, score, tests.p_value(members)) for members, score in minorities)
+        smallest = tests.smallest_provable(alpha)
+
+    candidates = _best_few(_topical(found, searched, np.bincount(originals)[rows]), alpha, has_reference)
+    groups = [_with_copies(rows[candidate.members], originals) for candidate in candidates]
+    positions = [selected.positions[members] for members in groups]
+    if groups and selection.totals is not None:
+        positions = list(map(np.append, positions, complete(corpus, n_batch, selection, groups)))
+    pairs = zip(candidates, positions, strict=True)
+    return [candidate._replace(members=members[members < n_batch]) for candidate, members in pairs], smallest
+
+
+def _distinct_rows(corpus: Corpus, random: np.random.Generator) -> tuple[Integers, Integers]:
+    """The rows to search, and the row that stands for each row.
+
+    They are one of each set of copies, if it shares a word with another. They come in a random order, so that neither
+    a tie nor the layout of the shards favours a side.
+    """
+    order = np.argsort(corpus.positions)[random.permutation(corpus.size())]
+    originals = np.empty_like(order)
+    originals[order] = order[find_originals(shared_words(corpus.present)[order], random)]
+    rows = order[originals[order] == order]
+    present = corpus.present[rows]
+    return rows[present @ (frequencies(present) > 1) > 0], originals
+
+
+def _topical(candidates: Iterable[Candidate], searched: Corpus, n_copies: Integers) -> Iterator[Candidate]:
+    """Take out stock answers, and then the candidates that are too small or are templates."""
+    by_words = not searched.embeddings.size
+    is_shared = frequencies(searched.present) > 1
+    for candidate in candidates:
+        members = candidate.members
+        members = members[~are_stock_answers(searched.present, members, n_copies, by_words=by_words)]
+        if len(members) >= MIN_MEMBERS and not is_template(searched.present[members][:, is_shared]):
+            yield candidate._replace(members=members)
+
+
+def _best_few(candidates: Iterable[Candidate], alpha: float, by_evidence: bool) -> list[Candidate]:
+    """Enough groups and leads. If the candidates come `by_evidence`, no group will follow the leads."""
+    groups = []
+    leads = []
+    for candidate in candidates:
+        if candidate.p_value <= alpha:
+            groups.append(candidate)
+        else:
+            leads.append(candidate)
+        if len(groups) == MAX_GROUPS or (by_evidence and len(leads) == MAX_LEADS):
             break
-    groups.sort(key=lambda group: -group.score)
-    groups += unproven
-    members = (with_copies(places.at(np.take, group.members), copies) for group in groups)
-    return [group._replace(members=own[own < n_batch]) for group, own in zip(groups, members, strict=True)]
+    return sorted(groups + leads[:MAX_LEADS], key=lambda candidate: -candidate.score)
+
+
+def _with_copies(members: Integers, originals: Integers) -> Integers:
+    """The members, each beside its copies."""
+    ranks = np.full(len(originals), len(members))
+    ranks[members] = np.arange(len(members))
+    rows = np.flatnonzero(ranks[originals] < len(members))
+    return rows[np.argsort(ranks[originals[rows]], kind="stable")]

@@ -1,5 +1,6 @@
 """The way into the text searches: from a caller's parts to described candidates."""
 
+from collections import ChainMap
 from itertools import accumulate
 from typing import Any
 
@@ -11,20 +12,22 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.groups import Group, SearchResult
 from topicset.discovery.inputs import SearchInput, as_data, check_kind
-from topicset.discovery.search.spread import Spread
 from topicset.discovery.table_input import is_table
 from topicset.discovery.texts.corpus import Corpus
-from topicset.discovery.texts.discovery import find_groups
+from topicset.discovery.texts.discovery import find_candidates
 from topicset.discovery.texts.keywords import KEYWORDS, MEMBERS_READ, keywords, word_gains
+from topicset.discovery.texts.words import frequencies, presence
 from topicset.errors import InputError
 from topicset.features.documents import Matrix
 from topicset.features.embeddings import embedded
 from topicset.features.encoder import Encoder
+from topicset.features.text.cleaning.cleaner import Cleaner
 from topicset.features.text.counting import count_words
 from topicset.features.text.vocabulary import Vocabulary
 
 _EXAMPLES = 3
 _TEXTS_PER_FETCH = 1000
+_ONE_DISTRIBUTION = "texts whose words are all drawn independently from one distribution"
 
 
 def search_texts(
@@ -32,27 +35,29 @@ def search_texts(
 ) -> SearchResult:
     """The candidates in texts or word counts, each described. Members are positions among all rows of `batch`."""
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)
-    groups = []
-    overall_frequencies = corpus.total(Corpus.frequencies)
+    candidates, smallest_provable = find_candidates(corpus, batch.n_rows, alpha, run)
+    topics = known.topics if known else ()
+    overall_frequencies = corpus.total(_frequencies)
     n_rows = batch.n_rows + (known.n_rows if known else 0)
-    for members, score, p_value in find_groups(corpus, batch.n_rows, alpha, run):
-        member_frequencies = corpus.total(Corpus.frequencies, members)
-        gains = word_gains(member_frequencies, len(members), overall_frequencies, n_rows)
+    groups = []
+    for members, score, p_value, topic in candidates:
+        gains = word_gains(corpus.total(_frequencies, members), len(members), overall_frequencies, n_rows)
         if vocabulary is None:
             words = [f"feature {column}" for column in np.argsort(-gains)[:KEYWORDS] if gains[column]]
             examples = []
         else:
-            typical = distinct_texts(batch, members, MEMBERS_READ)
+            typical = _distinct_messages(batch, members, vocabulary.cleaner)
             words = keywords(typical, gains, vocabulary)
             examples = typical[:_EXAMPLES]
-        groups.append(Group(members, score, p_value, ", ".join(words), words, examples))
-    return SearchResult(groups)
+        surge_in = topics[topic] if topics and topic is not None else None
+        groups.append(Group(members, score, p_value, ", ".join(words), words, examples, surge_in=surge_in))
+    return SearchResult(groups, smallest_provable, None if known else _ONE_DISTRIBUTION)
 
 
 def corpus_of(
     batch: SearchInput, known: SearchInput | None, embeddings: str | None, run: Run
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
-    """The word counts of the batch and its reference together, with their vocabulary if they came as texts."""
+    """The words of the batch and its reference together, with their vocabulary if they came as texts."""
     data, firsts, sets = _interleaved([batch, known] if known else [batch])
     vocabulary = None
     vectors = Shards[Any]([None])
@@ -67,20 +72,26 @@ def corpus_of(
     return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
 
 
-def distinct_texts(search_input: SearchInput, rows: Integers, count: int) -> list[str]:
-    """The first `count` different texts among these rows."""
-    firsts = np.cumsum([0, *search_input.sizes])
-    texts = dict[str, None]()
+def _frequencies(shard: Corpus, positions: Integers | None = None) -> Integers:
+    """The documents that have each word: of all, or of those at these positions."""
+    return frequencies(shard.present if positions is None else shard.present[np.isin(shard.positions, positions)])
+
+
+def _distinct_messages(batch: SearchInput, rows: Integers, cleaner: Cleaner) -> list[str]:
+    """The first few different texts among these rows, without their markup, signatures and quoted replies."""
+    firsts = Shards[int](list(accumulate(batch.sizes[:-1], initial=0)))
+    messages = dict[str, None]()
     for start in range(0, len(rows), _TEXTS_PER_FETCH):
-        fetched = Spread(search_input.data, firsts).at(_texts_at, rows[start : start + _TEXTS_PER_FETCH])
-        texts |= dict.fromkeys(fetched)
-        if len(texts) >= count:
+        wanted = rows[start : start + _TEXTS_PER_FETCH].tolist()
+        texts = ChainMap(*batch.data.gather(_texts_at, firsts, wanted))
+        messages |= dict.fromkeys(cleaner.plain([texts[row] for row in wanted]))
+        if len(messages) >= MEMBERS_READ:
             break
-    return list(texts)[:count]
+    return list(messages)[:MEMBERS_READ]
 
 
 def _interleaved(inputs: list[SearchInput]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
-    """All parts, their first places and their topics, in an order that gives each worker its share of both inputs."""
+    """All parts, their first positions and their topics, ordered to give each worker its share of both inputs."""
     items = [item for search_input in inputs for item in search_input.data.items]
     sets = [part_sets for search_input in inputs for part_sets in search_input.sets]
     firsts = list(accumulate((size for search_input in inputs for size in search_input.sizes), initial=0))
@@ -107,9 +118,11 @@ def _checked_texts(part: Any) -> Any:
 def _corpus(rows: Rows, n_words: int, first: int, sets: TopicSets | None, vectors: Floats | None) -> Corpus:
     sets = sets or TopicSets(np.zeros(rows.n_rows + 1, np.int64), np.empty(0, np.uint32))
     vectors = np.empty((rows.n_rows, 0), np.float32) if vectors is None else vectors
-    return Corpus(first + np.arange(rows.n_rows), rows.to_scipy(n_words), sets, vectors)
+    return Corpus(first + np.arange(rows.n_rows), presence(rows.to_scipy(n_words)), sets, vectors)
 
 
-def _texts_at(part: Any, rows: Integers) -> Any:
-    texts = as_data(part) if len(rows) else []
-    return np.array([texts[row] for row in rows.tolist()], object)
+def _texts_at(part: Any, first: int, positions: list[int]) -> dict[int, str]:
+    """The texts at those of the positions that are in this part, which starts at `first`."""
+    here = [position for position in positions if first <= position < first + len(part)]
+    texts = as_data(part) if here else []
+    return {position: texts[position - first] for position in here}

@@ -1,72 +1,57 @@
-"""The multinomial family: a member takes a share of its words from the group, and the rest from the background."""
+"""A new topic beside the known ones: a member takes a share of its words from it, and the rest from those.
 
-from typing import NamedTuple
+Documents come as `rarities`: for each of their words, 1 / P(word | the known topics).
+"""
 
 import numpy as np
 
 from topicset.core.compiling import kernel
-from topicset.core.rows import Doubles, Floats, Integers
-from topicset.discovery.texts.bags import Bags
+from topicset.core.rows import Doubles, Floats, Rows
 
+_EM_STEPS = 2
 _FACTORS = np.uint64(24)  # ratios that can be multiplied within the range of a double
 
 
-class Topic(NamedTuple):
-    theta: Floats  # the group's word distribution
-    share: float
-
-
-def fit(bags: Bags, members: Integers, prior: Doubles, share: float, steps: int) -> tuple[Topic, Doubles]:
-    """Fit the group. Also gives each member's log ratio under a fit to the other members."""
-    theta, left_out = _fit(bags, members, prior, share, steps)
-    return Topic(theta, share), left_out
-
-
 @kernel
-def log_ratios(bags: Bags, topic: Topic) -> Doubles:
-    """log P(row | the group) - log P(row | the background): eq. 6's distortion, with its sign turned."""
-    ratios, rest = np.zeros(len(bags.starts) - 1), max(1 - topic.share, 0.0)
+def log_ratios(rarities: Rows, theta: Floats, share: float) -> Doubles:
+    """log P(document | with the new topic `theta`) - log P(document | without): minus eq. 6's distortion."""
+    ratios = np.zeros(len(rarities.starts) - 1)
     for row in range(len(ratios)):
-        end = np.uint64(bags.starts[row + 1])
-        for first in range(np.uint64(bags.starts[row]), end, _FACTORS):
+        end = np.uint64(rarities.starts[row + 1])
+        for first in range(np.uint64(rarities.starts[row]), end, _FACTORS):
             product = 1.0
             for entry in range(first, min(first + _FACTORS, end)):
-                ratio = rest + topic.share * topic.theta[bags.words[entry]] * bags.rarities[entry]
-                if bags.counts[entry] == 1:
-                    product *= ratio
-                else:
-                    ratios[row] += bags.counts[entry] * np.log(ratio)
+                product *= 1 - share + share * theta[rarities.columns[entry]] * rarities.values[entry]
             ratios[row] += np.log(product)
     return ratios
 
 
 @kernel
-def _fit(bags: Bags, members: Integers, prior: Doubles, share: float, steps: int) -> tuple[Floats, Doubles]:
-    """PMM1's EM for the one new topic, from crediting it with every word."""
-    totals, n_entries = np.zeros(len(prior)), 0
-    for row in members:
-        n_entries += bags.starts[row + 1] - bags.starts[row]
-    credits, at = np.empty(n_entries), 0
-    for row in members:
-        for entry in range(bags.starts[row], bags.starts[row + 1]):
-            totals[bags.words[entry]] += bags.counts[entry]
-            credits[at], at = bags.counts[entry], at + 1
-    ratios, total = np.zeros(len(members)), 0.0
-    for steps_left in range(steps if len(members) > 1 else 0, -1, -1):
-        total, recounted, at = totals.sum() + prior.sum(), np.zeros(len(prior)), 0
-        for member in range(len(members)):
-            begin, end = bags.starts[members[member]], bags.starts[members[member] + 1]
-            scale = share / (total - credits[at : at + end - begin].sum())
+def fit_topic(members: Rows, prior: Doubles, share: float) -> tuple[Floats, Doubles]:
+    """The new topic's word distribution, and each member's log ratio under a fit to the other members.
+
+    This is PMM1's EM for the one topic, from crediting it with every word.
+    """
+    n_members = len(members.starts) - 1
+    credits = np.ones(len(members.columns))  # the probability that each word of each member is the topic's
+    counts = np.empty(len(prior))
+    ratios = np.zeros(n_members)
+    total = 0.0
+    for _ in range(1 + _EM_STEPS if n_members > 1 else 1):
+        counts[:] = prior
+        for entry in range(len(credits)):
+            counts[members.columns[entry]] += credits[entry]
+        total = counts.sum()
+        for member in range(n_members):
+            begin = members.starts[member]
+            end = members.starts[member + 1]
+            scale = share / (total - credits[begin:end].sum())
+            ratios[member] = 0
             for entry in range(begin, end):
-                word = bags.words[entry]
-                lift = scale * (max(totals[word] - credits[at], 0.0) + prior[word]) * bags.rarities[entry]
-                credits[at], at = bags.counts[entry] * lift / (1 - share + lift), at + 1
-                recounted[word] += credits[at - 1]
-                if not steps_left:
-                    ratios[member] += bags.counts[entry] * np.log(1 - share + lift)
-        if steps_left:
-            totals = recounted
+                lift = scale * (counts[members.columns[entry]] - credits[entry]) * members.values[entry]
+                credits[entry] = lift / (1 - share + lift)
+                ratios[member] += np.log(1 - share + lift)
     theta = np.empty(len(prior), np.float32)
     for word in range(len(prior)):
-        theta[word] = (totals[word] + prior[word]) / total
+        theta[word] = counts[word] / total
     return theta, ratios

@@ -1,82 +1,152 @@
-"""Groups in documents that come with no reference.
+"""Minorities among documents that come with no reference.
 
-A search against one word distribution, as in the paper, finds the majority's own topics and dense cores as well as any
-minority. So each find is tried again against clusters of all the other documents, which explain a core but not a
-real minority.
+1. Every cluster in Ward's tree of the documents is a candidate.
+2. The most promising are refined by eq. 6.
+3. They are ranked by isolation x outlyingness. A thread or a genre may be as isolated as a minority, but it has the
+   majority's words as well as its own, so it is less of an outlier.
 """
 
-from operator import attrgetter, getitem
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Flags, Floats, Integers, starts_of
+from topicset.core.rows import Doubles, Floats, Integers
 from topicset.core.run import Run
-from topicset.core.shards import Shards
-from topicset.core.threads import thread_map
-from topicset.core.topic_sets import TopicSets
-from topicset.discovery.search.groups import Found, largest_minority, p_value_of
-from topicset.discovery.search.spread import Spread
-from topicset.discovery.search.subsets import Subset
-from topicset.discovery.texts.bags import Tally, against, explain, presence, tfidf, word_shares
-from topicset.discovery.texts.clusters import cluster
-from topicset.discovery.texts.search import Candidate, Texts, all_members, evidence, search, settle
-from topicset.discovery.texts.starts import of_clusters
+from topicset.discovery.texts import clusters
+from topicset.discovery.texts.refinement import MIN_MEMBERS, membership, refine
+from topicset.discovery.texts.words import frequencies, tfidf
 
-_MOST_CLUSTERS, _ROWS_PER_CLUSTER = 32, 12
-_FINALISTS = 12
-_TAINTED = 0.25  # a cluster with this share of a group's members is no background for it
-
-
-def minorities(counts: Spread[csr_array], vectors: Shards[Floats] | None, run: Run) -> list[Found]:
-    """Candidates, best first. They may overlap."""
-    present, n_rows = counts.map(presence), counts.n_rows
-    labels, sizes = _clusters(present, vectors, run)
-    texts = present.map(Texts, present.shards.map(against, present.shards.each([word_shares(present.shards)])))
-    found = search(texts, 1.0, run, of_clusters(labels, len(sizes)))
-    most = n_rows * largest_minority(_population_shares([candidate.members for candidate in found], n_rows))
-    overall = word_shares(counts.shards)
-
-    def retry(first: Candidate) -> Found | None:
-        members = all_members(texts, first, 1.0)
-        usable = np.bincount(labels.at(getitem, members), minlength=len(sizes)) < _TAINTED * sizes
-        if not usable.any():
-            return None
-        others = labels.shards.map(_others, labels.split(members), usable)
-        bags = explain(present.shards, others, run._replace(n_jobs=1)).map(attrgetter("bags"))
-        path = settle(again := present.map(Texts, bags), first.members, 1.0)
-        if not path or path[-1].members.size > most:
-            return None
-        members = all_members(again, path[-1], 1.0)
-        words = Tally.united(counts.ask(Tally.of, counts.split(members)))
-        return Found(members, path[-1].score, p_value_of(evidence(words, len(members), overall, n_rows)))
-
-    finalists = [candidate for candidate in found if candidate.members.size <= 1.5 * most][:_FINALISTS]
-    return sorted(filter(None, thread_map(retry, finalists, run.n_jobs)), key=lambda group: -group.score)
+N_AXES = 30  # that Ward's tree is built on
+N_NEIGHBOURS = 20  # of each document, by which a group's isolation is measured
+N_REFINED = 16  # candidates
+WORD_WEIGHT = 0.3  # of the words' cosine, beside the embeddings'
+NOISE = 0.5  # outlyingness is lowered by this over the root of a group's size, since small groups reach more by chance
+POPULATION_ISOLATION = 0.9  # a cluster with this share of its links inside it is a population of its own
+MAX_SHARE = 0.25  # of the documents; more is no minority
+MINORITY_RATIO = 2 / 3  # a minority is at most this large, against the population that a typical document is in
+_SAME_START = 0.5  # the Dice overlap from which only the better of two candidates is refined
 
 
-def _clusters(
-    present: Spread[csr_array], vectors: Shards[Floats] | None, run: Run
-) -> tuple[Spread[Integers], Integers]:
-    features = present.holding(tfidf(present.shards) if vectors is None else vectors.map(csr_array))
-    labels, sizes = cluster(features, min(_MOST_CLUSTERS, 1 + present.n_rows // _ROWS_PER_CLUSTER), run.random)
-    return present.holding(labels), sizes
+class Documents(NamedTuple):
+    """What a candidate is measured on."""
+
+    present: csr_array
+    similarities: Floats  # centred
+    mean_similarities: Floats  # of each document to the others, before centring
+    spread: float  # the standard deviation of the similarities
+    graph: csr_array
 
 
-def _others(labels: Integers, members: Integers, usable: Flags) -> TopicSets:
-    """The usable clusters, as the topics of their rows that are not members."""
-    others = usable[labels]
-    others[members] = False
-    return TopicSets(starts_of(others), (np.cumsum(usable) - 1)[labels[others]].astype(np.uint32))
+def find_minorities(present: csr_array, embeddings: Floats, weights: Doubles, run: Run) -> list[tuple[Integers, float]]:
+    """Candidates that share no row, best first, each as its members and its score.
+
+    `weights` is the number of documents in the whole data that each row stands for.
+    """
+    n_rows = present.shape[0]
+    documents = _measure(present, embeddings)
+    if not documents.spread:
+        return []
+    coordinates = clusters.principal_coordinates(documents.similarities, min(N_AXES, n_rows // 2), run.random)
+    tree = clusters.ward_clusters(coordinates, MIN_MEMBERS, n_rows // 2)
+    run.progress("Searching", 0.5)
+    shares = weights / weights.sum()
+    tree = tree[np.flatnonzero(tree @ shares <= MAX_SHARE)]
+    if not tree.shape[0]:
+        return []
+    largest = _largest_minority(tree, documents.graph, shares)
+    tree = tree[np.flatnonzero(tree @ shares <= largest)]
+    starts = _distinct_best(tree, rank(tree, documents))
+    groups = [members for members in refine(present, embeddings, starts) if shares[members].sum() <= largest]
+    scores = rank(csr_array(membership(groups, n_rows).T, dtype=np.float32), documents)
+    run.progress("Searching", 1)
+    return _disjoint(groups, scores, n_rows)
 
 
-def _population_shares(found: list[Subset], n_rows: int) -> list[float]:
-    """The sizes of the disjoint finds, and of the rest of the rows."""
-    taken, shares, stride = np.empty(0, np.int64), [], max((members.stride for members in found), default=1)
-    for members in sorted(found, key=lambda members: -members.size):
-        rows = members.thinned(stride).rows
-        fresh = rows[~np.isin(rows, taken)]
-        if len(rows) - len(fresh) < 0.2 * len(rows):
-            shares.append(stride * len(fresh) / n_rows)
-            taken = np.append(taken, fresh)
-    return [*shares, 1 - sum(shares)]
+def rank(groups: csr_array, documents: Documents) -> Doubles:
+    """The score of each row of groups x documents. It is positive for one that is both isolated and outlying."""
+    sizes = groups.sum(axis=1)
+    isolation = _share_of_links_inside(groups, documents.graph) - sizes / groups.shape[1]
+    outlyingness = _surprise(groups, documents.present) + _distance(groups, documents) - NOISE / np.sqrt(sizes)
+    return np.asarray(isolation.clip(0) * outlyingness)
+
+
+def _measure(present: csr_array, embeddings: Floats) -> Documents:
+    similarities = clusters.cosines(tfidf(present))
+    if embeddings.size:
+        similarities *= WORD_WEIGHT
+        similarities += embeddings @ embeddings.T
+    np.fill_diagonal(similarities, 0)
+    means = similarities.mean(axis=1)
+    spread = float(np.sqrt(max(np.vdot(similarities, similarities) / similarities.size - means.mean() ** 2, 0)))
+    clusters.centre_similarities(similarities)
+    graph = clusters.neighbour_graph(similarities, min(N_NEIGHBOURS, 1 + len(means) // 10))
+    return Documents(present, similarities, means, spread, graph)
+
+
+def _share_of_links_inside(groups: csr_array, graph: csr_array) -> Doubles:
+    links = groups @ graph
+    return np.asarray(links.multiply(groups).sum(axis=1) / links.sum(axis=1))
+
+
+def _surprise(groups: csr_array, present: csr_array) -> Doubles:
+    """How many more nats a member's word costs than a typical word does, under the other documents' distribution."""
+    overall = frequencies(present)
+    smoothed_total = overall.sum() + len(overall) / 2
+    typical = -overall @ np.log((overall - 0.5).clip(0.5) / smoothed_total) / overall.sum()
+    counts = groups @ present
+    totals = counts.sum(axis=1)
+    counts.data *= np.log(overall[counts.indices] - counts.data + 0.5)
+    return np.asarray(np.log(smoothed_total - totals) - counts.sum(axis=1) / totals - typical)
+
+
+def _distance(groups: csr_array, documents: Documents) -> Doubles:
+    """How much less similar members are to the rest than the rest are to each other, in standard deviations."""
+    n_rows = groups.shape[1]
+    sizes = groups.sum(axis=1)
+    means = documents.mean_similarities
+    summed_means = groups @ means
+    centred_within = groups.multiply(groups @ documents.similarities).sum(axis=1)
+    within = centred_within + (sizes - 1) * (2 * summed_means - sizes * means.mean())
+    between = n_rows * summed_means - within
+    among_rest = n_rows * means.sum() - within - 2 * between
+    n_rest = n_rows - sizes
+    return np.asarray((among_rest / (n_rest - 1) - between / sizes) / n_rest / documents.spread)
+
+
+def _largest_minority(tree: csr_array, graph: csr_array, shares: Doubles) -> float:
+    """The largest share that counts as a minority. Where ten topics are equally common, none of them is one."""
+    sizes = tree @ shares
+    is_taken = np.zeros(tree.shape[1], np.bool_)
+    populations = []
+    isolated = np.flatnonzero(_share_of_links_inside(tree, graph) >= POPULATION_ISOLATION)
+    for node in isolated[np.argsort(-sizes[isolated], kind="stable")]:
+        members = tree[[node]].indices
+        if not is_taken[members].any():
+            is_taken[members] = True
+            populations.append(sizes[node])
+    typical = np.square([*populations, 1 - sum(populations)]).sum()
+    return min(MAX_SHARE, MINORITY_RATIO * float(typical))
+
+
+def _distinct_best(tree: csr_array, scores: Doubles) -> list[Integers]:
+    sizes = tree.sum(axis=1)
+    is_open = np.ones(len(scores), np.bool_)
+    chosen: list[Integers] = []
+    while is_open.any() and len(chosen) < N_REFINED:
+        best = tree[[np.where(is_open, scores, -np.inf).argmax()]]
+        chosen.append(best.indices.astype(np.int64))
+        is_open &= 2 * (tree @ best.toarray()[0]) < _SAME_START * (sizes + best.nnz)
+    return chosen
+
+
+def _disjoint(groups: list[Integers], scores: Doubles, n_rows: int) -> list[tuple[Integers, float]]:
+    """Each group gives up the rows that better ones have, and is dropped if that is half of it."""
+    is_taken = np.zeros(n_rows, np.bool_)
+    kept = []
+    for best in np.argsort(-scores, kind="stable"):
+        members = groups[best][~is_taken[groups[best]]]
+        if scores[best] > 0 and len(members) >= max(MIN_MEMBERS, 0.7 * len(groups[best])):
+            is_taken[members] = True
+            kept.append((members, float(scores[best])))
+    return kept

@@ -1,145 +1,156 @@
 """A batch pooled with its reference, whose documents serve as controls."""
 
-from dataclasses import replace
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Doubles, Flags, Floats, Integers, rows_from_matrix
+from topicset.core.compiling import kernel
+from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, rows_from_matrix
 from topicset.core.run import Run
-from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.discovery.search.spread import Spread
-from topicset.discovery.texts.bags import Bags, count_topics, explain, rows_having, tfidf, word_shares
-from topicset.discovery.texts.documents import PooledDocuments
-from topicset.discovery.texts.family import fit, log_ratios
-from topicset.discovery.texts.vectors import VectorLayout, weighted_vectors
+from topicset.discovery.texts.clusters import centroids, sums_by_label
+from topicset.discovery.texts.family import fit_topic, log_ratios
+from topicset.discovery.texts.known_topics import explain, known_topics
+from topicset.discovery.texts.words import lengths, tfidf, unit_rows, word_shares
 
-_SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
-_GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
-_BLUR = 4.0  # times the usual smoothing, so that topics fitted to the batch too do not explain a new one
-
-
-class PooledGroup(NamedTuple):
-    """All that a shard needs to fit a group."""
-
-    documents: PooledDocuments
-    members: Integers  # positions among those
-
-    @classmethod
-    def of(cls, documents: PooledDocuments) -> "PooledGroup":
-        return cls(documents, np.arange(len(documents)))
-
-    @property
-    def rows(self) -> Integers:
-        return self.documents.rows[self.members]
-
-
-class _Shared(NamedTuple):
-    """The same on every shard."""
-
-    n_topics: int
-    prior: Doubles
-    share: float  # of a member's words that come from its group
-    pulls: Floats
+SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
+GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
+BLUR = 4.0  # times the usual smoothing, so that topics fitted to the batch too do not explain a new one
+PROFILE_AXES = 48  # of a document's profile: its cosines with the known topics' centroids
+PROFILE_WHITENING = 0.4  # at 0.5, slight differences between kindred topics would count as much as broad ones
+PROFILE_WEIGHT = 0.4  # in the similarity of two documents; half of this beside embeddings. Words have the rest
+EMBEDDING_WEIGHT = 0.5
+PROFILE_NATS = 5.0  # added to a document's fit for a cosine of 1 with the members
+EMBEDDING_NATS = 20.0
+_LEAST_VARIANCE = 0.02  # that an axis of the profiles is scaled by
 
 
 class Pool(NamedTuple):
-    """One shard."""
+    """The documents of both sides, with all that a search needs to fit a group to them."""
 
-    first: int  # the number of its first row
-    documents: PooledDocuments
-    present: csr_array  # documents x words
-    sharp: Floats  # the words' rarities under topics that were fitted to the reference alone
-    free: Flags  # not in a group yet
-    having: dict[int, Integers]  # the documents with each seed word
-    shared: _Shared
+    present: csr_array
+    in_batch: Flags
+    nearest: Integers  # each document's likeliest known topic
+    rarities: Rows  # under known topics that are fitted to both sides alike
+    sharp_rarities: Rows  # under those that are fitted to the reference alone
+    features: Rows  # TF-IDF, scaled by its weight in the similarity
+    vectors: Floats  # the profile, then any embedding, scaled likewise
+    nats: Floats  # that nearness to the members brings, in each column of `vectors`
+    n_profile_axes: int
+    prior: Doubles  # counts that a new topic starts with
+    share: float  # of a member's words that come from its group
+    given_topics: Integers  # the reference's own number for each known topic that is not a cluster
+
+    @classmethod
+    def of(cls, present: csr_array, in_batch: Flags, given: TopicSets, embeddings: Floats, run: Run) -> "Pool":
+        """The reference's topics only sort the documents, and are then fitted again to both sides alike.
+
+        Under topics fitted to the controls alone, an unexplained word would show that its other documents are in the
+        batch.
+        """
+        features = tfidf(present)
+        sets, given_topics = known_topics(features, in_batch, given, run.random)
+        sharp = explain(present, sets, run.n_jobs)
+        blind = explain(present, TopicSets.one_each(sharp.nearest), run.n_jobs, BLUR)
+        topics_each = len(sets.topics) / np.count_nonzero(~in_batch)
+        share = min(0.95, GROUP_WORDS / lengths(present).mean(), 1 / topics_each)
+
+        profiles = _profiles(features, sharp.nearest)
+        widths = profiles.shape[1], embeddings.shape[1]
+        trust = widths[0] / PROFILE_AXES  # a few topics say little about a document
+        weights = (trust * PROFILE_WEIGHT / 2, EMBEDDING_WEIGHT) if embeddings.size else (trust * PROFILE_WEIGHT, 0)
+        column_weights = np.repeat(weights, widths).astype(np.float32)
+        return cls(
+            present=present,
+            in_batch=in_batch,
+            nearest=sharp.nearest,
+            rarities=blind.rarities,
+            sharp_rarities=sharp.rarities,
+            features=rows_from_matrix(features * (1 - sum(weights)) ** 0.5),
+            vectors=np.hstack([profiles, _centred(embeddings)]) * np.sqrt(column_weights),
+            nats=np.repeat([trust * PROFILE_NATS, EMBEDDING_NATS], widths).astype(np.float32) / column_weights,
+            n_profile_axes=widths[0],
+            prior=SMOOTHING * share * word_shares(present),
+            share=float(share),
+            given_topics=given_topics,
+        )
+
+    @property
+    def odds(self) -> float:
+        """Batch documents for each control."""
+        return np.count_nonzero(self.in_batch) / np.count_nonzero(~self.in_batch)
 
     @property
     def root_lengths(self) -> Doubles:
-        return np.sqrt(np.diff(self.documents.bags.starts))
-
-    def take(self, rows: Integers) -> PooledDocuments:
-        return self.documents[rows]
-
-    def without(self, rows: Integers) -> "Pool":
-        free = self.free.copy()
-        free[rows] = False
-        return self._replace(free=free)
-
-    def indexed(self, words: list[int]) -> "Pool":
-        return self._replace(having=dict(zip(words, rows_having(self.present, words), strict=True)))
+        """The root of each document's length, with which the noise in its log ratio grows."""
+        return np.sqrt(lengths(self.present))
 
     def sharpened(self) -> "Pool":
-        """Better at telling a new topic's members, but no game on it is fair."""
-        return self._replace(documents=replace(self.documents, bags=self.documents.bags._replace(rarities=self.sharp)))
+        """This pool under the reference's own topics. It tells members better, but no bet on it is fair."""
+        return self._replace(rarities=self.sharp_rarities)
 
-    def fits(self, group: PooledGroup) -> Doubles:
-        return self.ratios(group) + self.nearness(group)
+    def fits(self, members: Integers) -> Doubles:
+        """How well each document fits a group, in nats. A member is scored by a fit to the other members."""
+        return self.log_ratios(members) + self.nearness(members)
 
-    def gains(self, group: PooledGroup) -> Doubles:
-        """What the members add to a fit, apart from resembling the known topics alike, as any two new topics may."""
-        return self.ratios(group) - self.unaided() + self.nearness(group, self.documents.n_resemblances)
-
-    def ratios(self, group: PooledGroup) -> Doubles:
-        """Each document's log ratio for the group. A member is scored by a fit to the other members."""
-        topic, left_out = fit(group.documents.bags, group.members, self.shared.prior, self.shared.share, 2)
-        ratios, (here, own) = log_ratios(self.documents.bags, topic), self.own(group.rows)
-        ratios[own] = left_out[here]
+    def log_ratios(self, members: Integers) -> Doubles:
+        """The part of the fit that comes from words."""
+        theta, left_out = fit_topic(self.rarities.take(members), self.prior, self.share)
+        ratios = log_ratios(self.rarities, theta, self.share)
+        ratios[members] = left_out
         return ratios
 
-    def unaided(self) -> Doubles:
-        """The ratios for a group with no members, which are high where the known topics explain little."""
-        return self.ratios(PooledGroup(self.documents, np.empty(0, np.int64)))
-
-    def nearness(self, group: PooledGroup, first_column: int = 0) -> Floats:
-        """In nats, for the mean cosine of each document's vector with the other members'."""
-        vectors, size, (_, own) = self.documents.vectors, len(group.members), self.own(group.rows)
-        pulls = self.shared.pulls * (np.arange(vectors.shape[1]) >= first_column)
-        total = pulls * group.documents.vectors[group.members].sum(axis=0)
-        nearness = vectors @ (total / (size + 1))
-        nearness[own] = (vectors[own] @ total - vectors[own] ** 2 @ pulls) / max(size, 1)
+    def nearness(self, members: Integers) -> Floats:
+        """The part that comes from each document's mean cosine with the members' vectors."""
+        inside = self.vectors[members]
+        total = self.nats * inside.sum(axis=0)
+        nearness: Floats = self.vectors @ (total / (len(members) + 1))
+        nearness[members] = (inside @ total - inside**2 @ self.nats) / max(len(members), 1)
         return nearness
 
-    def own(self, rows: Integers) -> tuple[Flags, Integers]:
-        """Which of these rows are on this shard, and where."""
-        rows = rows - self.first
-        return (here := (rows >= 0) & (rows < len(self.free))), rows[here]
+    def novelty(self) -> Doubles:
+        """The log ratios for a group with no members, which are high where the known topics explain little."""
+        return self.log_ratios(np.empty(0, np.int64))
+
+    def similarities(self, left: Integers, right: Integers) -> Doubles:
+        """Squared cosines, left x right. Squaring rewards words that occur together."""
+        cosines = _products(self.features, left, right, len(self.prior))
+        cosines += self.vectors[left] @ self.vectors[right].T
+        return np.square(cosines, dtype=np.float64)
 
 
-def pooled(
-    present: Spread[csr_array], in_batch: Shards[Flags], sets: Shards[TopicSets], embeddings: Shards[Floats], run: Run
-) -> Spread[Pool]:
-    """The reference's topics only sort the documents, and are then fitted again to both sides alike.
-
-    Under topics fitted to the controls alone, an unexplained word would show that its other documents are in the batch.
-    """
-    words, n_topics = present.shards, max(sets.gather(count_topics))
-    n_controls, n_entries = present.n_rows - in_batch.total(np.count_nonzero), words.total(attrgetter("nnz"))
-    share = min(0.95, _GROUP_WORDS * present.n_rows / n_entries, n_controls / sets.total(attrgetter("topics.size")))
-    sharp, features, firsts = explain(words, sets, run), tfidf(words), Shards[int](present.firsts[:-1].tolist())
-    nearest = sharp.map(attrgetter("nearest"))
-    bags = explain(words, nearest.map(TopicSets.one_each), run, _BLUR).map(attrgetter("bags"))
-    vectors, layout = weighted_vectors(features, nearest, n_topics, embeddings)
-    documents = bags.map(_documents, features, layout, firsts, in_batch, nearest, vectors)
-    shared = words.each([_Shared(n_topics, _SMOOTHING * share * word_shares(words), share, layout.pulls)])
-    return present.map(_pool, firsts, documents, sharp.map(attrgetter("bags.rarities")), shared)
+def _profiles(features: csr_array, nearest: Integers) -> Floats:
+    """Each document's direction along the axes in which the known topics' centroids differ most."""
+    centres = centroids(sums_by_label(features, nearest))
+    variances, axes = np.linalg.eigh(centres.T @ centres)
+    axes /= np.maximum(variances, _LEAST_VARIANCE) ** PROFILE_WHITENING
+    return _centred(features @ (centres @ axes[:, -PROFILE_AXES:]))
 
 
-def fetch(pool: Spread[Pool], rows: Integers) -> PooledDocuments:
-    return pool.at(Pool.take, rows, join=PooledDocuments.joined)
+def _centred(vectors: Floats) -> Floats:
+    return unit_rows(vectors - vectors.mean(axis=0))
 
 
-def _documents(
-    bags: Bags, words: csr_array, layout: VectorLayout, first: int, in_batch: Flags, nearest: Integers, vectors: Floats
-) -> PooledDocuments:
-    own = first + np.arange(len(in_batch)), in_batch, nearest, vectors
-    return PooledDocuments(
-        *own, bags, rows_from_matrix(words * layout.word_weight**0.5), words.shape[1], layout.n_resemblances
-    )
-
-
-def _pool(present: csr_array, first: int, documents: PooledDocuments, sharp: Floats, shared: _Shared) -> Pool:
-    return Pool(first, documents, present, sharp, np.ones(len(documents), np.bool_), {}, shared)
+@kernel
+def _products(rows: Rows, left: Integers, right: Integers, n_words: int) -> Floats:
+    """The right rows are made dense, over just their words. Slot 0 is for every other word."""
+    slots = np.zeros(n_words, np.uint32)
+    n_slots = 1
+    for row in right:
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            if not slots[rows.columns[entry]]:
+                slots[rows.columns[entry]] = n_slots
+                n_slots += 1
+    dense = np.zeros((n_slots, len(right)), np.float32)
+    for j in range(len(right)):
+        for entry in range(rows.starts[right[j]], rows.starts[right[j] + 1]):
+            dense[slots[rows.columns[entry]], j] = rows.values[entry]
+    products = np.zeros((len(left), len(right)), np.float32)
+    for i in range(len(left)):
+        for entry in range(rows.starts[left[i]], rows.starts[left[i] + 1]):
+            slot = slots[rows.columns[entry]]
+            value = rows.values[entry]
+            for j in range(len(right) if slot else 0):
+                products[i, j] += value * dense[slot, j]
+    return products

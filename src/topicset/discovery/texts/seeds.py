@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Floats, Integers
-from topicset.core.shards import Shards
-from topicset.discovery.search.groups import best_first
-from topicset.discovery.search.spread import Spread
+from topicset.core.rows import Doubles, Flags, Integers
 from topicset.discovery.texts.pool import Pool
+from topicset.discovery.texts.ranking import best_first
+from topicset.discovery.texts.words import frequencies
 
-_ROW_SEEDS, _WORD_SEEDS = 64, 16
-_FLAT = 0.03  # the least explained document has about 1 / this times the stake of the best explained
-_LEVELS = np.linspace(0, 1, 513)  # the quantiles by which a shard tells the others how novel its documents are
+DOCUMENT_SEEDS = 64
+WORD_SEEDS = 16
+FLATNESS = 0.03  # the least explained document has about 1 / this times the stake of the best explained
+TOPIC_WORD_USES = 15  # a word in fewer documents is unlikely to name a topic, and gets less of the stake
 
 
 class Seed(NamedTuple):
-    """A batch document, or the documents that have a word."""
+    """A batch document, or a word, that a game starts from."""
 
     is_word: bool
     number: int
@@ -24,89 +24,48 @@ class Seed(NamedTuple):
 
 
 class Stakes(NamedTuple):
-    """The stake is split among all words and batch documents without looking at which side has what.
+    """One unit, split evenly between the words and the batch documents without looking at which side has what.
 
-    It goes by how ill explained a document is, and by whether a word is about as common as a new topic's would be.
+    More goes to documents that the known topics explain badly, and to the words of those.
     """
 
-    ranks: Spread[Doubles]  # the share of all documents that are better explained than each
-    of_rows: float  # the sum of the batch documents' weights, which share half
+    of_documents: Doubles
     of_words: Doubles
-    sharp_ranks: Spread[Doubles]  # under the reference alone; they may choose seeds, but not weigh them
 
     @classmethod
-    def of(cls, pool: Spread[Pool]) -> "Stakes":
-        ranks = _novelty_ranks(pool)
-        frequencies, summed_ranks = pool.shards.total(_ranks_by_word, ranks.shards)
-        words = np.minimum(frequencies / 15, 1) ** 3 * (summed_ranks / np.maximum(frequencies, 1)) ** 4 + 1e-9
-        return cls(
-            ranks,
-            pool.shards.total(_batch_weight, ranks.shards),
-            words / words.sum() / 2,
-            _novelty_ranks(pool.map(Pool.sharpened)),
-        )
+    def of(cls, pool: Pool) -> "Stakes":
+        """Split the stake."""
+        ranks = novelty_ranks(pool)
+        documents = pool.in_batch / (1 + FLATNESS - ranks)
+        uses = frequencies(pool.present)
+        mean_ranks = ranks @ pool.present / uses.clip(1)
+        words = np.minimum(uses / TOPIC_WORD_USES, 1) ** 3 * mean_ranks**4 + 1e-9
+        return cls(documents / documents.sum() / 2, words / words.sum() / 2)
 
-    def on_rows(self, rows: Integers) -> list[Seed]:
-        stakes = self.ranks.at(_weights, rows) / self.of_rows / 2
-        return [Seed(False, row, stake) for row, stake in zip(rows.tolist(), stakes.tolist(), strict=True)]
+    def on_documents(self, rows: Integers) -> list[Seed]:
+        """These batch documents as seeds."""
+        return [Seed(False, row, float(self.of_documents[row])) for row in rows.tolist()]
+
+    def on_words(self, words: Integers) -> list[Seed]:
+        """These words as seeds."""
+        return [Seed(True, word, float(self.of_words[word])) for word in words.tolist()]
 
 
-def choose_seeds(pool: Spread[Pool], stakes: Stakes) -> list[Seed]:
-    """The words most in excess among ill-explained batch documents, and the documents with the most such words.
+def novelty_ranks(pool: Pool) -> Doubles:
+    """The share of the documents that the known topics explain better than each."""
+    novelty = pool.novelty() / pool.root_lengths
+    return (novelty.argsort().argsort() + 0.5) / len(novelty)
 
-    There are none once no batch document is free.
+
+def choose_seeds(pool: Pool, is_free: Flags, ranks: Doubles, stakes: Stakes) -> list[Seed]:
+    """The words most in excess among novel batch documents, and the documents with the most such words.
+
+    This may look at the sides, since a seed that is not played only loses its stake.
     """
-    n_batch, n_free = pool.shards.total(_count_free).tolist()
-    if not n_batch:
-        return []
-    excess, frequencies = pool.shards.total(_excess, stakes.sharp_ranks.shards, n_batch / n_free)
-    promise = np.maximum(excess, 0) / np.sqrt(frequencies + 3)
-    words = best_first(promise, _WORD_SEEDS)
-    rows, _ = pool.best(_promise_of_rows, min(_ROW_SEEDS, n_batch), pool.shards.each([promise]))
-    return [Seed(True, int(word), float(stakes.of_words[word])) for word in words] + stakes.on_rows(rows)
-
-
-def _novelty_ranks(pool: Spread[Pool]) -> Spread[Doubles]:
-    novelty = pool.map(_novelty)
-    return novelty.map(_ranks, Shards(range(len(pool.shards))), pool.shards.each([novelty.ask(_outline)]))
-
-
-def _novelty(pool: Pool) -> Doubles:
-    return pool.unaided() / pool.root_lengths
-
-
-def _outline(novelty: Doubles) -> tuple[int, Doubles]:
-    return len(novelty), np.quantile(novelty, _LEVELS) if len(novelty) else _LEVELS
-
-
-def _ranks(novelty: Doubles, shard: int, outlines: list[tuple[int, Doubles]]) -> Doubles:
-    order, below = novelty.argsort(), np.arange(len(novelty)) + 0.5
-    for size, quantiles in outlines[:shard] + outlines[shard + 1 :]:
-        below += size * np.interp(novelty[order], quantiles, _LEVELS)
-    return below[order.argsort()] / sum(size for size, _ in outlines)
-
-
-def _weights(ranks: Doubles, rows: Integers) -> Doubles:
-    return 1 / (1 + _FLAT - ranks[rows])
-
-
-def _batch_weight(pool: Pool, ranks: Doubles) -> float:
-    return float(_weights(ranks, np.flatnonzero(pool.documents.in_batch)).sum())
-
-
-def _ranks_by_word(pool: Pool, ranks: Doubles) -> Floats:
-    return np.array([pool.present.sum(axis=0), ranks.astype(np.float32) @ pool.present])
-
-
-def _count_free(pool: Pool) -> Integers:
-    return np.array([np.count_nonzero(pool.free & pool.documents.in_batch), np.count_nonzero(pool.free)])
-
-
-def _excess(pool: Pool, ranks: Doubles, batch_share: float) -> Floats:
-    """For each word, the batch's excess among the free documents that have it; and their number."""
-    excess = (pool.documents.in_batch - batch_share) * np.sqrt(ranks) * pool.free
-    return np.array([weights.astype(np.float32) @ pool.present for weights in (excess, pool.free)])
-
-
-def _promise_of_rows(pool: Pool, promise: Floats) -> Doubles:
-    return np.where(pool.free & pool.documents.in_batch, pool.present @ promise**2 / pool.root_lengths, -np.inf)
+    is_open = is_free & pool.in_batch
+    excess = (pool.in_batch - pool.in_batch[is_free].mean()) * np.sqrt(ranks) * is_free
+    word_excess, uses = np.array([excess, is_free], np.float32) @ pool.present
+    promise = word_excess.clip(0) / np.sqrt(uses + 3)
+    document_promise = np.where(is_open, pool.present @ promise**2 / pool.root_lengths, -np.inf)
+    rows = best_first(document_promise, min(DOCUMENT_SEEDS, int(is_open.sum())))
+    return stakes.on_words(best_first(promise, WORD_SEEDS)) + stakes.on_documents(rows)

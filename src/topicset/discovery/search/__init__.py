@@ -1,1 +1,0 @@
-"""What the searches of texts and of tables share."""

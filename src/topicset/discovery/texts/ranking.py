@@ -1,0 +1,24 @@
+"""Choose the best rows under a score."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topicset.core.rows import Doubles, Integers
+
+_UNLIKELY = 0.01  # of the highest posterior; a row with less is never a member
+
+
+def best_first(scores: NDArray[Any], count: int) -> Integers:
+    """The rows with the `count` highest scores, highest first."""
+    chosen = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    return chosen[np.argsort(-scores[chosen], kind="stable")]
+
+
+def best_cut(posteriors: Doubles, fits: Doubles) -> Integers:
+    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap."""
+    order = np.flatnonzero(posteriors >= _UNLIKELY * posteriors.max())
+    order = order[np.argsort(-fits[order], kind="stable")]
+    expected = posteriors[order].cumsum() / (np.arange(1, len(order) + 1) + posteriors.sum())
+    return order[: expected.argmax() + 1]
