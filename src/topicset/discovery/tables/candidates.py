@@ -41,11 +41,19 @@ class Likely(NamedTuple):
         return Likely(self.positions[::stride], self.log_odds[::stride])
 
 
+class Pass(NamedTuple):
+    """What the pass over the whole table gives a candidate's test."""
+
+    likely: Likely
+    read: Cells  # holds its `thinned` rows
+    taken: Integers  # the members of better groups
+
+
 class Candidate(NamedTuple):
-    """A region, and its test. That is given the region's rows in the whole table, and cells that hold those read."""
+    """A region, and the test that gives its p-value."""
 
     region: Region
-    p_value: Callable[[Likely, Cells], float]
+    p_value: Callable[[Pass], float]
     may_be_nested: bool = False  # whether it takes its rows from a much larger group
 
 
@@ -90,7 +98,8 @@ def choose(
             free = _free(members, compress(groups, is_rival))
             if not len(free):
                 continue
-            chosen = Chosen(candidate.region, free, min(candidate.p_value(likely, read), 1.0))
+            taken = np.concatenate([free[:0], *(group.members for group in groups)])
+            chosen = Chosen(candidate.region, free, min(candidate.p_value(Pass(likely, read, taken)), 1.0))
             if chosen.p_value <= alpha:
                 groups = [group._replace(members=group.members[~np.isin(group.members, free)]) for group in groups]
                 groups.append(chosen)

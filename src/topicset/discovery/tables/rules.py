@@ -162,7 +162,10 @@ def closest_rule(
     """
     cells = Cells.joined([members, others])
     is_member = np.arange(cells.n_rows) < members.n_rows
-    usable = [binning for binning in binnings if binning.column in telling[:RULE_COLUMNS]] or binnings[:1]
+    usable = [
+        binning for column in dict.fromkeys(telling[:RULE_COLUMNS]) for binning in binnings if binning.column == column
+    ]
+    usable = usable or binnings[:1]
     usable = [binning.around(members, cells) if isinstance(binning, Ranges) else binning for binning in usable]
     conditions = Conditions(usable, cells)
 
@@ -171,7 +174,7 @@ def closest_rule(
         hits = conditions.counts(rows[is_member[rows]]) + 1e-9
         misses = conditions.counts(rows[~is_member[rows]])
         lifts = hits / (hits + weight * misses) * (1 + weight * others.n_rows / members.n_rows)
-        return hits / members.n_rows * np.log(lifts) - 0.002 * conditions.costs
+        return hits / members.n_rows * np.log(lifts) - 0.002 * (conditions.costs + conditions.owners)
 
     def f1(scored: Scored) -> float:
         """Less a little for each condition."""

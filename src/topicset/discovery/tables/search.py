@@ -1,14 +1,14 @@
 """Where candidates come from, with a reference and without. Each source gives a queue of them, best first."""
 
 import math
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc, expit, rel_entr
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.candidates import Candidate, Entry, Likely
+from topicset.discovery.tables.candidates import Candidate, Entry, Likely, Pass
 from topicset.discovery.tables.cells import Cells
 from topicset.discovery.tables.clusters import Cluster, Refiner, best_cut
 from topicset.discovery.tables.evidence import Members, Population, counted
@@ -18,7 +18,7 @@ from topicset.discovery.tables.gaps import Tail, beyond_gaps
 from topicset.discovery.tables.populations import Background
 from topicset.discovery.tables.rules import Conditions, Mask, new_rules, surprising_rules
 from topicset.discovery.tables.seeds import all_branches, crowded_neighbourhoods, distinct, outlying_branches
-from topicset.discovery.tables.settings import ENRICHMENT, MAX_SHARE, MIN_MEMBERS, N_SEEDS, SEARCHED, SIZE_POWER
+from topicset.discovery.tables.settings import AMPLE_SHARE, ENRICHMENT, MAX_SHARE, MIN_MEMBERS, N_SEEDS, SEARCHED
 
 N_TESTS = 3  # kinds of test that one search makes. Each p-value is multiplied by this
 
@@ -57,8 +57,8 @@ class Survey(NamedTuple):
 def clusters(survey: Survey) -> tuple[list[Candidate], list[Candidate]]:
     """Without a reference: the clusters beyond the majority, and those among it.
 
-    The first are outlying branches. They get one step of EM, as more would draw them into the majority. The second are
-    wherever EM settles, ranked by their members' mean term of eq. 6.
+    The first are outlying branches. They get one step of EM, as more would draw them into the majority. The second
+    are wherever EM settles, ranked by what their members gain in eq. 6, up to an ample number of them.
     """
     if not (background := survey.background):
         return [], []
@@ -69,26 +69,32 @@ def clusters(survey: Survey) -> tuple[list[Candidate], list[Candidate]]:
     for seed in crowded_neighbourhoods(cells.points, refiner.background, weights, survey.random):
         *_, (cluster, log_odds) = refiner.steps(seed)
         members = best_cut(log_odds)
-        if len(members) >= MIN_MEMBERS and cluster.student.share <= background.largest_minority:
-            settled.append((log_odds[members].mean() * len(members) ** SIZE_POWER, cluster, members))
+        share = cluster.student.share
+        if len(members) >= MIN_MEMBERS and share <= background.largest_minority:
+            mean_log_ratio = log_odds[members].mean() - math.log(share)
+            settled.append((mean_log_ratio * min(share, AMPLE_SHARE), cluster, members))
     settled.sort(key=lambda entry: -entry[0])
     among = [settled[place][1] for place in distinct([members for _, _, members in settled])]
 
-    @cache
-    def population(number: int | None) -> Population:
-        rows = slice(None) if number is None else background.nearest(survey.sample.points) == number
-        return Population(survey.sample.take(rows), survey.random)
+    hosts = background.nearest(survey.sample.points)
+    populations = dict[tuple[int, int], Population]()
 
-    def p_value(likely: Likely, read: Cells) -> float:
-        """It must stand out from the whole table, and from the population that it is nearest to."""
-        thinned = likely.thinned()
-        cells = read.at(thinned.positions)
-        weight = survey.n_rows / survey.sample.n_rows * cells.n_rows / len(likely.positions)
-        members = Members(likely.positions, cells, expit(thinned.log_odds), weight)
-        worst = population(None).p_value(members)
-        if len(background.populations) > 1 and worst < 1:
-            nearest = int(np.bincount(background.nearest(cells.points), members.posteriors).argmax())
-            worst = max(worst, population(nearest).p_value(members))
+    def p_value(found: Pass) -> float:
+        """Without the better groups, it must stand out from the table, and from the population that it is nearest."""
+        thinned = found.likely.thinned()
+        read = found.read.at(thinned.positions)
+        weight = survey.n_rows / survey.sample.n_rows * read.n_rows / len(found.likely.positions)
+        is_free = ~np.isin(read.positions, found.taken)
+        members = Members(found.likely.positions, read.take(is_free), expit(thinned.log_odds[is_free]), weight)
+        nearest = int(np.bincount(background.nearest(read.points), expit(thinned.log_odds)).argmax())
+        worst = 0.0
+        for host in [-1, nearest][: len(background.populations)]:
+            if (key := (host, len(found.taken))) not in populations:
+                rows = ((hosts == host) | (host < 0)) & ~np.isin(survey.sample.positions, found.taken)
+                if rows.sum() < 2 * MIN_MEMBERS:
+                    return 1.0
+                populations[key] = Population(survey.sample.take(rows), survey.random)
+            worst = max(worst, populations[key].p_value(members))
         return N_TESTS * worst
 
     return [Candidate(cluster, p_value) for cluster in beyond], [Candidate(cluster, p_value) for cluster in among]
@@ -106,16 +112,16 @@ def rules(survey: Survey) -> list[Candidate]:
 def gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Candidate]:
     """Without a reference: the ranges that a gap parts from the rest of their column."""
 
-    def p_value(of_counts: float, likely: Likely, read: Cells) -> float:
-        others = survey.sample.take(~np.isin(survey.sample.positions, likely.positions))
-        are_copies = counted(read.at(likely.positions), others).mean() < 0.5
+    def p_value(of_counts: float, found: Pass) -> float:
+        others = survey.sample.take(~np.isin(survey.sample.positions, found.likely.positions))
+        are_copies = counted(found.read.at(found.likely.positions), others).mean() < 0.5
         return 1.0 if are_copies else N_TESTS * of_counts
 
     ranked = sorted(beyond_gaps(tails, counts, survey.sample), key=lambda found: found[1])
     return [Candidate(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]
 
 
-def _known_p_value(p_value: float, likely: Likely, read: Cells) -> float:
+def _known_p_value(p_value: float, found: Pass) -> float:
     """The test of a candidate whose source has already made it."""
     return N_TESTS * p_value
 
@@ -126,14 +132,13 @@ def new_regions(survey: Survey) -> list[Candidate]:
     Both come from lists that are drawn up blind to the rows' sides, so Bonferroni's bound holds for the best of them.
     """
     cells = Cells.joined([survey.sample, survey.nominees])
-    found = list(new_rules(Conditions(survey.binnings, cells), cells.positions < survey.n_batch))
+    proposed = list(new_rules(Conditions(survey.binnings, cells), cells.positions < survey.n_batch))
 
-    def rule_p_value(cost: float, likely: Likely, read: Cells) -> float:
-        return (
-            N_TESTS * math.exp(cost) * _side_p_value(likely.positions < survey.n_batch, survey.n_batch / survey.n_rows)
-        )
+    def rule_p_value(cost: float, found: Pass) -> float:
+        is_batch = found.likely.positions < survey.n_batch
+        return N_TESTS * math.exp(cost) * _side_p_value(is_batch, survey.n_batch / survey.n_rows)
 
-    best = [found[place] for place in distinct([rows for _, rows, _ in found])]
+    best = [proposed[place] for place in distinct([rows for _, rows, _ in proposed])]
     candidates = [Candidate(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
     if survey.background:
         searched, _, refiner = survey.refiner(survey.background)

@@ -27,7 +27,7 @@ def outlying_branches(points: Doubles) -> list[Integers]:
     excess = remoteness - np.median(remoteness)
     outer = np.argsort(-remoteness)[: min(len(points) // 2, TREE_ROWS)]
     branches = _branches(points[outer], list(outer[:, None]), MAX_SHARE * len(points))
-    branches.sort(key=lambda branch: -excess[branch.rows].mean() * np.sqrt(len(branch.rows) * branch.separation))
+    branches.sort(key=lambda branch: -excess[branch.rows].mean() * len(branch.rows) ** 0.5 * branch.separation)
     ranked = [branch.rows for branch in branches]
     return [ranked[place] for place in distinct(ranked)]
 
@@ -108,7 +108,7 @@ class _Branch(NamedTuple):
 def _branches(leaves: Doubles, rows_of_leaves: list[Integers], most: float) -> list[_Branch]:
     tree = ward(leaves)
     children = tree[:, :2].astype(int)
-    log_heights = np.log(np.r_[np.zeros(len(leaves)), tree[:, 2]] + 1e-9)
+    log_heights = np.log(np.r_[np.zeros(len(leaves)), tree[:, 2]] + 1e-3 * tree[-1, 2] + 1e-9)
     separations = np.zeros(len(log_heights))
     separations[children] = log_heights[len(leaves) :, None] - log_heights[children]
     nodes = list(rows_of_leaves)

@@ -22,8 +22,8 @@ GROUP_TAIL = 8.0  # degrees of freedom of Student's t
 BACKGROUND_TAIL = 3.0
 N_SEEDS = 8  # from each source
 SEED_ROWS = 20
-N_STEPS = 20  # of EM
-SIZE_POWER = 0.2  # how much its size counts in the rank of a cluster among the majority
+N_STEPS = 10  # of EM
+AMPLE_SHARE = 0.025  # of the rows, beyond which its size no longer raises a cluster's rank
 BLUR = 0.07  # standard deviations; a p-value ignores finer structure, such as rounding leaves
 SMALL_TABLE = 1000  # rows, up to which a column's own shape is too unsure to explain a group away
 
