@@ -12,8 +12,8 @@ from sklearn import datasets
 
 from benchmarks.discovery_trials import adbench, one_distribution
 
-TUNED = "cardio", "mammography", "optdigits", "satimage-2", "shuttle", "thyroid", "wbc", "wilt"
-HELD_OUT = "cover", "musk", "pendigits", "waveform"
+TUNED = "cardio", "mammography", "optdigits", "pendigits", "satimage-2", "shuttle", "thyroid", "wbc", "wilt"
+HELD_OUT = "cover", "musk", "waveform"
 MIXED = "taxis", "diamonds"
 
 Random = np.random.Generator

@@ -13,8 +13,8 @@ from topicset.discovery.tables.settings import (
     MAX_SHARE,
     MIN_MEMBERS,
     N_SEEDS,
+    NEIGHBOURHOODS,
     SEARCHED,
-    SEED_ROWS,
     TREE_ROWS,
 )
 
@@ -45,16 +45,15 @@ def crowded_neighbourhoods(
     points: Doubles, background: Doubles, weights: Doubles, random: np.random.Generator
 ) -> list[Integers]:
     """Clusters among the majority: the surroundings of rows with more neighbours than the background expects."""
-    crowdings = crowding(points, background, weights, SEED_ROWS // 3, 2, random)
-    size = min(SEED_ROWS, max(len(points) // 10, MIN_MEMBERS))
     seeds = list[Integers]()
-    for _ in range(2 * N_SEEDS):
-        offsets = points - points[crowdings.argmax()]
-        nearest = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
-        seeds.append(nearest[:size])
-        crowdings[nearest[: 4 * size]] = -np.inf
-        if np.isneginf(crowdings).all():
-            break
+    for most_rows, n_seeds in NEIGHBOURHOODS.items():
+        crowdings = crowding(points, background, weights, most_rows // 3, 2, random)
+        size = min(most_rows, max(len(points) // 10, MIN_MEMBERS))
+        for _ in range(min(n_seeds, len(points) // (2 * size))):
+            offsets = points - points[crowdings.argmax()]
+            nearest = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
+            seeds.append(nearest[:size])
+            crowdings[nearest[: 4 * size]] = -np.inf
     return seeds
 
 
