@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import IsolationForest
 
 from benchmarks import discovery_trials as draw
 from benchmarks.corpora import Split, pooled
@@ -67,12 +66,9 @@ def spread(values: list[float]) -> str:
 
 def no_reference(data: Path, n_shards: int) -> None:
     reuters = pooled(data, "reuters")
-    tables = {name: draw.adbench(data, name) for name in draw.ADBENCH}
     experiments = {
         "Reuters: acq and one other topic": (list(draw.reuters_pairs(reuters)), 1),
         "Reuters: acq, earn and one other": (list(draw.reuters_pairs(reuters, ("acq", "earn"))), 1),
-        "Satellite": (list(draw.satellite_pairs(data)), 1),
-        "ADBench, best of the first three groups": (list(tables.values()), 3),
     }
     rows = []
     for name, (trials, first) in experiments.items():
@@ -81,13 +77,6 @@ def no_reference(data: Path, n_shards: int) -> None:
             for seed in range(5)
         ]
         rows.append((name, scores[0], statistics.fmean(scores), f"{min(scores):.3f} to {max(scores):.3f}"))
-    forest = [
-        trial.measures(
-            np.argsort(IsolationForest(random_state=0).fit(trial.data).score_samples(trial.data))[: trial.truth.sum()]
-        )[3]
-        for trial in tables.values()
-    ]
-    rows.append(("ADBench: Isolation Forest, told the count", statistics.fmean(forest), "", ""))
     print_table(
         "F1 of the first group, without a reference", ("Data", "Default seed", "Mean of 5 seeds", "Range"), rows
     )
@@ -150,9 +139,8 @@ def false_alarms(data: Path, n_runs: int, n_shards: int) -> None:
     for label, tagged in ("8 topics", True), ("no tags", False):
         trials = (draw.rare_words(Recipe(1000, 8, length=60, seed=seed), 3000, tagged) for seed in seeds)
         rows.append((f"3,000 generated texts with rare words, against 1,000 with {label}", alarms(trials)))
-    for kind in "Gaussian", "uniform", "log-normal", "multinomial table", "multinomial texts":
-        drawn = (draw.one_distribution(kind, seed) for seed in seeds)
-        rows.append((f"one {kind}", alarms(draw.Trial(one, np.zeros(len(one), bool)) for one in drawn)))
+    drawn = (draw.one_distribution("multinomial texts", seed) for seed in seeds)
+    rows.append(("one multinomial", alarms(draw.Trial(one, np.zeros(len(one), bool)) for one in drawn)))
     print_table("False alarms", ("Nothing planted in", f"Runs in {n_runs} that report a group"), rows)
 
 

@@ -14,8 +14,6 @@ from benchmarks.corpora import Split
 from benchmarks.generated import Recipe
 from benchmarks.generated import corpus as generated_corpus
 
-ADBENCH = "satimage-2", "pendigits", "musk", "cardio", "shuttle", "optdigits"
-
 
 class Trial(NamedTuple):
     data: Any

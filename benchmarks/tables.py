@@ -90,6 +90,8 @@ def planted(data: Path, n_seeds: int) -> None:
         rows.append((f"A rule in {name}, with a reference", mean_f1(trials, 1)))
         alone = [trial._replace(reference=None) for trial in trials]
         rows.append((f"A rule in {name}, without one (best of all groups)", mean_f1(alone, None)))
+    satellite = [TableTrial(trial.data, np.flatnonzero(trial.truth)) for trial in satellite_pairs(data)]
+    rows.append(("The minority paper's satellite pairs", mean_f1(satellite * n_seeds, 1)))
     print_table("Planted groups", ("Group", "F1 of the first group"), rows)
 
 

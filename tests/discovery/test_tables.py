@@ -63,13 +63,13 @@ def test_a_rule_over_categories_and_times_is_found_and_can_be_pasted(types, has_
 
 def test_descriptions_use_real_cells_and_plain_digits():
     random = np.random.default_rng(0)
-    frame = pd.DataFrame({"yearly pay": random.normal(40_000, 8000, 2000).round(), "class": random.normal(size=2000)})
+    frame = pd.DataFrame({"yearly pay": random.normal(40_000, 8000, 2000).round(), "from": random.normal(size=2000)})
     frame.loc[:39, "yearly pay"] = 120_000 + 100 * (np.arange(40) // 2 * (-1) ** np.arange(40))
-    frame.loc[:39, "class"] = np.nan
+    frame.loc[:39, "from"] = np.nan
     groups = discover(frame)
     assert "yearly pay is higher (120000 against" in groups[0].description
-    assert [str(found) for found in groups[0].differences if found.column == "class"] == [
-        "class is empty (100% against 0%)"
+    assert [str(found) for found in groups[0].differences if found.column == "from"] == [
+        "from is empty (100% against 0%)"
     ]
     assert "e+" not in groups[0].description + groups[0].rule
     assert_rules_are_filters(frame, groups)

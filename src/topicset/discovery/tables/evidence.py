@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln, chdtrc, entr, gammaln
+from scipy.special import betaln, boxcox, chdtrc, entr, gammaln
 
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.tables.cells import Cells
@@ -21,6 +21,7 @@ from topicset.discovery.tables.space import Margins, leading_axes
 
 # The priors that are averaged over: a variance, as a share of the population's, and how many rows vouch for it.
 _VARIANCES, _STRENGTHS = (grid.ravel() for grid in np.meshgrid(3.0 ** np.arange(-4, 2), [2, 10, 50, 250]))
+_POWERS = 1, 1 / 3, 0  # that make a Gaussian, a gamma and a log-normal column Gaussian
 
 
 class Members(NamedTuple):
@@ -42,7 +43,7 @@ class Population:
         self.free_margins = _Gaussian(normal_scores, values, random)
         self.fixed_margins = []
         if len(values) <= SMALL_TABLE and values.shape[1] > 1:
-            self.fixed_margins = [_Gaussian(scale, values, random) for scale in (np.asarray, partial(_logs, values))]
+            self.fixed_margins = [_Gaussian(partial(_box_cox, values, power), values, random) for power in _POWERS]
             correlations = np.atleast_2d(np.corrcoef(normal_scores(values).T))[np.triu_indices(values.shape[1], 1)]
             self.p_independent = chdtrc(len(correlations), (len(values) - 1) * correlations @ correlations)
 
@@ -50,7 +51,7 @@ class Population:
         """The p-value of a cluster.
 
         In a small table, a group is the whole tail of its columns, so free margins would explain it away. There it is
-        enough to reject three narrower hypotheses: independent columns, a Gaussian, and a log-normal.
+        enough to reject narrower hypotheses: independent columns, and Gaussian, gamma or log-normal ones.
         """
         is_other = ~np.isin(self.cells.positions, members.positions)
         if is_other.sum() < 2:
@@ -103,11 +104,11 @@ class _Gaussian:
         return (scaled - self.means) / self.deviations + BLUR * self.random.standard_normal(scaled.shape)
 
 
-def _logs(sample: Doubles, values: Doubles) -> Doubles:
-    """Logarithms from zero, or from just below the sample's least value if that is not positive."""
+def _box_cox(sample: Doubles, power: float, values: Doubles) -> Doubles:
+    """Values are measured from zero, or from just below the sample's least if that is not positive."""
     least = sample.min(axis=0)
     origins = np.where(least > 0, 0, least - (np.median(sample, axis=0) - least) / 10)
-    return np.log(np.maximum(values, least) - origins)
+    return boxcox((np.maximum(values, least) - origins) / (sample.max(axis=0) - origins), power)
 
 
 def _moments(scores: Doubles, weights: Doubles) -> Doubles:

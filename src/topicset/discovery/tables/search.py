@@ -74,7 +74,7 @@ def clusters(survey: Survey) -> tuple[list[Candidate], list[Candidate]]:
             mean_log_ratio = log_odds[members].mean() - math.log(share)
             settled.append((mean_log_ratio * min(share, AMPLE_SHARE), cluster, members))
     settled.sort(key=lambda entry: -entry[0])
-    among = [settled[place][1] for place in distinct([members for _, _, members in settled])]
+    among = [settled[place][1] for place in distinct([members for _, _, members in settled], len(settled))]
 
     hosts = background.nearest(survey.sample.points)
     populations = dict[tuple[int, int], Population]()
@@ -166,7 +166,7 @@ def _one_sided_branches(cells: Cells, n_batch: int) -> list[tuple[Integers, floa
     share = float(is_batch.mean())
     branches = all_branches(cells.points)
     ranked = sorted(branches, key=lambda rows: -novelty(is_batch[rows], share))
-    best = [ranked[place] for place in distinct(ranked)[: N_SEEDS // 2]]
+    best = [ranked[place] for place in distinct(ranked, N_SEEDS // 2)]
     return [
         (cells.positions[rows[is_batch[rows]]], len(branches) * _side_p_value(is_batch[rows], share))
         for rows in best

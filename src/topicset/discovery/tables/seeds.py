@@ -87,14 +87,14 @@ def crowding(
     return crowdings
 
 
-def distinct(ranked: Sequence[Integers]) -> list[int]:
+def distinct(ranked: Sequence[Integers], count: int = N_SEEDS) -> list[int]:
     """The places of the first few sets of rows that neither hold most of an earlier one nor lie mostly inside it."""
     chosen = dict[int, set[int]]()
     for place, rows in enumerate(ranked):
         candidate = set(rows.tolist())
         if all(2 * len(candidate & earlier) <= min(len(candidate), len(earlier)) for earlier in chosen.values()):
             chosen[place] = candidate
-        if len(chosen) == N_SEEDS:
+        if len(chosen) == count:
             break
     return list(chosen)
 
