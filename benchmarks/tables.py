@@ -117,28 +117,31 @@ def false_alarms(data: Path, n_runs: int) -> None:
 
 
 def ablation(data: Path, n_seeds: int) -> None:
-    from topicset.discovery.tables import clusters, evidence, populations, search
+    from topicset.discovery.tables import clusters, evidence, populations, with_reference, without_reference
 
     def nothing(*arguments: Any) -> list[Any]:
         return []
 
     removals = {
         "Nothing": nullcontext(),
-        "Outlying branches": patch.object(search, "outlying_branches", nothing),
-        "Crowded neighbourhoods": patch.object(search, "crowded_neighbourhoods", nothing),
+        "Outlying branches": patch.object(without_reference, "outlying_branches", nothing),
+        "Crowded neighbourhoods": patch.object(without_reference, "crowded_neighbourhoods", nothing),
         "EM after its first step": patch.object(clusters, "N_STEPS", 1),
         "Categories in EM": patch.object(clusters.Refiner, "_categorical", lambda self, posteriors: {}),
         "Several populations": patch.object(populations, "MAX_POPULATIONS", 1),
         "Fixed margins in small tables": patch.object(evidence, "SMALL_TABLE", 0),
-        "Gaps": patch.object(search, "beyond_gaps", nothing),
-        "Rules": patch.multiple(search, surprising_rules=nothing, new_rules=nothing),
-        "Branches, with a reference": patch.object(search, "all_branches", nothing),
+        "Gaps": patch.object(without_reference, "beyond_gaps", nothing),
+        "Rules": patch.object(without_reference, "surprising_rules", nothing),
+        "Rules, with a reference": patch.object(with_reference, "new_rules", nothing),
+        "Branches, with a reference": patch.object(with_reference, "all_branches", nothing),
     }
     trials = suites(data, n_seeds)
 
     def row(name: str) -> tuple[Any, ...]:
+        """A stage serves searches with a reference or those without, so it is measured only on those."""
+        served = [suite for suite in trials if name == "Nothing" or ("reference" in suite) == ("reference" in name)]
         with removals[name]:
-            return name, *(mean_f1(*suite) for suite in trials.values())
+            return name, *(mean_f1(*trials[suite]) if suite in served else "" for suite in trials)
 
     print_table("Mean F1 without each stage", ("Removed", *trials), map(row, removals))
 

@@ -12,7 +12,7 @@ from topicset.discovery.tables.cells import Cells
 from topicset.discovery.tables.clusters import UNLIKELY, Cluster, best_cut
 from topicset.discovery.tables.families.binning import Conjunction
 from topicset.discovery.tables.populations import Background
-from topicset.discovery.tables.settings import MAX_GROUPS, MEMBERS_READ, MIN_MEMBERS
+from topicset.discovery.tables.settings import MAX_GROUPS, MEMBERS_READ, MIN_MEMBERS, N_TESTS
 
 Region = Cluster | Conjunction
 
@@ -41,7 +41,7 @@ class Likely(NamedTuple):
         return Likely(self.positions[::stride], self.log_odds[::stride])
 
 
-class Pass(NamedTuple):
+class Confirmation(NamedTuple):
     """What the pass over the whole table gives a candidate's test."""
 
     likely: Likely
@@ -53,11 +53,21 @@ class Candidate(NamedTuple):
     """A region, and the test that gives its p-value."""
 
     region: Region
-    p_value: Callable[[Pass], float]
+    p_value: Callable[[Confirmation], float]
     may_be_nested: bool = False  # whether it takes its rows from a much larger group
 
 
-Entry = tuple[Candidate, Likely, Integers]  # with its rows in the whole table, and its members
+def known_p_value(p_value: float, found: Confirmation) -> float:
+    """The test of a candidate whose source has already made it."""
+    return p_value
+
+
+class Found(NamedTuple):
+    """A candidate, with its rows in the whole table."""
+
+    candidate: Candidate
+    likely: Likely
+    members: Integers
 
 
 class Chosen(NamedTuple):
@@ -83,7 +93,7 @@ def likely_rows(cells: Cells, regions: list[Region], background: Background | No
 
 
 def choose(
-    queues: list[list[Entry]], turns: list[int], read: Cells, alpha: float, n_leads: int
+    queues: dict[str, list[Found]], turns: Sequence[str], read: Cells, alpha: float, n_leads: int
 ) -> tuple[list[Chosen], list[Chosen]]:
     """At each turn, take that queue's next candidate that is within `alpha` and is no repeat of an earlier group.
 
@@ -91,20 +101,22 @@ def choose(
     """
     groups = list[Chosen]()
     unproven = list[tuple[int, Chosen]]()
-    remaining = [enumerate(queue) for queue in queues]
-    for turn in turns * MAX_GROUPS:
+    remaining = {source: enumerate(queue) for source, queue in queues.items()}
+    for turn in [*turns] * MAX_GROUPS:
         for place, (candidate, likely, members) in remaining[turn] if len(groups) < MAX_GROUPS else ():
             is_rival = [not candidate.may_be_nested or len(group.members) < 4 * len(members) for group in groups]
             free = _free(members, compress(groups, is_rival))
             if not len(free):
                 continue
             taken = np.concatenate([free[:0], *(group.members for group in groups)])
-            chosen = Chosen(candidate.region, free, min(candidate.p_value(Pass(likely, read, taken)), 1.0))
+            p_value = N_TESTS * candidate.p_value(Confirmation(likely, read, taken))
+            chosen = Chosen(candidate.region, free, min(p_value, 1.0))
             if chosen.p_value <= alpha:
                 groups = [group._replace(members=group.members[~np.isin(group.members, free)]) for group in groups]
                 groups.append(chosen)
                 break
             unproven.append((place, chosen))
+    groups = [group for group in groups if len(group.members) >= MIN_MEMBERS]
     leads = list[Chosen]()
     for _, chosen in sorted(unproven, key=lambda entry: (entry[1].p_value, entry[0])):
         if len(leads) < n_leads and len(free := _free(chosen.members, groups + leads)):

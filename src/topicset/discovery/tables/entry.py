@@ -4,7 +4,6 @@ The search runs on a sample and on the rows that the shards nominate. One more p
 whole table, and those confirm it.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,8 +13,8 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.discovery.groups import MAX_LEADS, Group, Rule, SearchResult
 from topicset.discovery.inputs import SearchInput
-from topicset.discovery.tables import search
-from topicset.discovery.tables.candidates import Chosen, Likely, choose, likely_rows
+from topicset.discovery.tables import with_reference, without_reference
+from topicset.discovery.tables.candidates import Chosen, Found, Likely, Region, choose, likely_rows
 from topicset.discovery.tables.cells import Cells
 from topicset.discovery.tables.differences import differences, notable
 from topicset.discovery.tables.families.binning import Conjunction
@@ -24,15 +23,10 @@ from topicset.discovery.tables.gaps import count_beyond, tails_of
 from topicset.discovery.tables.parts import read_cells
 from topicset.discovery.tables.populations import Background
 from topicset.discovery.tables.rules import closest_rule
-from topicset.discovery.tables.search import Survey
 from topicset.discovery.tables.seeds import nominees
 from topicset.discovery.tables.settings import MAX_SHARE, MIN_MEMBERS, SAMPLE, SEARCHED
 from topicset.discovery.tables.space import Space
-
-_NO_GROUP = (
-    "the table's main populations, each with its own margins and correlations, no gap in a column's tail, and "
-    "categories that are independent of the rest"
-)
+from topicset.discovery.tables.survey import Survey
 
 
 def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, run: Run) -> SearchResult:
@@ -42,29 +36,26 @@ def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, ru
         return SearchResult([])
     run.progress("Searching", 0.3)
     if known:
-        sources = [search.new_regions(survey)]
-        turns = [0]
+        sources = {"new": with_reference.new_regions(survey)}
     else:
         tails = tails_of(survey.sample, [binning for binning in survey.binnings if isinstance(binning, Ranges)])
-        beyond_gaps = search.gaps(survey, tails, shards.total(count_beyond, tails))
-        sources = [*search.clusters(survey), search.rules(survey), beyond_gaps]
-        turns = [0, 1, 2, 1, 3, 2, 0]
+        sources = without_reference.sources(survey, tails, shards.total(count_beyond, tails))
     run.progress("Searching", 0.7)
-    regions = [candidate.region for source in sources for candidate in source]
-    found = [
-        Likely.joined(parts) for parts in zip(*shards.gather(likely_rows, regions, survey.background), strict=True)
-    ]
-    read = _fetched(shards, [likely.thinned().positions for likely in found])
-    remaining = iter(found)
-    queues = [survey.queue(list(zip(source, remaining, strict=False))) for source in sources]
-    groups, leads = choose(queues, turns, read, alpha, MAX_LEADS)
+    regions = [candidate.region for source in sources.values() for candidate in source]
+    rows = _likely_rows(shards, regions, survey.background)
+    read = _fetched(shards, [likely.thinned().positions for likely in rows])
+    remaining = iter(rows)
+    ranked = with_reference.newest_first if known else without_reference.minorities
+    queues = {}
+    for name, source in sources.items():
+        pairs = zip(source, remaining, strict=False)
+        queues[name] = ranked(survey, [Found(candidate, likely, likely.members()) for candidate, likely in pairs])
+    groups, leads = choose(queues, ["new"] if known else without_reference.TURNS, read, alpha, MAX_LEADS)
     described = list(_described([*groups, *leads], shards, survey, read))
     run.progress("Searching", 1.0)
-    if not known:
-        return SearchResult(described, relative_to=_NO_GROUP)
-    # A member is worth at most log(n_rows / n_batch) nats, and there are about as many regions to try as rows.
-    smallest = math.log(search.N_TESTS * min(survey.n_rows, SEARCHED) / alpha) / math.log(survey.n_rows / batch.n_rows)
-    return SearchResult(described, max(math.ceil(smallest), MIN_MEMBERS))
+    if known:
+        return SearchResult(described, with_reference.smallest_provable(survey, alpha))
+    return SearchResult(described, relative_to=without_reference.RELATIVE_TO)
 
 
 def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Shards[Cells], Survey]:
@@ -107,15 +98,18 @@ def _described(chosen: list[Chosen], shards: Shards[Cells], survey: Survey, read
         else:
             weight = (survey.n_batch - len(members)) / max(outside.n_rows, 1) * inside.n_rows / len(members)
             rules.append(closest_rule(inside, outside, weight, survey.binnings, [found.column for found in ranked]))
-    matches = zip(*shards.gather(likely_rows, rules, None), strict=True)
-    for place, ((_, members, p_value), rule, shown, parts) in enumerate(
-        zip(chosen, rules, listed, matches, strict=True)
-    ):
-        matched = Likely.joined(parts).positions
-        matched = matched[matched < survey.n_batch]
+    matches = _likely_rows(shards, [*rules], None)
+    for place, (_, members, p_value) in enumerate(chosen):
+        matched = matches[place].positions[matches[place].positions < survey.n_batch]
         hits = int(np.isin(members, matched).sum())
-        filter_ = Rule(str(rule), hits / max(len(matched), 1), hits / len(members))
-        yield Group(members, 1 / (place + 1), p_value, "; ".join(map(str, shown)), differences=shown, rule=filter_)
+        rule = Rule(str(rules[place]), hits / max(len(matched), 1), hits / len(members))
+        description = "; ".join(map(str, listed[place]))
+        yield Group(members, 1 / (place + 1), p_value, description, differences=listed[place], rule=rule)
+
+
+def _likely_rows(shards: Shards[Cells], regions: list[Region], background: Background | None) -> list[Likely]:
+    by_shard = shards.gather(likely_rows, regions, background)
+    return [Likely.joined(parts) for parts in zip(*by_shard, strict=True)]
 
 
 def _fetched(shards: Shards[Cells], positions: list[Integers]) -> Cells:

@@ -5,6 +5,7 @@ MIN_MEMBERS = 6
 MAX_SHARE = 0.25  # of the rows; more is no minority
 MAX_GROUPS = 10
 ENRICHMENT = 4  # a region must hold this many times the rows that are expected in it
+N_TESTS = 3  # kinds of test in one search. Each p-value is multiplied by this
 FAR = 5  # standard deviations out, from where identical rows count as more than one
 
 # How many rows each step sees
