@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from topicset.core.rows import Integers, starts_of
 from topicset.core.shards import Shards
-from topicset.core.topic_sets import as_list
 from topicset.discovery.groups import Group, Groups
 from topicset.discovery.inputs import SearchInput, rows_by_part
 from topicset.discovery.table_input import typed_columns
 from topicset.features.columns.schema import TableSchema
-from topicset.features.documents import Frame
+from topicset.features.documents import Frame, as_texts
+from topicset.features.text.cleaning.cleaner import Cleaner
 from topicset.files.dataset import Dataset
 from topicset.files.writing import with_columns
 
@@ -82,9 +82,11 @@ class Findings(NamedTuple):
         if smallest is not None and smallest > self.n_rows:
             notes.append("This is too little data to prove a group of any size.")
         elif smallest is not None:
-            notes.append(f"With this much data, a group needs about {smallest:,} rows or more to be proved.")
+            notes.append(f"With this much data, even a very clear group needs about {smallest:,} rows to be proved.")
         if has_reference and not self.groups:
             notes.append("More history helps, even untagged: give it as a further --reference.")
+        elif not self.groups:
+            notes.append("If you have earlier data, give it as --reference: what is new is much easier to prove.")
         return notes
 
 
@@ -123,4 +125,6 @@ def _members_kept(group: Group, *, is_table: bool) -> Integers:
 def _rows_at(part: Any, positions: Integers, schema: TableSchema | None) -> list[Any]:
     if schema is not None:
         return list(typed_columns(part.take(positions), schema).numbers)
-    return [None] * len(positions) if hasattr(part, "tocsr") else as_list(part.take(positions))
+    if hasattr(part, "tocsr"):
+        return [None] * len(positions)
+    return list(Cleaner().plain(as_texts(part.take(positions))))

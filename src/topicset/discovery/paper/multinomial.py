@@ -15,7 +15,6 @@ from topicset.discovery.paper.removal import best_removal, draw_starts, remove_m
 from topicset.discovery.paper.settings import SearchSettings
 from topicset.errors import InputError
 
-_NEIGHBOURS = 50  # of a seed, whose words are the initial distribution of a remove-only search
 _SMOOTHING = 0.7  # counts for each distinct word of a group (Witten and Bell), spread evenly as the paper's add-one is
 
 
@@ -69,9 +68,9 @@ def _remove_only_search(
     tfidf = csr_array(TfidfTransformer().fit_transform(counts.sign()))
 
     def affinities(seed: int) -> Doubles:
-        """Log ratios to the background of a group that is the seed's nearest documents."""
+        """Log ratios to the background of a group that is the seed's nearest documents, a third of a start."""
         cosines = tfidf @ tfidf[[seed]].toarray()[0]
-        nearest = np.argsort(-cosines, kind="stable")[:_NEIGHBOURS]
+        nearest = np.argsort(-cosines, kind="stable")[: 1 + settings.start_size // 3]
         return np.asarray(counts @ np.log(_add_one(counts[nearest].sum(axis=0)) / background))
 
     def remove(start: Integers) -> tuple[Integers, float]:
