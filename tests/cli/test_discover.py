@@ -4,11 +4,12 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.metrics import f1_score
 
 import topicset
-from tests.planted import texts_of
+from tests.planted import summary, texts_of
 from topicset import Tagger
 from topicset.discovery.groups import Group, Groups, Rule, SearchResult
 
@@ -133,3 +134,19 @@ def test_a_saved_rule_on_the_hour_holds_in_a_later_month_with_the_day_first(cli)
     cli("tag", "m", "1.csv", "-o", "out.csv")
     truth = frame["country"].eq("C") & frame["channel"].eq("x") & (hours == 3)
     assert f1_score(truth, found_by("out.csv")[0]) > 0.95
+
+
+def test_a_column_that_only_one_side_has_is_named(cli):
+    sensors(0, 600).to_csv("full.csv", index=False)
+    sensors(1, 600)[50:].drop(columns="noise").to_csv("less.csv", index=False)
+    assert "'noise' (not in the reference)" in cli("discover", "full.csv", "--reference", "less.csv").err
+    assert "give --ignore" in cli("discover", "less.csv", "--reference", "full.csv", status=1).err
+    assert "Nothing new" in cli("discover", "less.csv", "--reference", "full.csv", "--ignore", "noise").out
+
+
+def test_a_polars_frame_with_strings_and_categoricals_is_searched_like_a_pandas_one():
+    frame = sensors(0, 600)
+    expected = topicset.discover(frame)
+    groups = topicset.discover(pl.DataFrame(frame.to_dict("list")).with_columns(pl.col("site").cast(pl.Categorical)))
+    assert summary(groups) == summary(expected) != []
+    assert groups.columns_left_out == expected.columns_left_out

@@ -43,7 +43,8 @@ class Frame(NamedTuple):
         try:
             if hasattr(frame, "reset_index"):
                 return cls(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
-            return cls(pa.table(frame))
+            table = pa.table(frame)
+            return cls(table.cast(pa.schema(field.with_type(_without_views(field.type)) for field in table.schema)))
         except (pa.ArrowException, ValueError) as error:
             raise InputError(f"Cannot read this data frame: {error}") from None
 
@@ -110,6 +111,15 @@ def take(documents: Documents, positions: Integers) -> Documents:
     if isinstance(documents, Frame):
         return Frame(documents.table.take(positions))
     return [documents[position] for position in positions.tolist()]
+
+
+def _without_views(kind: "pa.DataType") -> "pa.DataType":
+    """polars gives its strings as views, which Arrow cannot take rows from."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type))
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def _from_frame(frame: Frame) -> Documents:

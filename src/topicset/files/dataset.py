@@ -190,8 +190,9 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         prose = f"{counted(len(left_out), 'column')} of prose ({columns.quoted(left_out)})"
         source.notices.add(f"Left out {prose}. To choose the text, give --text for each of its columns.")
     if layout.all_features:
-        layout.features = columns.named_columns(table, layout.features, "the model's features")
-        layout.other_features = columns.named_columns(table, layout.other_features, "the model's features")
+        purpose = "the search; to leave it out, give --ignore" if options.is_search else "the model's features"
+        layout.features = columns.named_columns(table, layout.features, purpose)
+        layout.other_features = columns.named_columns(table, layout.other_features, purpose)
     elif not layout.text and not numeric:
         _choose_features(source, table, topics)
     for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):

@@ -21,7 +21,7 @@ from topicset.distributed.parts.reading import Origin, PartedTable, read_parts
 from topicset.distributed.parts.workers import Workers
 from topicset.distributed.parts.writing import Extension, streamed, write_extended
 from topicset.errors import naming
-from topicset.files.columns import named_columns
+from topicset.files.columns import ColumnIndex, free_columns, ignored_columns, named_columns, quoted
 from topicset.files.options import Options
 from topicset.files.parts import InputTable
 from topicset.tagging.tagger import Tagger
@@ -34,8 +34,16 @@ def read_searched(
     layout = references[0].first.layout if references else None
     options = replace(options, topics=()) if references else options
     table = read_parts(origins, options, layout, with_topics=False, progress=run.progress)
-    with naming(table.first.name):
-        named_columns(table.first.table, options.ignore, "--ignore")
+    first = table.first
+    known = [reference.first.table for reference in references]
+    unmatched = [name for name in options.ignore if not any(ignored_columns(columns, [name]) for columns in known)]
+    with naming(first.name):
+        named_columns(first.table, unmatched, "--ignore")
+    if known and first.layout.all_features:
+        in_reference = ColumnIndex(known[0])
+        free = free_columns(first.table, ignored_columns(first.table, options.ignore))
+        if lacking := [name for name in free if not in_reference.matching(name)]:
+            table.notices.append(f"{first.name}: Left out of the features: {quoted(lacking)} (not in the reference).")
     return table
 
 
