@@ -16,6 +16,9 @@ TUNED = "cardio", "mammography", "optdigits", "pendigits", "satimage-2", "shuttl
 HELD_OUT = "cover", "musk", "waveform"
 MIXED = "taxis", "diamonds"
 
+_PRICES = np.array([5, 10, 15, 20, 25, 30, 40, 50, 60, 80, 100, 150, 200, 500]) - 0.01
+_POPULARITY = (1 / np.arange(1, 15)) / (1 / np.arange(1, 15)).sum()
+
 Random = np.random.Generator
 
 
@@ -143,6 +146,7 @@ NULLS: dict[str, Callable[[Random, int], Any]] = {
     ),
     "independent counts": lambda random, n: random.poisson(random.gamma(2, [0.1, 0.5, 1, 3, 20], (n, 5))),
     "independent rounded amounts": lambda random, n: (random.lognormal(3, 1, (n, 4)) / [0.01, 1, 5, 10]).round(),
+    "independent prices from a list": lambda random, n: random.choice(_PRICES, (n, 3), p=_POPULARITY),
     "independent categories": _categories,
     "independent columns of every kind": lambda random, n: payments(random, n).table,
     "correlated log-normal columns": lambda random, n: np.exp(_correlated(random, n)),

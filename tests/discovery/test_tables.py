@@ -75,6 +75,12 @@ def test_descriptions_use_real_cells_and_plain_digits():
     assert_rules_are_filters(frame, groups)
 
 
+def test_a_placeholder_in_a_column_of_whole_numbers_is_a_group():
+    rows = np.random.default_rng(0).normal(40, 12, (2000, 3)).round()
+    rows[:30, 1] = 999
+    assert [f1(group, range(30)) for group in discover(rows)] == [1]
+
+
 def test_cells_that_are_empty_together_are_a_group():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(2000, 4)), columns=list("abcd")).mask(random.random((2000, 4)) < 0.05)

@@ -19,6 +19,7 @@ from topicset.discovery.tables.settings import ENRICHMENT, MIN_MEMBERS
 
 _DISTANCES = 1.5 * 2 ** np.arange(0, 20, 0.25)  # from the median, in interquartile ranges
 _SPANS = 1, 2, 4  # of a gap or a band, in steps between those
+_STEP = 4  # how many times as far out as one value of a price list the next may be
 _FEWEST_VALUES = 12  # a column with fewer is a rating or a code, and may have any shape
 
 
@@ -72,7 +73,21 @@ def beyond_gaps(tails: list[Tail], counts: Integers, sample: Cells) -> Iterator[
         start = band_starts[best] - in_steps[gap_starts[best] : band_starts[best]][::-1].argmin()
         stop = band_stops[best] + (in_steps[band_stops[best] :] == 0).argmax()
         low, high = np.sort(tail.edges[[start, stop]])
-        values = np.append(real(sample.numbers[:, tail.column.position]), np.repeat([low, high], MIN_MEMBERS).round())
+        values = real(sample.numbers[:, tail.column.position])
+        if _is_next_step(values, low, high):
+            continue
+        values = np.append(values, np.repeat([low, high], MIN_MEMBERS).round())
         binning = ranges(tail.column.column, tail.column.position, values, np.array([low]), np.array([high]))
         middle = int(binning.edges.searchsorted((low + high) / 2))
         yield Conjunction([Condition(binning, middle - 1, middle)]), float(p_values[best])
+
+
+def _is_next_step(values: Doubles, low: float, high: float) -> bool:
+    """Whether a band is just a further value or two of a column that has few, such as a price list's dearest."""
+    distinct = np.unique(values)
+    in_band = values[(values >= low) & (values < high)]
+    if 2 * len(distinct) > len(values) or len(in_band) < MIN_MEMBERS or len(np.unique(in_band)) > 2:
+        return False
+    median = np.median(values)
+    previous = distinct[distinct < low].max() if low > median else distinct[distinct >= high].min()
+    return bool(abs(in_band[0] - median) < _STEP * abs(previous - median))
