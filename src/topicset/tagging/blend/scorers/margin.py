@@ -11,8 +11,8 @@ from topicset.tagging.methods.mml.training import SolverSettings
 
 def _fit(training: TrainingSet, random: np.random.Generator, report: Report) -> Plane:
     # Coordinates converge slowly. Their passes cost little beside an encoder, or on a table's few columns.
-    cost, n_passes = (2.0, 10) if training.has_coordinates else (0.7, 3)
-    settings = SolverSettings(C=cost, similarity=None, balance=0.2, bias=0.3, stop=Stop(0, n_passes), compact=True)
+    n_passes = 6 if training.has_coordinates else 3
+    settings = SolverSettings(C=0.7, similarity=None, balance=0.2, bias=0.3, stop=Stop(0, n_passes), compact=True)
     return solved(training, BY_RELEVANCE, settings, random, report)
 
 
