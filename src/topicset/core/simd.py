@@ -66,16 +66,24 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def first_of(typing: Any, buffer: Any, at: Any, wanted: Any) -> Any:
-    """The offset of the first of the `wanted` bytes in buffer[at:][:BYTES_AT_ONCE], or BYTES_AT_ONCE. Unchecked."""
+    """The offset of the first of the `wanted` runs of bytes to start in buffer[at:][:BYTES_AT_ONCE], or BYTES_AT_ONCE.
+
+    `wanted` is a tuple of bytes, or of equally long tuples of them. Unchecked: a run may be read past that block.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), BYTES_AT_ONCE)
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        block = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=1)
         found = ir.IntType(BYTES_AT_ONCE)(0)
-        for byte in cgutils.unpack_tuple(builder, arguments[2]):
-            copies = _broadcast(builder, vector, builder.trunc(byte, ir.IntType(8)))
-            found = builder.or_(found, builder.bitcast(builder.icmp_unsigned("==", block, copies), found.type))
+        for run in cgutils.unpack_tuple(builder, arguments[2]):
+            matches = ir.VectorType(ir.IntType(1), BYTES_AT_ONCE)([1] * BYTES_AT_ONCE)
+            members = [run] if isinstance(run.type, ir.IntType) else cgutils.unpack_tuple(builder, run)
+            for offset, byte in enumerate(members):
+                address = builder.gep(data, [builder.add(arguments[1], arguments[1].type(offset))])
+                block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+                copies = _broadcast(builder, vector, builder.trunc(byte, ir.IntType(8)))
+                matches = builder.and_(matches, builder.icmp_unsigned("==", block, copies))
+            found = builder.or_(found, builder.bitcast(matches, found.type))
         return builder.zext(builder.cttz(found, ir.IntType(1)(0)), ir.IntType(64))
 
     return types.int64(buffer, types.intp, wanted), generate

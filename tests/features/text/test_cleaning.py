@@ -33,8 +33,36 @@ EMAILS = [
     f"{MESSAGE}\n\nFrom: Support\nSent: Monday\nTo: Kim\nSubject: parcel\n\nYour parcel is on its way",
     f"From: Kim\nTo: Support\nSubject: My card\nDate: 4 May\n\n{MESSAGE.removeprefix('My card ')}",
     f"---------- Forwarded message ---------\nFrom: Kim\nDate: 4 May\n\n{MESSAGE}",
+    f"{MESSAGE}\n\nRegards\nKim\n\n______\nFrom: Support\nTo: a@x.org;\n b@x.org\nSubject: RE\n\nit is on its way",
+    f"{MESSAGE}\n\nThanks, Kim\n\nOn Mon, May 4, 2026 at 10:02 AM Kim Lee wrote:\nit is on its way to you",
+    f"<p>{MESSAGE}</p><p><b>From:</b> S<br>\r\n<b>Sent:</b> Monday<br>\r\n<b>Subject:</b> parcel</p><p>On its way</p>",
+    f"{MESSAGE}\n\n*From:* Support\n*Sent:* Monday\n*Subject:* parcel\n\nYour parcel is on its way",
+    f"{MESSAGE}\n\n##- Please type your reply above this line -##\n\nYour parcel is on its way",
+    f"{MESSAGE}\n\n---- On Mon, 04 May 2026 Support wrote ----\n\nYour parcel is on its way",
+    f"CAUTION: This email came from outside. Do not click links.\n\n{MESSAGE}",
+    f"{MESSAGE}\n\nKim Lee\nHead of Delivery | Example Ltd\nT: +44 20 7946 0000",
+    f"{MESSAGE}\n\nBR,\nKim I. Lee\nhttps://example.org/?from=mail",
+    f"{MESSAGE}\n\n*** This e-mail is confidential. If it is not for you, notify me. ***",
+    f"<p>{MESSAGE}</p>\n\nKind regards,\nKim",
+    f"{MESSAGE} Kind regards, Kim Lee Example Ltd This email and its attachments are confidential.",
+    f"{MESSAGE}  Sent from my iPhone  On 4 May 2026, Support wrote: > Your parcel is on its way",
+    f"{MESSAGE} -----Original Message----- Your parcel is on its way",
+    f"{MESSAGE} From: Support Sent: Monday To: Kim Subject: parcel Your parcel is on its way",
 ]
 PLAIN_TEXTS = [
+    "The error is:\n> TypeError: x is undefined\n> at line 3\nAny idea?",
+    "This fails\n>>> import foo",
+    "Run\n```\n> npm install\n```",
+    "Hi team,\n\nThanks!\n\nCard Charged Twice",
+    "Order late\nImportant: the parcel was intended for Leeds and was charged in error.",
+    "Question\nThis message appears in error whenever the app starts",
+    "Parcel\nSent via DHL last week, still missing",
+    "Frage\nVon meinem Konto wurde doppelt abgebucht",
+    "Report\nConfidential documents were leaked on Monday.",
+    "Ticket\nFrom: Kim\nDepartment: IT\nSubject: printer\nDescription: it is jammed",
+    "Physics changed.\nOn 3 May 1905 Einstein wrote:\nLight is made of quanta.",
+    "He resigned. On 3 May 2024 the minister wrote: it is over. Best regards were not sent.",
+    "<title> is not shown by <b>Chrome</b>",
     "How do I centre a <div>?",
     "<div> or <span>",
     "<div> is not closed by </div> in my editor",
@@ -69,6 +97,13 @@ def test_what_follows_a_signature_in_the_writers_own_words_stays():
     assert Cleaner().plain(["Card lost\nCheers\nKim\n\nPS I moved house"]) == ["Card lost PS I moved house"]
 
 
+@pytest.mark.parametrize(
+    "above", ["Order 12\nThank you.\n", "FYI\n\nBegin forwarded message:\n\nFrom: Kim\nTo: Al\nSubject: card\n\n"]
+)
+def test_a_message_under_thanks_or_a_forwarding_note_stays(above):
+    assert Cleaner().plain([f"{above}Card was charged twice"])[0].endswith("Card was charged twice")
+
+
 def test_the_quick_screen_misses_nothing_that_the_rules_would_change():
     random = np.random.default_rng(0)
     pieces = [line for text in [*EMAILS, *PLAIN_TEXTS] for line in text.split("\n")] + ["", " ", FOOTER, "é" * 40]
@@ -79,7 +114,24 @@ def test_the_quick_screen_misses_nothing_that_the_rules_would_change():
 
 
 @pytest.mark.parametrize(
-    "unit", ["<", "<a ", "<!--", "<style", "</p> ", "<br ", "&#", "thanks\n", "on 2026\n", "\n", "from: a\n"]
+    "unit",
+    [
+        "<",
+        "<a ",
+        "<!--",
+        "<style",
+        "</p> ",
+        "<br ",
+        "&#",
+        "thanks\n",
+        "on 2026\n",
+        "\n",
+        "from: a\n",
+        " On 1:00",
+        " From: a To: ",
+        "> a\n",
+        "\n<p>a",
+    ],
 )
 def test_long_runs_of_one_thing_are_cleaned(unit):
     text = f"<p>card</p><p>{unit * 100_000}"

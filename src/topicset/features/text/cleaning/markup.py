@@ -14,14 +14,15 @@ _IS_HTML = re.compile(
     \A\s*<(?:!doctype|html|head|body|meta)\b[^<>]*+>\s*+(?:<|[^<]*+</)  # a page
     | \A\s*<[a-z][^<>]*+>(?=.*(?:</[a-z][^<>]*>|<br\s*/?>|-->)\s*\Z)     # wrapped in tags
     | </(?:{_BLOCK})>\s*+<(?:{_BLOCK})\b                                 # one block after another
+    | ^<(p|div|span|font)\b[^<>]*+>[^\s<][^<]*+</\1>                     # a line that is an element
     | [^\s"'`(]<br\s*+/?> | <br\s*+/?>\w                                 # a break that touches the text
     """,
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+    re.IGNORECASE | re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _MARKUP = re.compile(
     r"""
     <!--.*?(?:-->|\Z)
-    | <(?P<hidden>style|script|title)\b.*?(?:</(?P=hidden)\s*>|\Z)
+    | <(?P<hidden>style|script|title)\b.*?(?:</(?P=hidden)\s*>|(?P<unclosed>\Z))
     | <(?P<quote>blockquote)\b[^<>]*(?:cite|quote)[^<>]*+>.*?(?:</blockquote>(?!.{0,200}</blockquote>)|\Z)
     | <(?P<closing>/?)(?P<name>[!?]?[a-z][a-z0-9:-]*+)(?:[\s/][^<>]*+)?>
     """,
@@ -41,6 +42,8 @@ def without_markup(text: str) -> str:
 
 
 def _blanked(markup: re.Match[str]) -> str:
+    if markup["unclosed"] is not None and "{" not in markup[0]:  # a mention of the tag, not code that was cut off
+        return markup[0]
     if markup["quote"]:
         return "\n>".ljust(len(markup[0]) - 1) + "\n"  # as a plain email marks it
     name = (markup["name"] or "").lower()

@@ -14,7 +14,11 @@ from topicset.features.text.cleaning.footers import is_listed, last_paragraph
 from topicset.features.text.tokenizer import END_OF_TEXT, Hashes
 
 _SPACE, _LINE_FEED, _COLON, _LESS, _AMPERSAND = b" \n:<&"
-_STOPS = _LINE_FEED, END_OF_TEXT, _LESS, _AMPERSAND
+_BREAK_OR_MARKUP = _LINE_FEED, _LESS, _AMPERSAND
+_STOPS = *_BREAK_OR_MARKUP, END_OF_TEXT
+_ANCHOR = 4  # bytes at the start of a phrase that are looked for in every place
+_ANCHORS = tuple(tuple(phrase.encode()[:_ANCHOR]) for phrase in phrases.INSIDE_LINES)
+_IS_DECORATION = np.isin(np.arange(256), [*range(_SPACE), *phrases.DECORATION.encode()])
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 
 
@@ -36,15 +40,22 @@ class _Phrases(NamedTuple):
 
 _OPENINGS, _OPENING_ROWS = _Phrases.of(phrases.LINE_OPENINGS)
 _WROTE, _WROTE_ROWS = _Phrases.of(phrases.WROTE)
+_INSIDE, _INSIDE_ROWS = _Phrases.of(map(str.lower, phrases.INSIDE_LINES))
 _MARKUP, _MARKUP_ROWS = _Phrases.of(markup.SIGNS)
 
 
 def may_need_cleaning(buffer: bytes, n_texts: int, footers: Hashes) -> list[int]:
     """The positions of such texts, among those that `encode` made this buffer of."""
-    if _LINE_FEED not in buffer and _LESS not in buffer and _AMPERSAND not in buffer:
+    if _is_plain(buffer):
         return []
     flags = np.zeros(n_texts, np.bool_)
     return np.flatnonzero(flags).tolist() if _screen(buffer, footers, flags) else []
+
+
+@in_place
+def _is_plain(buffer: bytes) -> bool:
+    """Whether every text is one line, with no markup and no stock phrase."""
+    return _next_of(buffer, 0, _BREAK_OR_MARKUP) == len(buffer) and not _has_phrase(buffer, 0, len(buffer))
 
 
 @in_place
@@ -53,20 +64,22 @@ def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
     position = 0
     any_flagged = False
     for text in range(len(flags)):
-        text_start = line_start = position
+        text_start = line_start = last_line = position
         flagged = False
         while True:
-            position = _next_stop(buffer, position)
+            position = _next_of(buffer, position, _STOPS)
             byte = buffer[position]
             if byte in (_LESS, _AMPERSAND):
                 flagged = flagged or _starts_with(buffer, position, _MARKUP, _MARKUP_ROWS)
             else:
                 is_only_line = byte == END_OF_TEXT and line_start == text_start
                 flagged = flagged or (not is_only_line and _is_stock_line(buffer, line_start, position))
+                last_line = line_start if line_start < position else last_line
                 line_start = position + 1
             position += 1
             if byte == END_OF_TEXT:
                 break
+        flagged = flagged or _has_phrase(buffer, last_line, position)
         if len(footers) and not flagged:
             flagged = is_listed(last_paragraph(buffer, text_start, position - 1)[1], footers)
         flags[text] = flagged
@@ -75,16 +88,33 @@ def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
 
 
 @inlined
-def _next_stop(buffer: bytes, position: int) -> int:
-    """The next end of a line or a text, or start of a tag or an entity."""
+def _next_of(buffer: bytes, position: int, wanted: tuple[int, ...]) -> int:
+    """Where the next of these bytes is, or the buffer's length."""
     while position + BYTES_AT_ONCE <= len(buffer):
-        offset = first_of(buffer, position, _STOPS)
-        position += offset
+        offset = first_of(buffer, position, wanted)
         if offset < BYTES_AT_ONCE:
-            return position
-    while buffer[position] not in _STOPS:
+            return int(position + offset)
+        position += BYTES_AT_ONCE  # not `offset`, for which the next block would have to wait
+    while position < len(buffer) and buffer[position] not in wanted:
         position += 1
     return position
+
+
+@inlined
+def _has_phrase(buffer: bytes, position: int, end: int) -> bool:
+    """Whether one of the stock phrases that may stand inside a line starts before `end`."""
+    while position < end and position + BYTES_AT_ONCE + _ANCHOR <= len(buffer):
+        offset = first_of(buffer, position, _ANCHORS)
+        if offset == BYTES_AT_ONCE:
+            position += BYTES_AT_ONCE
+        elif position + offset < end and _starts_with(buffer, position + offset, _INSIDE, _INSIDE_ROWS):
+            return True
+        else:
+            position += offset + 1
+    end = min(end, len(buffer) - _ANCHOR)
+    while position < end and not _starts_with(buffer, position, _INSIDE, _INSIDE_ROWS):
+        position += 1
+    return position < end
 
 
 @inlined
@@ -99,7 +129,12 @@ def _is_stock_line(buffer: bytes, start: int, end: int) -> bool:
         for position in range(start, end):
             if _starts_with(buffer, position, _WROTE, _WROTE_ROWS):
                 return True
-    return _starts_with(buffer, start, _OPENINGS, _OPENING_ROWS)
+    if _starts_with(buffer, start, _OPENINGS, _OPENING_ROWS):
+        return True
+    bare = start
+    while bare < end and _IS_DECORATION[buffer[bare]]:
+        bare += 1
+    return start < bare < end and _starts_with(buffer, bare, _OPENINGS, _OPENING_ROWS)
 
 
 @inlined
