@@ -27,6 +27,11 @@ class Rows(NamedTuple):
     values: Floats
 
     @property
+    def are_counts(self) -> bool:
+        """Whether every value is a whole number, and none is negative."""
+        return bool((self.values == np.abs(np.rint(self.values))).all())
+
+    @property
     def n_rows(self) -> int:
         return len(self.starts) - 1
 

@@ -1,5 +1,6 @@
 """Accept a caller's documents in any usual container, and hand on one of three forms: texts, a matrix or a frame."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,12 +20,22 @@ class Matrix(NamedTuple):
 
     rows: Rows
     n_features: int
+    array: Doubles | None = None  # the same numbers, if they came dense: 32 bits cannot tell 1.7e9 from 1.7e9 + 60
 
     @classmethod
     def stacked(cls, parts: Sequence["Matrix"]) -> "Matrix":
-        return cls(stack_rows([part.rows for part in parts]), parts[0].n_features)
+        arrays = [part.array for part in parts if part.array is not None]
+        array = np.vstack(arrays) if len(arrays) == len(parts) else None
+        return cls(stack_rows([part.rows for part in parts]), parts[0].n_features, array)
+
+    def take(self, rows: Integers | slice) -> "Matrix":
+        """The rows at some positions, or a run of them."""
+        taken = self.rows.part(rows) if isinstance(rows, slice) else self.rows.take(rows)
+        return Matrix(taken, self.n_features, None if self.array is None else self.array[rows])
 
     def to_array(self) -> Doubles:
+        if self.array is not None:
+            return self.array
         array = np.zeros((self.rows.n_rows, self.n_features))
         array[self.rows.entry_rows, self.rows.columns] = self.rows.values
         return array
@@ -42,11 +53,15 @@ class Frame(NamedTuple):
 
         try:
             if hasattr(frame, "reset_index"):
-                return cls(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
-            table = pa.table(frame)
-            return cls(table.cast(pa.schema(field.with_type(_without_views(field.type)) for field in table.schema)))
-        except (pa.ArrowException, ValueError) as error:
+                table = pa.table([_from_pandas(column) for _, column in frame.items()], list(map(str, frame.columns)))
+            else:
+                table = pa.table(frame)
+                table = table.cast(pa.schema(field.with_type(_without_views(field.type)) for field in table.schema))
+        except (pa.ArrowException, ValueError, TypeError) as error:
             raise InputError(f"Cannot read this data frame: {error}") from None
+        if repeated := [name for name, count in Counter(table.column_names).items() if count > 1]:
+            raise InputError(f"This data frame has several columns called {repeated[0]!r}.")
+        return cls(table)
 
     @classmethod
     def of_matrix(cls, matrix: Matrix, names: list[str]) -> "Frame":
@@ -107,10 +122,22 @@ def count_of(documents: Documents) -> int:
 def take(documents: Documents, positions: Integers) -> Documents:
     """The documents at some positions."""
     if isinstance(documents, Matrix):
-        return Matrix(documents.rows.take(positions), documents.n_features)
+        return documents.take(positions)
     if isinstance(documents, Frame):
         return Frame(documents.table.take(positions))
     return [documents[position] for position in positions.tolist()]
+
+
+def _from_pandas(column: Any) -> "pa.Array":
+    """A column that mixes numbers and strings becomes text, as it would be in a file."""
+    import pyarrow as pa
+
+    if hasattr(column, "sparse"):
+        column = column.sparse.to_dense()
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array(column.map(str, na_action="ignore"), from_pandas=True)
 
 
 def _without_views(kind: "pa.DataType") -> "pa.DataType":
@@ -141,6 +168,7 @@ def _as_text(position: int, text: object) -> str:
 
 
 def _as_matrix(matrix: Any) -> Matrix:
+    is_precise = not hasattr(matrix, "tocsr") and getattr(getattr(matrix, "dtype", None), "itemsize", 8) >= 8
     if not hasattr(matrix, "tocsr"):
         try:
             matrix = np.asarray(matrix, np.float64)
@@ -150,4 +178,4 @@ def _as_matrix(matrix: Any) -> Matrix:
         raise InputError(
             f"A matrix needs rows of 1 to {limits.FEATURES:,} features; this has the shape {matrix.shape}."
         )
-    return Matrix(rows_from_matrix(matrix), matrix.shape[1])
+    return Matrix(rows_from_matrix(matrix), matrix.shape[1], matrix if is_precise else None)

@@ -84,8 +84,7 @@ class Featurizer(NamedTuple):
         firsts = range(0, max(count_of(checked), 1), _ROWS_PER_BATCH)
         if isinstance(checked, Frame):
             return [Frame(checked.table.slice(first, _ROWS_PER_BATCH)) for first in firsts]
-        parts = (checked.rows.part(slice(first, first + _ROWS_PER_BATCH)) for first in firsts)
-        return [Matrix(part, checked.n_features) for part in parts]
+        return [checked.take(slice(first, first + _ROWS_PER_BATCH)) for first in firsts]
 
     def features(self, batch: Documents, n_jobs: int | None = 1) -> Features:
         """Of one of the `batches`. `n_jobs` is for an encoder."""

@@ -75,7 +75,7 @@ def _fit_table(documents: Shards[Any], scheme: Scheme) -> tuple[Featurizer, Shar
     counts = encoded.map(lambda parts: parts[0])
     if table.encoding is not None:
         scheme = scheme if scheme in UNSCALED else "counts"
-    elif scheme not in UNSCALED and not all(counts.gather(_are_counts)):
+    elif scheme not in UNSCALED and not all(counts.gather(lambda shard: shard.are_counts)):
         scheme = "tf"
     weighting, rows = _weighted(counts, scheme, table.n_sparse)
     rows = rows.map(with_coordinates, encoded.map(lambda parts: parts[1]), table.n_sparse)
@@ -98,7 +98,3 @@ def _with_embeddings(rows: Rows, embedding: EmbeddingFeatures, vectors: Any, n_w
 
 def _frequencies(counts: Rows, n_features: int) -> Doubles:
     return column_totals(counts, np.ones(counts.n_rows, np.bool_), n_features)[:, 0]
-
-
-def _are_counts(rows: Rows) -> bool:
-    return bool((rows.values == np.abs(np.rint(rows.values))).all())

@@ -18,6 +18,7 @@ PROSE = "prose"
 
 _CODES = {"id", "code", "zip", "zipcode", "postcode", "plz", "number", "no", "nr", "phone", "sku"}
 _PROSE_WORDS = 6  # in the median cell
+_MOST_ANSWERS = 20
 _ROWS_SEEN = 20_000
 
 
@@ -34,7 +35,7 @@ def column_kinds(table: pa.Table, names: Sequence[str]) -> ColumnKinds:
     """Sort the named columns. Codes such as postcodes are categories, though they are written in digits."""
     numeric = numeric_columns(table, names)
     counters = _counting_columns(table, numeric) if len(names) > 1 else []
-    codes = _codes(table, numeric)
+    codes = _codes(table, numeric) | _scales_with_words(table, numeric)
     not_measured = {*counters, *codes}
     numbers = [name for name in numeric if name not in not_measured]
     kinds = ColumnKinds(numbers, [], [], dict.fromkeys(counters, "a count of the rows"))
@@ -64,6 +65,18 @@ def _codes(table: pa.Table, numeric: list[str]) -> set[str]:
         is_padded = np.asarray(pc.match_substring_regex(cells, r"^0\d{3,}$").fill_null(False))
         codes.update(compress(group, map(np.any, is_padded.reshape(len(group), -1))))
     return codes
+
+
+def _scales_with_words(table: pa.Table, numeric: list[str]) -> set[str]:
+    """Columns of a few repeated answers, not all of which are numbers: 1, 2, 3 and "4+"."""
+    as_text = [name for name in numeric if is_text(table[name])]
+    scales = set()
+    for name in set(as_text).difference(numeric_columns(table, as_text, share=1)):
+        answers, counts = pc.value_counts(strings_of(table[name])).flatten()
+        repeated = pa.table({name: answers.filter(pc.greater(counts, 1))})  # a word in one cell is a slip
+        if len(answers) <= _MOST_ANSWERS and len(repeated) > 1 and not numeric_columns(repeated, [name], share=1):
+            scales.add(name)
+    return scales
 
 
 def _share_matching(cells: pa.ChunkedArray, pattern: str) -> float:

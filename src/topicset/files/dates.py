@@ -79,7 +79,8 @@ def _readings(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
     first_named, second_named = _named_month(field("first")), _named_month(field("second"))
     year_first = first > 31
     has_whole_year = np.asarray(pc.binary_length(field("third"))) % 2 == 0  # unlike a version, such as 1.2.3
-    year = np.where(year_first, first, np.where(has_whole_year, third + 2000 * (third < 100), np.nan))
+    century = np.select([third < 69, third < 100], [2000, 1900])  # as POSIX reads a year of two digits
+    year = np.where(year_first, first, np.where(has_whole_year, third + century, np.nan))
     year[year_first & (first < 1000)] = np.nan
 
     def reading(day_first: bool) -> Doubles:

@@ -20,6 +20,7 @@ _NEGATIVE = r"^(?:−(.+)|\(([\d.,]+)\)|([\d.,]+)-)$"  # with a true minus sign,
 _EXPONENT = r"([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(([1-9]\d{{0,2}}(,\d{{3}})+|\d+)(\.\d*)?|\.\d+){_EXPONENT}"
 _WITH_COMMA = rf"^[-+]?(([1-9]\d{{0,2}}(\.\d{{3}})+|\d+)(,\d*)?|,\d+){_EXPONENT}"
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _MOSTLY = 0.8
 _SAMPLE = 2000  # rows
 _FIRST_ROWS = 100  # in which the wrong decimal mark nearly always fails
@@ -42,8 +43,8 @@ class _Written(NamedTuple):
         return np.asarray(self.by_column(_match(self.cells, pattern)).all(axis=1))
 
 
-def numeric_columns(table: pa.Table, names: Sequence[str]) -> list[str]:
-    """Those in which most of the first filled cells are numbers. Reading one then refuses the cells that are not."""
+def numeric_columns(table: pa.Table, names: Sequence[str], share: float = _MOSTLY) -> list[str]:
+    """Those in which that share of the first filled cells are numbers. Reading one refuses the cells that are not."""
     typed, as_text = _by_type(table, names)
     numeric = {name for name in typed if table[name].null_count < len(table)}
     as_text = [name for name in as_text if not pa.types.is_nested(table.schema.field(name).type)]
@@ -54,7 +55,7 @@ def numeric_columns(table: pa.Table, names: Sequence[str]) -> list[str]:
         if written.values is None:
             is_number = pc.match_substring_regex(written.cells, f"{_WITH_POINT}|{_WITH_COMMA}").fill_null(False)
             n_numbers = written.by_column(is_number).sum(axis=1)
-        numeric.update(compress(group, (n_filled > 0) & (n_numbers >= _MOSTLY * n_filled)))
+        numeric.update(compress(group, (n_filled > 0) & (n_numbers >= share * n_filled)))
     return [name for name in names if name in numeric]
 
 
@@ -67,8 +68,10 @@ def numbers_of(table: pa.Table, names: list[str], decimal_comma: bool) -> Double
     matrix = np.empty((len(table), len(names)))
     positions = {name: position for position, name in enumerate(names)}
     typed, as_text = _by_type(table, names)
-    for name in typed:
-        matrix[:, positions[name]] = table[name].cast(pa.float64(), safe=False).to_numpy()
+    flags = {name for name in as_text if pa.types.is_boolean(table[name].type)}
+    as_text = [name for name in as_text if name not in flags]
+    for name in [*typed, *flags]:
+        matrix[:, positions[name]] = _typed_values(table[name])
 
     groups = [_written(group, cells) for group, cells in column_groups(table, as_text)]
     for written, has_comma in zip(groups, _decimal_commas(groups, decimal_comma), strict=True):
@@ -87,9 +90,17 @@ def numbers_of(table: pa.Table, names: list[str], decimal_comma: bool) -> Double
 def _by_type(table: pa.Table, names: Sequence[str]) -> tuple[list[str], list[str]]:
     """The columns that Arrow holds as numbers, and the others."""
     types = dict(zip(table.column_names, table.schema.types, strict=True))
-    checks = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+    checks = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration, pa.types.is_time
     numeric = {kind for kind in set(types.values()) if any(check(kind) for check in checks)}
     return [name for name in names if types[name] in numeric], [name for name in names if types[name] not in numeric]
+
+
+def _typed_values(column: pa.ChunkedArray) -> Doubles:
+    """A duration, or a time of day, is its seconds."""
+    if not pa.types.is_temporal(column.type):
+        return np.asarray(column.cast(pa.float64(), safe=False))
+    ticks = column.cast(pa.int32() if column.type.bit_width == 32 else pa.int64())
+    return _typed_values(ticks) / _TICKS_PER_SECOND[column.type.unit]
 
 
 def _written(names: Sequence[str], cells: pa.Array) -> _Written:

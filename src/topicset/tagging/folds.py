@@ -39,6 +39,7 @@ class Folding(NamedTuple):
     fewest: int
     largest: int
     enough: int
+    keeps_copies_together: bool = True
 
 
 def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Generator) -> Integers:
@@ -68,7 +69,12 @@ def cross_fit(
     """
     *first_rows, n_rows = rows.first_rows(count_rows)
     n_folds = max(folding.fewest, n_rows // folding.largest)
-    folds = rows.map(assign_folds, sets, n_folds, run.random) if len(rows) == 1 else rows.map(_by_hash, n_folds)
+    if not folding.keeps_copies_together:
+        folds = rows.map(_at_random, Shards(run.random.spawn(len(rows))), n_folds)
+    elif len(rows) == 1:
+        folds = rows.map(assign_folds, sets, n_folds, run.random)
+    else:
+        folds = rows.map(_by_hash, n_folds)
     sizes = folds.total(partial(np.bincount, minlength=n_folds))
     usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
     if not usable:
@@ -98,6 +104,10 @@ def cross_fit(
         stack_sets([part.truth for part in parts]),
         [scores for part in parts for scores in part.scores],
     )
+
+
+def _at_random(rows: Rows, random: np.random.Generator, n_folds: int) -> Integers:
+    return random.permutation(rows.n_rows) % n_folds
 
 
 def _by_hash(rows: Rows, n_folds: int) -> Integers:

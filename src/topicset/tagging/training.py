@@ -8,7 +8,7 @@ import numpy as np
 
 from topicset.core import limits
 from topicset.core.progress import Report
-from topicset.core.rows import Doubles, Flags, Floats, Rows, fingerprints, stack_rows
+from topicset.core.rows import Doubles, Flags, Floats, Rows, count_rows, fingerprints, stack_rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
@@ -30,6 +30,10 @@ from topicset.tagging.methods.catalogue import PAPER_METHODS, Fit
 from topicset.tagging.model import Model
 from topicset.tagging.precision_floor import precision_curve
 from topicset.tagging.rare_topics import GOAL, RareTopics, Rarity
+
+_REPEATS = 4  # of each different document, on average
+_FEW_ROWS = 1000  # different ones, in a table
+_FEW_TEXTS = 3  # different ones for each topic
 
 
 class Task(NamedTuple):
@@ -61,7 +65,9 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
         prototypes = Prototypes.fit(rows, sets, chosen, featurizer.coordinates, n_topics, random)
         return fitted, Resemblance(profiles, prototypes)
 
-    final, (documents, truth, scored) = cross_fit(fit, partial(_score, learner.score), rows, sets, learner.folding, run)
+    is_repetitive = _has_few_cases(featurizer, len(hashes), rows.total(count_rows), n_topics)
+    folding = learner.folding._replace(keeps_copies_together=not is_repetitive)
+    final, (documents, truth, scored) = cross_fit(fit, partial(_score, learner.score), rows, sets, folding, run)
     fitted, resemblance = final
     weights = np.ones(len(documents)) if task.weights is None else task.weights[documents]
     labeler, labels, true_probabilities = learner.calibrate(fitted, [scores for scores, _ in scored], truth, weights)
@@ -74,10 +80,22 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
         return Model(featurizer, rare_topics, None, precision_curve(held_out), hashes), held_out
 
     signals = np.concatenate([signals for _, signals in scored])
-    familiarity = Familiarity.fit(resemblance, signals, has_embeddings=task.encoder is not None)
+    usual_signals = signals
+    if is_repetitive:  # later documents will be these again, and a fold's slightly different scores would flag one
+        usual_signals = np.concatenate(rows.gather(_signals, learner.score, rows.each([final])))
+    familiarity = Familiarity.fit(resemblance, usual_signals, has_embeddings=task.encoder is not None)
     lower_probabilities(labels.sets.starts, labels.probabilities, familiarity.of_signals(signals))
     held_out = HeldOut(documents, truth, labels, true_probabilities)
     return Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes), held_out
+
+
+def _has_few_cases(featurizer: Featurizer, n_different: int, n_documents: int, n_topics: int) -> bool:
+    """Whether the same few documents recur, as in a table of categories or the answers from a menu.
+
+    A fold with all the copies of one is unlike the other folds, and would teach the calibrator to invert the scores.
+    """
+    few = _FEW_ROWS if featurizer.table and featurizer.table.encoding else _FEW_TEXTS * n_topics
+    return n_different <= few and _REPEATS * n_different <= n_documents
 
 
 def _feature_options(task: Task) -> FeatureOptions:
@@ -114,6 +132,10 @@ def _score(
     fitted, resemblance = model
     scores, nearest = score(fitted, rows)
     return scores, resemblance.signals(rows, np.zeros(rows.n_rows, np.uint32), nearest)
+
+
+def _signals(rows: Rows, score: Callable[[Any, Rows], tuple[Any, Nearest]], model: tuple[Any, Resemblance]) -> Floats:
+    return _score(score, model, rows)[1]
 
 
 def _training_hashes(rows: Shards[Rows], featurizer: Featurizer) -> Hashes:

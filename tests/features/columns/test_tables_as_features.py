@@ -154,3 +154,63 @@ def test_every_column_that_is_left_out_is_named(cli, tmp_path):
     frame.assign(fever=marks.fever, group="a", category="b").to_csv(tmp_path / "a.csv", index=False)
     said = cli("train", "a.csv", "--topics", "fever", "-o", "model").err
     assert all(f"'{name}'" in said for name in ("id", "token", "group", "category"))
+
+
+def learns(documents, classes, later=None):
+    """Whether a tagger gets nearly all of these rows right, in the form `later` if that is given."""
+    return Tagger().fit(documents, classes).score(documents if later is None else later, classes) > 0.95
+
+
+SIGNAL, NOISE = np.random.default_rng(0).normal(size=(2, 400))
+SIDES = np.where(SIGNAL > 0, "high", "low")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.to_timedelta(500 + 100 * SIGNAL, "min"),
+        (pd.Timestamp("2026-01-01 12:00") + pd.to_timedelta(100 * SIGNAL, "min")).time,
+        pd.arrays.SparseArray(SIGNAL),
+        [1 if value > 0 else "none at all" for value in SIGNAL],
+        [value if row % 50 else "n/a" for row, value in enumerate(SIGNAL)],
+        [str(int(2 * value + 1)) if value > 0 else "4+" if value < -1 else "0" for value in SIGNAL],
+    ],
+    ids=["durations", "times", "sparse", "mixed", "numbers and n/a", "a scale with a word"],
+)
+def test_a_column_of_a_less_usual_type_is_used(column):
+    assert learns(pd.DataFrame({"signal": column, "noise": NOISE}), SIDES)
+
+
+def test_a_polars_frame_may_have_strings_and_categories():
+    assert learns(pl.DataFrame({"a": SIDES, "b": pl.Series(SIDES).cast(pl.Categorical), "noise": NOISE}), SIDES)
+
+
+def test_true_is_1_in_a_later_table():
+    flags, digits = (pd.DataFrame({"flag": (SIGNAL > 0).astype(kind), "noise": NOISE}) for kind in (bool, int))
+    assert learns(flags, SIDES, digits)
+    assert learns(digits, SIDES, flags)
+
+
+def test_an_array_keeps_its_precision():
+    assert learns(np.column_stack([1.7e9 + 30 * SIGNAL, NOISE]), SIDES)
+
+
+@pytest.mark.parametrize("n_categories", [8, 150])
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+def test_a_measurement_beside_one_hot_columns_is_no_word_count(n_categories, container):
+    one_hot = np.eye(n_categories)[np.arange(len(SIGNAL)) % n_categories]
+    assert learns(container(np.column_stack([np.floor(370 + 10 * SIGNAL), one_hot])), SIDES)
+
+
+@pytest.mark.parametrize("as_table", [True, False])
+def test_a_few_cases_that_recur_are_learnt_and_familiar(as_table):
+    wards = ["north", "south", "east", "west"] * 100
+    documents = pd.DataFrame({"ward": wards, "site": "main"}) if as_table else wards
+    tags = Tagger().fit(documents, ["a", "b"] * 200).tag(documents[:4])
+    assert tags.topics == [["a"], ["b"], ["a"], ["b"]]
+    assert not any(tags.needs_review)
+
+
+def test_a_year_of_two_digits_may_be_in_the_last_century():
+    short, whole = (pa.chunked_array([dates]) for dates in (["31/12/85", "31/12/05"], ["1985-12-31", "2005-12-31"]))
+    assert seconds_of(short, day_first=True).tolist() == seconds_of(whole, day_first=False).tolist()

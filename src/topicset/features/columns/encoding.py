@@ -27,6 +27,7 @@ _ROWS_PER_KNOT = 25
 _FARTHEST = 6.0  # standard deviations; one cell of 9999 must not outweigh its row
 _TAIL = 0.01  # of a column, at each end, that its mean and deviation do not depend on
 _CALENDAR = 3  # categories of a time
+_AS_DIGITS = {"true": "1", "false": "0"}  # as another export of the same column may have them
 
 
 class TableEncoding(NamedTuple):
@@ -44,13 +45,13 @@ class TableEncoding(NamedTuple):
         """Find the knots, and the categories that occur more than once."""
         values = _continuous(cells)
         values[:, np.isnan(values).all(axis=0)] = 0
-        low, high = np.nanquantile(values, [_TAIL, 1 - _TAIL], axis=0)
+        low, high = _quantiles(values, np.array([_TAIL, 1 - _TAIL]))
         trimmed = np.where(low < high, values.clip(low, high), values)
         means = np.nanmean(trimmed, axis=0)
         deviations = np.nanstd(trimmed, axis=0)
         deviations[deviations <= 1e-12 * np.abs(means)] = 1
         n_knots = int(np.clip(len(values) // _ROWS_PER_KNOT, 3, _MOST_KNOTS))
-        knots = np.nanquantile((trimmed - means) / deviations, np.linspace(0, 1, n_knots), axis=0).T
+        knots = _quantiles((trimmed - means) / deviations, np.linspace(0, 1, n_knots)).T
         for row in knots:
             distinct = np.unique(row)
             row[:] = np.pad(distinct, (0, n_knots - len(distinct)), "edge")
@@ -105,6 +106,11 @@ class TableEncoding(NamedTuple):
         return cls(means, deviations, knots, n_coordinates, categories, sources)
 
 
+def _quantiles(values: Doubles, shares: Doubles) -> Doubles:
+    """Shares x columns, even if there is no column."""
+    return np.nanquantile(values, shares, axis=0).reshape(len(shares), values.shape[1])
+
+
 def _continuous(cells: "TypedColumns") -> Doubles:
     return np.hstack([cells.numbers, cells.times])
 
@@ -114,7 +120,8 @@ def _categorical(cells: "TypedColumns") -> tuple[Hashes, Indices]:
     variables = []
     for column in cells.categories:
         encoded = column.combine_chunks().dictionary_encode()
-        digests = (hashlib.blake2b(name.encode(), digest_size=8).digest() for name in encoded.dictionary.to_pylist())
+        names = (_AS_DIGITS.get(name, name) for name in encoded.dictionary.to_pylist())
+        digests = (hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names)
         variables.append(np.frombuffer(b"".join(digests), "<u8")[encoded.indices.to_numpy()])
     for seconds in np.nan_to_num(cells.times.T):
         months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12

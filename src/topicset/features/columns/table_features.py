@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 _SAMPLE_CELLS = 5_000_000
 _SAMPLE_ROWS = 100_000
-_FEWEST_WORDS = 10  # fewer columns of small whole numbers are flags or ratings, not the counts of a vocabulary
+_FEWEST_WORDS = 10  # fewer columns are flags or ratings, not a vocabulary
+_FEW_WORDS = 100  # fewer are a vocabulary only if they are counts, and none is mostly filled
+_MOST_MEASUREMENTS = 2000  # more columns that are mostly 0 are a vocabulary, whatever they hold
+_MEASURED_SHARE = 0.75  # of all values, by size; a vocabulary's commonest words hold less
 
 
 class TableFeatures(NamedTuple):
@@ -29,15 +32,14 @@ class TableFeatures(NamedTuple):
 
     @classmethod
     def fit(cls, documents: Shards[Any], scheme: Scheme) -> "TableFeatures":
-        """Word counts and sparse matrices are taken as they are. A method that models counts gets no negative value."""
+        """Word counts and weights are taken as they are. A method that models counts gets no negative value."""
         sample: Matrix | Frame
         first = documents.gather(_without_rows)[0]
         if isinstance(first, Matrix):
             features = cls(first.n_features)
-            n_filled = documents.total(lambda matrix: len(matrix.rows.values))
-            if 2 * n_filled <= documents.total(count_of) * first.n_features:
-                return features
             sample = Matrix.stacked(_samples(documents, first.n_features))
+            if _is_like_words(sample.rows, first.n_features):  # asked before it is made dense
+                return features
         else:
             from topicset.features.columns.schema import TableSchema
 
@@ -49,7 +51,9 @@ class TableFeatures(NamedTuple):
         if not (cells.categories or cells.times.size or np.isnan(numbers).any()):
             are_counts = (numbers == np.abs(np.rint(numbers))).all()
             is_sparse = 2 * np.count_nonzero(numbers) <= numbers.size
-            if are_counts and (scheme == "counts" or (is_sparse and numbers.shape[1] >= _FEWEST_WORDS)):
+            if are_counts and scheme == "counts":
+                return features
+            if is_sparse and _is_like_words(rows_from_matrix(numbers), numbers.shape[1]):
                 return features
         return features._replace(encoding=TableEncoding.fit(cells, with_coordinates=scheme not in UNSCALED))
 
@@ -121,6 +125,19 @@ class TableFeatures(NamedTuple):
             return TypedColumns(numbers, [], np.empty((len(numbers), 0)))
         assert self.schema is not None
         return self.schema.read(documents.table)
+
+
+def _is_like_words(rows: Rows, n_columns: int) -> bool:
+    """Whether the columns are many and mostly 0, and are not one-hot categories beside a few measurements."""
+    if n_columns < _FEWEST_WORDS or 2 * len(rows.values) > rows.n_rows * n_columns:
+        return False
+    if n_columns > _MOST_MEASUREMENTS:
+        return True
+    is_mostly_filled = 2 * np.bincount(rows.columns, minlength=n_columns) > rows.n_rows
+    if n_columns < _FEW_WORDS:
+        return rows.are_counts and not is_mostly_filled.any()
+    totals = np.bincount(rows.columns, np.abs(rows.values), n_columns)
+    return bool(totals[is_mostly_filled].sum() <= _MEASURED_SHARE * totals.sum())
 
 
 def _without_rows(documents: Any) -> Any:
