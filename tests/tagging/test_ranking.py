@@ -48,3 +48,13 @@ def test_results_as_frames_and_in_a_notebook(tagger, inbox):
     assert tagger.quality_.to_frame().loc["billing", "f1"] == tagger.quality_.per_topic["billing"].f1
     assert f"{tagger.quality_.example_f1:.3f}" in tagger.quality_._repr_html_()
     assert "&lt;b&gt;" in type(tagger)().fit(["x y", "z w"], ["<b>", "c"]).tag(["x"])._repr_html_()
+
+
+def test_a_precision_floor_holds_for_the_likeliest_topics_too(tagger, shop):
+    suggested = tagger.tag(shop.texts, top=5, min_precision=0.5).topics
+    hits = [topic in truth for topics, truth in zip(suggested, shop.topics, strict=True) for topic in topics]
+    assert np.mean(hits) >= 0.5
+
+
+def test_tags_can_be_rebuilt_from_their_lists(tagger):
+    assert tagger.tag(["refund"])._replace(needs_review=[True]).to_frame().needs_review.tolist() == [True]

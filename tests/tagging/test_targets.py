@@ -118,3 +118,10 @@ def test_tagging_a_table_imports_no_scikit_learn(tmp_path):
     Tagger().fit(rows, rows[:, 0] > 0).save(tmp_path / "model")
     script = "import sys, topicset; topicset.Tagger.load('model').tag([[1.0, 2.0]]); print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "False\n"
+
+
+@pytest.mark.parametrize("form", [np.ndarray.tolist, list, lambda marks: pd.Series(list(marks))])
+def test_the_rows_of_a_0_1_matrix_are_marks_and_not_topics(form):
+    marks = np.eye(3, dtype=int)[np.arange(30) % 3]
+    texts = [f"{['card', 'parcel', 'login'][row % 3]} {row}" for row in range(30)]
+    assert Tagger().fit(texts, form(marks)).predict(["login", "card"]) == [[2], [0]]

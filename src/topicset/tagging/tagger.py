@@ -148,6 +148,8 @@ class Tagger(ScikitLearnContract):
 
     def explain(self, text: Any, goal: str | None = None, min_precision: float | None = None) -> list[Explanation]:
         """The topics of one document, best first, each with the words or columns that speak for it."""
+        if hasattr(text, "infer_objects") and text.ndim == 1 and len(text) > 1:  # a row of a pandas frame
+            text = text.to_frame().T.infer_objects()
         document = as_documents(text if len(getattr(text, "shape", ())) == 2 else [text])
         if count_of(document) != 1:
             raise InputError("explain takes one text, or one row of features.")
@@ -227,7 +229,10 @@ class Tagger(ScikitLearnContract):
         if not 0 < min_precision < 1:
             raise InputError(f"The precision floor must be between 0 and 1, such as 0.95, not {min_precision}.")
         self._check_fitted()
-        return Selection(self._goal_number(goal), least_probability(self._model.precision_curve, min_precision), top)
+        least = least_probability(self._model.precision_curve, min_precision)
+        if top is not None and not least:  # whole sets reach the floor, but the likeliest topics go beyond them
+            least = min_precision
+        return Selection(self._goal_number(goal), least, top)
 
     def _map(self, function: Callable[[Documents, Features], Output], texts: Any) -> Iterator[Output]:
         self._check_fitted()

@@ -1,5 +1,6 @@
 """What `Tagger.tag` gives."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from topicset.core.frames import ShownAsFrame
@@ -26,7 +27,10 @@ class Tags(_Lists, ShownAsFrame):
             topicset 0.1 saved.
     """
 
-    familiarity: list[float | None]
+    @cached_property
+    def familiarity(self) -> list[float | None]:
+        """Unknown, for tags that were built from the first three lists, as by `_replace`."""
+        return [None] * len(self.topics)
 
     @classmethod
     def empty(cls) -> Self:

@@ -45,9 +45,18 @@ def topic_sets(topics: Any) -> list[Any]:
     if len(getattr(topics, "shape", ())) == 2 and (sets := _from_table(topics)) is not None:
         return sets
     listed = listed_sets(topics, "topics")
+    if _are_marks(listed):
+        return topic_sets(np.array(listed))
     if set(map(type, listed)) <= {list, tuple, set, type(None)}:
         return listed
     return _from_column(listed)
+
+
+def _are_marks(rows: list[Any]) -> bool:
+    """Whether these are the rows of a 0/1 matrix. As sets, they would be of two topics called 0 and 1."""
+    if not rows or not all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows):
+        return False
+    return all(isinstance(mark, Real | np.bool_) and mark in (0, 1) for row in rows for mark in row)
 
 
 def _from_column(column: list[Any]) -> list[Any]:

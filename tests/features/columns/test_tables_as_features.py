@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from topicset import InputError, Tagger, evaluate, read
 from topicset.files.dates import holds_dates, is_day_first, seconds_of
+from topicset.files.model_file import reading_model, write_model
 from topicset.tagging.familiarity.scale import UNFAMILIAR
 
 
@@ -214,3 +215,20 @@ def test_a_few_cases_that_recur_are_learnt_and_familiar(as_table):
 def test_a_year_of_two_digits_may_be_in_the_last_century():
     short, whole = (pa.chunked_array([dates]) for dates in (["31/12/85", "31/12/05"], ["1985-12-31", "2005-12-31"]))
     assert seconds_of(short, day_first=True).tolist() == seconds_of(whole, day_first=False).tolist()
+
+
+def test_a_row_of_a_frame_is_explained_by_its_columns_names():
+    frame = pd.DataFrame({"signal": SIGNAL, "ward": ["north", "south"] * 200, "noise": NOISE})
+    tagger = Tagger().fit(frame, SIDES)
+    reordered = frame[["noise", "ward", "signal"]]
+    assert tagger.explain(reordered.iloc[3]) == tagger.explain(reordered.iloc[[3]])
+
+
+def test_a_model_that_uses_a_column_twice_is_refused(tmp_path):
+    Tagger().fit(pd.DataFrame({"signal": SIGNAL, "noise": NOISE}), SIDES).save(tmp_path / "model")
+    with reading_model(tmp_path / "model") as contents:
+        del contents.values["sha256"], contents.values["format"]
+        contents.values["table"]["numbers"] = ["signal", "signal"]
+        write_model(tmp_path / "spoiled", contents)
+    with pytest.raises(InputError, match="listed twice"):
+        Tagger.load(tmp_path / "spoiled")

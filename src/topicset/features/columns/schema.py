@@ -90,4 +90,5 @@ class TableSchema(NamedTuple):
         schema = cls(lists[0], lists[1], lists[2], stored.value("dates", dict), stored.value("left_out", dict))
         names = [*schema.columns, *schema.used]
         require(set(map(type, names)) == {str} and set(names) == set(schema.columns), "its columns are malformed")
+        require(len(set(schema.used)) == len(schema.used), "a column is listed twice")
         return schema
