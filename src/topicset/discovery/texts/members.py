@@ -70,15 +70,16 @@ def other_topics(pool: Pool, members: Integers) -> Integers:
 def surge_topic(pool: Pool, members: Integers) -> int | None:
     """The reference's number of the topic that the group lies inside, if it does.
 
-    Most members must be nearest to it, and enough of its controls must fit the group as well as a typical member.
+    Most members must be nearest to it, and enough of its controls must fit the group as well as most members.
     """
     counts = np.bincount(pool.nearest[members])
     topic = int(counts.argmax())
     if topic >= len(pool.given_topics) or 2 * counts[topic] <= len(members):
         return None
     fits = pool.fits(members) / pool.root_lengths
-    n_alike = np.count_nonzero(~pool.in_batch & (pool.nearest == topic) & (fits >= np.median(fits[members])))
-    is_surge = n_alike > 1 and SURGE_GROWTH * n_alike * pool.odds >= len(members) / 2
+    fits_well = fits >= np.quantile(fits[members], 0.25)
+    n_alike = np.count_nonzero(fits_well & ~pool.in_batch & (pool.nearest == topic))
+    is_surge = n_alike > 1 and SURGE_GROWTH * n_alike * pool.odds >= np.count_nonzero(fits_well[members])
     return int(pool.given_topics[topic]) if is_surge else None
 
 

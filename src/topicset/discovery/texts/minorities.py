@@ -21,7 +21,8 @@ N_AXES = 30  # that Ward's tree is built on
 N_NEIGHBOURS = 20  # of each document, by which a group's isolation is measured
 N_REFINED = 16  # candidates
 WORD_WEIGHT = 0.3  # of the words' cosine, beside the embeddings'
-NOISE = 0.5  # outlyingness is lowered by this over the root of a group's size, since small groups reach more by chance
+NOISE = 1.5  # outlyingness is lowered by this over the root of a group's size, since small groups reach more by chance
+BREADTH_PENALTY = 3  # so that a minority ranks above the genre that it is written in
 POPULATION_ISOLATION = 0.9  # a cluster with this share of its links inside it is a population of its own
 MAX_SHARE = 0.25  # of the documents; more is no minority
 MINORITY_RATIO = 2 / 3  # a minority is at most this large, against the population that a typical document is in
@@ -66,9 +67,10 @@ def find_minorities(present: csr_array, embeddings: Floats, weights: Doubles, ru
 def rank(groups: csr_array, documents: Documents) -> Doubles:
     """The score of each row of groups x documents. It is positive for one that is both isolated and outlying."""
     sizes = groups.sum(axis=1)
-    isolation = _share_of_links_inside(groups, documents.graph) - sizes / groups.shape[1]
+    shares = sizes / groups.shape[1]
+    isolation = _share_of_links_inside(groups, documents.graph) - shares
     outlyingness = _surprise(groups, documents.present) + _distance(groups, documents) - NOISE / np.sqrt(sizes)
-    return np.asarray(isolation.clip(0) * outlyingness)
+    return np.asarray(isolation.clip(0) * outlyingness * (1 - shares) ** BREADTH_PENALTY)
 
 
 def _measure(present: csr_array, embeddings: Floats) -> Documents:

@@ -27,7 +27,7 @@ class Classifier(NamedTuple):
 
     def log_ratios(self, present: csr_array, embeddings: Floats) -> Doubles:
         """Documents x groups, for documents that it was not fitted on."""
-        by_words = present @ self.word_weights / _root_lengths(present)
+        by_words = present @ self.word_weights / _divisors(present)
         return np.asarray(by_words + embeddings @ self.embedding_weights + self.offsets)
 
 
@@ -94,7 +94,7 @@ def _fit_words(present: csr_array, is_member: Flags) -> tuple[Floats, Doubles]:
     log_others_in_rest = np.log((outside - 0.5).clip(0.5) / totals)
     as_member = present @ (log_other_members - log_rest)
     as_outsider = present @ (log_group - log_others_in_rest)
-    return log_group - log_rest, np.where(is_member, as_member, as_outsider) / _root_lengths(present)
+    return log_group - log_rest, np.where(is_member, as_member, as_outsider) / _divisors(present)
 
 
 def _fit_embeddings(embeddings: Floats, is_member: Flags) -> tuple[Doubles, Doubles]:
@@ -118,6 +118,6 @@ def _normal_log_ratio(scores: Doubles, is_member: Flags) -> tuple[Doubles, Doubl
     return slopes, -slopes * (inside + outside) / 2
 
 
-def _root_lengths(present: csr_array) -> Doubles:
-    """A log ratio's noise grows with the root of the document's length."""
-    return np.sqrt(lengths(present) + 1)[:, None]
+def _divisors(present: csr_array) -> Doubles:
+    """Ratios are taken per word. Otherwise every long document joins a group of long ones."""
+    return (lengths(present) + 1).astype(np.float64)[:, None]

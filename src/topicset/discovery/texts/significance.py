@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import bdtrc, betainc, betaln, gammaln, logsumexp
+from scipy.special import betainc, betaln, gammaln, logsumexp
 
 from topicset.core.rows import Doubles, Flags, Floats, Integers
 from topicset.discovery.texts.corpus import Corpus
@@ -16,8 +16,10 @@ from topicset.discovery.texts.refinement import MIN_MEMBERS
 from topicset.discovery.texts.words import frequencies, lengths
 
 _PRIOR_WORDS = 30.0 * 4.0 ** np.arange(6)  # the strengths of prior that the Bayes factor averages over
-_PAIRED_WORDS = 50  # of a group's, that are tried with every other word
-_LEAST_TOGETHER = 3  # documents, for a pair of words to be tested
+_KEYWORDS = 30  # of a group, that are tried
+_KEYWORD_USES = 3  # the fewest documents that a keyword is in
+_N_PARTNERS = np.array([2.0, 8.0, 32.0])  # words that go with a keyword; the Bayes factor averages over these
+_PARTNER_SHARES = np.array([0.1, 0.3, 0.7])  # of a partner's uses, that are with the keyword; and over these
 _N_AXES = 30  # of the embeddings
 
 
@@ -47,15 +49,16 @@ class Tests(NamedTuple):
         """The smallest of the tests' p-values, with Bonferroni's correction."""
         smallest = min(
             distribution_p_value(self.present[members], self.totals, self.n_documents),
-            pair_p_value(self.present, members, self.totals),
+            keyword_p_value(self.present, members, self.totals),
             embedding_p_value(self.axes, np.isin(self.sample, members)),
         )
         return min(1.0, self.n_tests * smallest)
 
     def smallest_provable(self, alpha: float) -> int | None:
-        """The fewest members that reach `alpha` by sharing two words that no other document has."""
+        """About the fewest members that reach `alpha` by sharing two words that no other document has."""
         sizes = np.arange(MIN_MEMBERS, min(self.n_documents // 4, 100) + 1)
-        proved = sizes[(sizes / self.n_documents) ** sizes * _n_pairs(self.totals) * self.n_tests <= alpha]
+        chances = (sizes / self.n_documents / _PARTNER_SHARES[-1]) ** sizes
+        proved = sizes[chances * _n_keywords(self.totals) ** 2 * self.n_tests <= alpha]
         return int(proved[0]) if len(proved) else None
 
 
@@ -79,23 +82,42 @@ def distribution_p_value(members: csr_array, totals: Doubles, n_documents: int) 
     return float(np.exp(min(0, _naming_cost(members.shape[0], n_documents) - saved)))
 
 
-def pair_p_value(present: csr_array, members: Integers, totals: Doubles) -> float:
-    """Whether one of the group's words goes with some other word more often than chance would have it.
+def keyword_p_value(present: csr_array, members: Integers, totals: Doubles) -> float:
+    """Whether the documents with one of the group's keywords share more other words than chance would have them.
 
-    A word is the group's if at least half of its documents are members. Short texts say too little to pay for naming
-    every member, but naming two words is cheap. The test is binomial, with Bonferroni's correction for all pairs.
+    A word is a keyword if at least half of its documents are members. Short texts say too little to pay for naming
+    every member, but naming a word is cheap. This is a Bayes factor too, averaged over all words.
     """
-    overall, companions = totals
+    overall = totals[0]
     counts = frequencies(present[members])
-    words = np.flatnonzero((2 * counts >= frequencies(present)) & (overall >= _LEAST_TOGETHER))
-    words = words[best_first(counts[words], _PAIRED_WORDS)]
-    together = (csr_array(present[:, words].T) @ present).tocoo()
-    is_pair = (together.data >= _LEAST_TOGETHER) & (words[together.row] != together.col)
-    first = words[together.row[is_pair]]
-    second = together.col[is_pair]
-    chances = companions[first] / (overall.sum() - overall[first])  # that a use of another word is beside the first
-    tails = bdtrc(together.data[is_pair].astype(np.int64) - 1, overall[second].astype(np.int64), chances)
-    return float(min(1, np.nanmin(tails, initial=1) * _n_pairs(totals)))
+    keywords = np.flatnonzero((2 * counts >= frequencies(present)) & (overall >= _KEYWORD_USES))
+    keywords = keywords[best_first(counts[keywords], _KEYWORDS)]
+    together = csr_array(present[:, keywords].T) @ present
+    is_partner = overall > 1
+    uses, n_words = np.unique(overall[is_partner], return_counts=True)
+    rates = np.minimum(_N_PARTNERS / max(n_words.sum(), 1), 0.5)[:, None]
+    if_apart = _partner_evidence(0 * uses, uses, 0.5, rates) @ n_words
+    evidence = [-np.inf]
+    for keyword, begin, end in zip(keywords, together.indptr, together.indptr[1:], strict=False):
+        words = together.indices[begin:end]
+        kept = is_partner[words] & (words != keyword)
+        shared = together.data[begin:end][kept]
+        chance = totals[1, keyword] / max(overall.sum() - overall[keyword], 1)
+        gains = _partner_evidence(shared, overall[words[kept]], chance, rates)
+        gains -= _partner_evidence(0 * shared, overall[words[kept]], chance, rates)
+        evidence.extend(if_apart + gains.sum(axis=1))
+    return float(np.exp(min(0, np.log(len(rates) * _n_keywords(totals)) - logsumexp(evidence))))
+
+
+def _partner_evidence(together: Doubles, uses: Doubles, chance: float, rates: Doubles) -> Doubles:
+    """For each rate and word, the log Bayes factor that the word may be a partner of the keyword.
+
+    Any use of a word falls beside the keyword with this `chance`. A partner sends some of its uses there on purpose.
+    """
+    drawn = _PARTNER_SHARES[:, None]
+    ratios = together * np.log1p(drawn * (1 / max(chance, 1e-12) - 1)) + (uses - together) * np.log1p(-drawn)
+    as_partner = np.logaddexp.reduce(ratios, axis=0) - np.log(len(drawn))
+    return np.asarray(np.logaddexp(np.log1p(-rates), np.log(rates) + as_partner))
 
 
 def embedding_p_value(axes: Floats, is_member: Flags) -> float:
@@ -123,8 +145,8 @@ def _whitened(embeddings: Floats) -> Floats:
     return np.asarray(axes[:, : min(_N_AXES, len(axes) // 2, np.count_nonzero(spreads > 1e-4 * spreads[0]))])
 
 
-def _n_pairs(totals: Doubles) -> int:
-    return max(int(np.count_nonzero(totals[0] >= _LEAST_TOGETHER)), 1) ** 2
+def _n_keywords(totals: Doubles) -> int:
+    return max(int(np.count_nonzero(totals[0] >= _KEYWORD_USES)), 1)
 
 
 def _naming_cost(n_members: int, n_rows: int) -> float:

@@ -1,0 +1,128 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from planted import f1, texts_of
+from scipy.sparse import csr_array
+from sklearn.neighbors import kneighbors_graph
+from tiny_encoder import write_encoder
+
+from benchmarks.discovery_trials import generated_texts
+from benchmarks.other_inputs import as_emails
+from topicset import discover, read
+from topicset.discovery.texts import clusters, significance
+from topicset.discovery.texts.words import unit_rows
+
+CASES = Path(__file__).parent / "cases"
+
+
+def tagged(sizes, seed=0):
+    return texts_of(sizes, seed), [[f"t{topic}"] for topic, size in enumerate(sizes) for _ in range(size)]
+
+
+def smallest_p_value(groups):
+    return min((group.p_value for group in (*groups, *groups.leads)), default=1)
+
+
+def assert_no_smaller_than_uniform(p_values):
+    """Each level may be reached by its share of the runs, and two standard errors more."""
+    for level in 0.01, 0.05, 0.2, 0.5:
+        allowed = level + 2 * np.sqrt(level * (1 - level) / len(p_values))
+        assert np.mean(np.array(p_values) <= level) <= allowed
+
+
+def test_stock_answers_join_no_group():
+    reference = read(CASES / "no-comment-reference.csv")
+    [group] = discover(read(CASES / "no-comment.csv").texts, reference.texts, reference.topics)
+    assert sorted(group.members) == list(range(30, 42))
+    assert group.keywords[0] != "no"
+
+
+@pytest.mark.parametrize("answers", [["No"] * 5, ["No idea"], ["no, nothing more, thanks"] * 4])
+def test_other_stock_answers_join_no_group(answers):
+    reference = read(CASES / "no-comment-reference.csv")
+    [group] = discover([*read(CASES / "no-comment.csv").texts[:42], *answers], reference.texts, reference.topics)
+    assert sorted(group.members) == list(range(30, 42))
+
+
+def test_a_group_too_small_to_prove_is_the_first_lead():
+    groups = discover(texts_of([100, 100, 100, 9], 2), *tagged([60] * 3), alpha=0.001)
+    assert groups == []
+    assert set(range(300, 309)) <= set(groups.leads[0].members)
+    assert groups.smallest_provable > 9
+
+
+def test_a_distinct_group_of_twice_the_smallest_provable_size_is_proved():
+    reference = tagged([100] * 3)
+    size = 2 * discover(texts_of([100] * 3, 1), *reference).smallest_provable
+    assert f1(discover(texts_of([100, 100, 100, size], 1), *reference)[0], range(300, 300 + size)) > 0.9
+
+
+def test_a_surge_names_its_topic_and_a_new_topic_none():
+    groups = discover(texts_of([100, 100, 100, 100, 40], 1), *tagged([400, 400, 400, 40]))
+    assert {group.surge_in: int(np.median(group.members)) // 100 for group in groups} == {"t3": 3, None: 4}
+
+
+def test_emails_are_grouped_and_described_by_their_messages():
+    random = np.random.default_rng(0)
+    texts = texts_of([100, 100, 100, 40], 1)
+    known, topics = tagged([300] * 3)
+    [group] = discover(as_emails(texts, random), as_emails(known, random), topics)
+    assert f1(group, range(300, 340)) > 0.9
+    assert set(group.examples) <= set(texts[300:])
+    assert all(1120 <= int(word[1:]) < 1160 for word in group.keywords)
+
+
+def test_a_minority_ranks_above_a_thread_within_the_majority():
+    texts = texts_of([800, 40], 0)
+    random = np.random.default_rng(0)
+    for row in range(60):
+        texts[row] += "".join(f" thread{word}" for word in random.choice(15, 8))
+    assert f1(discover(texts)[0], range(800, 840)) > 0.9
+
+
+def test_equally_common_topics_are_no_minorities():
+    assert discover(texts_of([150] * 6, 0)) == []
+    assert [f1(group, range(900, 930)) > 0.9 for group in discover(texts_of([150] * 6 + [30], 0))] == [True]
+
+
+def test_embeddings_find_a_minority_whose_texts_share_few_words(tmp_path):
+    families = [[f"w{family}x{n}" for n in range(300)] for family in range(2)]
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(families[row >= 400], 4)) for row in range(430)]
+    groups = discover(texts, embeddings=write_encoder(tmp_path / "encoder", families))
+    assert f1(groups[0], range(400, 430)) > 0.7
+    assert discover(texts) == []
+
+
+@pytest.mark.parametrize("length", [4, 30])
+def test_p_values_without_a_reference_hold_their_level(length):
+    draws = (generated_texts([200], seed, length)[0] for seed in range(50))
+    assert_no_smaller_than_uniform([smallest_p_value(discover(texts, n_jobs=1)) for texts in draws])
+
+
+def test_p_values_with_a_reference_hold_their_level():
+    p_values = []
+    for seed in range(50):
+        texts, topics = generated_texts([60] * 3, seed, length=8)
+        known = [[str(topic)] for topic in topics[60:]]
+        p_values.append(smallest_p_value(discover(texts[:60], texts[60:], known, n_jobs=1)))
+    assert_no_smaller_than_uniform(p_values)
+
+
+def test_the_embedding_test_allows_for_members_chosen_to_be_extreme():
+    p_values = []
+    for seed in range(100):
+        vectors = np.random.default_rng(seed).normal(size=(60, 3))
+        axes = np.linalg.qr(vectors - vectors.mean(axis=0))[0]
+        p_values.append(significance.embedding_p_value(axes, axes[:, 0] > np.quantile(axes[:, 0], 0.9)))
+    assert_no_smaller_than_uniform(p_values)
+
+
+def test_cosines_and_neighbours_match_brute_force():
+    random = np.random.default_rng(0)
+    rows = unit_rows(random.random((300, 200), np.float32) * (random.random((300, 200)) < np.linspace(0, 0.4, 200)))
+    cosines = clusters.cosines(csr_array(rows))
+    assert np.allclose(cosines, rows @ rows.T, atol=1e-5)
+    expected = kneighbors_graph(rows, 5, metric="cosine")
+    assert np.array_equal(clusters.neighbour_graph(cosines, 5).toarray(), (expected + expected.T).toarray())
