@@ -68,7 +68,7 @@ def suites(data: Path, n_seeds: int) -> dict[str, tuple[list[TableTrial], int | 
 def shifted_payments(random: np.random.Generator) -> TableTrial:
     """A group that neither its categories nor any one range defines: 80 payments, bunched in amount and in age."""
     frame = draw.payments(random).table.assign(score=random.normal(size=3000))
-    frame.loc[:79, ["amount", "age", "score"]] = random.normal([120, 55, 1], [25, 3, 0.25], (80, 3))
+    frame.loc[:79, ["amount", "age", "score"]] = random.normal([120, 55, 1], [12, 1.5, 0.12], (80, 3))
     frame.loc[:79, "channel"] = "App"
     return TableTrial(frame, np.arange(80))
 

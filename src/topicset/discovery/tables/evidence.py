@@ -21,6 +21,7 @@ from topicset.discovery.tables.space import Margins, leading_axes
 
 # The priors that are averaged over: a variance, as a share of the population's, and how many rows vouch for it.
 _VARIANCES, _STRENGTHS = (grid.ravel() for grid in np.meshgrid(3.0 ** np.arange(-4, 2), [2, 10, 50, 250]))
+_DECISIVE = 1e-9  # a p-value that needs no second test
 _POWERS = 1, 1 / 3, 0  # that make a Gaussian, a gamma and a log-normal column Gaussian
 
 
@@ -38,14 +39,9 @@ class Population:
 
     def __init__(self, cells: Cells, random: np.random.Generator) -> None:
         self.cells = cells
-        values = cells.smoothed
-        normal_scores = Margins.of(values).normal_scores
-        self.free_margins = _Gaussian(normal_scores, values, random)
-        self.fixed_margins = []
-        if len(values) <= SMALL_TABLE and values.shape[1] > 1:
-            self.fixed_margins = [_Gaussian(partial(_box_cox, values, power), values, random) for power in _POWERS]
-            correlations = np.atleast_2d(np.corrcoef(normal_scores(values).T))[np.triu_indices(values.shape[1], 1)]
-            self.p_independent = chdtrc(len(correlations), (len(values) - 1) * correlations @ correlations)
+        self.random = random
+        self.normal_scores = Margins.of(cells.smoothed).normal_scores
+        self.free_margins = _Gaussian(self.normal_scores, cells.smoothed, random)
 
     def p_value(self, members: Members) -> float:
         """The p-value of a cluster.
@@ -59,9 +55,19 @@ class Population:
         posteriors = members.posteriors * counted(members.cells, self.cells.take(is_other))
         given = members.cells.smoothed, posteriors, is_other, members.weight
         p_value = self.free_margins.p_value(*given)
-        if not self.fixed_margins:
+        values = self.cells.smoothed
+        if len(values) > SMALL_TABLE or values.shape[1] == 1:
             return p_value
-        return 2 * min(p_value, max(self.p_independent, *(null.p_value(*given) for null in self.fixed_margins)))
+        if p_value > _DECISIVE:
+            nulls = (_Gaussian(partial(_box_cox, values, power), values, self.random) for power in _POWERS)
+            p_value = min(p_value, max(self._p_independent(), *(null.p_value(*given) for null in nulls)))
+        return 2 * p_value
+
+    def _p_independent(self) -> float:
+        """From the squared correlations of the normal scores."""
+        scores = self.normal_scores(self.cells.smoothed)
+        correlations = np.atleast_2d(np.corrcoef(scores.T))[np.triu_indices(scores.shape[1], 1)]
+        return float(chdtrc(len(correlations), (len(scores) - 1) * correlations @ correlations))
 
 
 def counted(members: Cells, others: Cells) -> NDArray[np.bool_]:
