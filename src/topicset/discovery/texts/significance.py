@@ -20,7 +20,9 @@ _KEYWORDS = 30  # of a group, that are tried
 _KEYWORD_USES = 3  # the fewest documents that a keyword is in
 _N_PARTNERS = np.array([2.0, 8.0, 32.0])  # words that go with a keyword; the Bayes factor averages over these
 _PARTNER_SHARES = np.array([0.1, 0.3, 0.7])  # of a partner's uses, that are with the keyword; and over these
-_N_AXES = 30  # of the embeddings
+_FEW_KEYWORDS = 3  # the embeddings prove nothing if this many keywords
+_COVERED = 0.75  # are in this share of the members
+_N_AXES = 60  # of the embeddings
 
 
 class Tests(NamedTuple):
@@ -50,8 +52,9 @@ class Tests(NamedTuple):
         smallest = min(
             distribution_p_value(self.present[members], self.totals, self.n_documents),
             keyword_p_value(self.present, members, self.totals),
-            embedding_p_value(self.axes, np.isin(self.sample, members)),
         )
+        if not _rests_on_few_words(self.present, members):
+            smallest = min(smallest, embedding_p_value(self.axes, np.isin(self.sample, members)))
         return min(1.0, self.n_tests * smallest)
 
     def smallest_provable(self, alpha: float) -> int | None:
@@ -85,13 +88,12 @@ def distribution_p_value(members: csr_array, totals: Doubles, n_documents: int) 
 def keyword_p_value(present: csr_array, members: Integers, totals: Doubles) -> float:
     """Whether the documents with one of the group's keywords share more other words than chance would have them.
 
-    A word is a keyword if at least half of its documents are members. Short texts say too little to pay for naming
-    every member, but naming a word is cheap. This is a Bayes factor too, averaged over all words.
+    Short texts say too little to pay for naming every member, but naming a word is cheap. This is a Bayes factor too,
+    averaged over all words.
     """
     overall = totals[0]
-    counts = frequencies(present[members])
-    keywords = np.flatnonzero((2 * counts >= frequencies(present)) & (overall >= _KEYWORD_USES))
-    keywords = keywords[best_first(counts[keywords], _KEYWORDS)]
+    keywords = _keywords(present, members)
+    keywords = keywords[overall[keywords] >= _KEYWORD_USES]
     together = csr_array(present[:, keywords].T) @ present
     is_partner = overall > 1
     uses, n_words = np.unique(overall[is_partner], return_counts=True)
@@ -143,6 +145,19 @@ def _whitened(embeddings: Floats) -> Floats:
         return embeddings
     axes, spreads, _ = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)
     return np.asarray(axes[:, : min(_N_AXES, len(axes) // 2, np.count_nonzero(spreads > 1e-4 * spreads[0]))])
+
+
+def _keywords(present: csr_array, members: Integers) -> Integers:
+    """The words of which at least half of the documents are members, commonest first."""
+    counts = frequencies(present[members])
+    keywords = np.flatnonzero(2 * counts >= frequencies(present).clip(1))
+    return keywords[best_first(counts[keywords], _KEYWORDS)]
+
+
+def _rests_on_few_words(present: csr_array, members: Integers) -> bool:
+    """Whether a few keywords cover the members. A telling word moves an embedding even if chance put it there."""
+    n_keywords = lengths(present[members][:, _keywords(present, members)[:_FEW_KEYWORDS]])
+    return bool(np.mean(n_keywords > 0) >= _COVERED)
 
 
 def _n_keywords(totals: Doubles) -> int:
