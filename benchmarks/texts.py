@@ -122,7 +122,7 @@ def nulls(data: Path) -> dict[str, Callable[[int], Any]]:
     return {
         "one multinomial": lambda seed: groups_of(TextTrial(draw.one_distribution("multinomial texts", seed), [])),
         "1,000 arXiv titles, words shuffled": lambda seed: shuffled("arxiv", 1000, seed),
-        "300 of those, with embeddings": lambda seed: shuffled("arxiv", 300, seed, embeddings=ENCODER),
+        "the same, with embeddings": lambda seed: shuffled("arxiv", 1000, seed, embeddings=ENCODER),
         "banking77, nothing added": lambda seed: unchanged("banking77", 1, seed),
         "banking77, shares changed up to threefold": lambda seed: unchanged("banking77", 3, seed),
         "banking77, 400 against 200": small_reference,

@@ -27,7 +27,8 @@ from topicset.features.text.vocabulary import Vocabulary
 
 _EXAMPLES = 3
 _TEXTS_PER_FETCH = 1000
-_ONE_DISTRIBUTION = "texts whose words are all drawn independently from one distribution"
+_INDEPENDENT_WORDS = "texts whose words are all drawn independently from one distribution"
+_NORMAL_EMBEDDINGS = ", and whose embeddings are normally distributed"
 
 
 def search_texts(
@@ -51,7 +52,8 @@ def search_texts(
             examples = typical[:_EXAMPLES]
         surge_in = topics[topic] if topics and topic is not None else None
         groups.append(Group(members, score, p_value, ", ".join(words), words, examples, surge_in=surge_in))
-    return SearchResult(groups, smallest_provable, None if known else _ONE_DISTRIBUTION)
+    relative_to = _INDEPENDENT_WORDS if embeddings is None else _INDEPENDENT_WORDS + _NORMAL_EMBEDDINGS
+    return SearchResult(groups, smallest_provable, None if known else relative_to)
 
 
 def corpus_of(

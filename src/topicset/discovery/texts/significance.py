@@ -11,6 +11,7 @@ from scipy.special import betainc, betaln, gammaln, logsumexp
 
 from topicset.core.rows import Doubles, Flags, Floats, Integers
 from topicset.discovery.texts.corpus import Corpus
+from topicset.discovery.texts.keywords import word_gains
 from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.refinement import MIN_MEMBERS
 from topicset.discovery.texts.words import frequencies, lengths
@@ -20,7 +21,7 @@ _KEYWORDS = 30  # of a group, that are tried
 _KEYWORD_USES = 3  # the fewest documents that a keyword is in
 _N_PARTNERS = np.array([2.0, 8.0, 32.0])  # words that go with a keyword; the Bayes factor averages over these
 _PARTNER_SHARES = np.array([0.1, 0.3, 0.7])  # of a partner's uses, that are with the keyword; and over these
-_FEW_KEYWORDS = 3  # the embeddings prove nothing if this many keywords
+_FEW_WORDS = 3  # the embeddings prove nothing if this many telling words
 _COVERED = 0.75  # are in this share of the members
 _N_AXES = 60  # of the embeddings
 
@@ -155,9 +156,10 @@ def _keywords(present: csr_array, members: Integers) -> Integers:
 
 
 def _rests_on_few_words(present: csr_array, members: Integers) -> bool:
-    """Whether a few keywords cover the members. A telling word moves an embedding even if chance put it there."""
-    n_keywords = lengths(present[members][:, _keywords(present, members)[:_FEW_KEYWORDS]])
-    return bool(np.mean(n_keywords > 0) >= _COVERED)
+    """Whether a few words cover the members. A telling word moves an embedding even if chance put it there."""
+    rows = present[members]
+    gains = word_gains(frequencies(rows), len(members), frequencies(present), present.shape[0])
+    return bool(np.mean(lengths(rows[:, best_first(gains, _FEW_WORDS)]) > 0) >= _COVERED)
 
 
 def _n_keywords(totals: Doubles) -> int:
