@@ -63,7 +63,6 @@ def test_leads_are_marked_as_unproven_everywhere(cli, tmp_path):
     assert list(pd.read_csv("out.csv")) == [*frame, "group"]
     lead = result["leads"][0]
     assert (result["groups"], lead["proved"]) == ([], False)
-    assert lead["row_numbers"] == [member + 2 for member in lead["members"]]
     assert "No group was proved" in cli(*strict, "--save", "m", status=1).err
     assert not (tmp_path / "m").exists()
 

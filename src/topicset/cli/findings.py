@@ -73,6 +73,5 @@ def _as_json(finding: Finding) -> dict[str, Any]:
         "rule_precision": group.rule.precision if group.rule else None,
         "rule_recall": group.rule.recall if group.rule else None,
         "proved": finding.is_proved,
-        "row_numbers": finding.row_numbers,
         "files": finding.files,
     }
