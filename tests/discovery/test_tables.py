@@ -9,7 +9,7 @@ from scipy.stats import multivariate_t
 from benchmarks.table_trials import NULLS, payments, plain_cases
 from topicset import discover
 from topicset.discovery.tables import evidence
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.categories import Categories
 from topicset.discovery.tables.families.numbers import number_binnings
 from topicset.discovery.tables.rules import Conditions
@@ -59,6 +59,26 @@ def test_a_rule_over_categories_and_times_is_found_and_can_be_pasted(types, has_
     assert "country == 'MT' and channel == 'Phone order' and `paid at`" in groups[0].rule
     assert "channel is Phone order (100% against" in groups[0].description
     assert_rules_are_filters(frame, groups)
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%d.%m.%Y %H:%M", "%d %b %Y %H:%M"])
+def test_a_rule_on_a_weekday_reads_dates_as_the_table_writes_them(form):
+    random = np.random.default_rng(0)
+    frame, reference = payments(random, size=150).table, payments(random, n_rows=6000).table
+    frame.loc[:149, "paid at"] = frame["paid at"][frame["paid at"].dt.day_of_week == 1].to_numpy()[-150:]
+    for table in frame, reference:
+        table["paid at"] = table["paid at"].dt.strftime(form)
+    groups = discover(frame, reference)
+    assert "day_of_week == 1" in groups[0].rule
+    assert_rules_are_filters(frame, groups)
+
+
+def test_a_rule_is_found_though_a_third_of_all_rows_meet_one_of_its_conditions():
+    random = np.random.default_rng(0)
+    frame = payments(random, size=45).table
+    frame.loc[45:, "country"] = random.choice(["DE", "FR", "GB", "US", "MT"], len(frame) - 45)
+    frame.loc[45:, "channel"] = random.choice(["Web", "App", "Phone order"], len(frame) - 45)
+    assert f1(discover(frame)[0], range(45)) > 0.85
 
 
 def test_descriptions_use_real_cells_and_plain_digits():
@@ -136,7 +156,7 @@ def test_students_density_matches_scipys():
 def test_conditions_are_counted_rightly_and_their_costs_are_bonferroni_weights():
     random = np.random.default_rng(0)
     numbers = np.where(random.random((200, 2)) < 0.1, np.nan, random.poisson(2, (200, 2)))
-    cells = Cells(np.arange(200), numbers, random.integers(-2, 3, (200, 1)), *[numbers[:, :0]] * 3)
+    cells = TypedRows(np.arange(200), numbers, random.integers(-2, 3, (200, 1)), *[numbers[:, :0]] * 3)
     conditions = Conditions([*number_binnings(["a", "b"], cells), Categories("c", 0, 3, [[0], [1], [2]])], cells)
     frame = pd.DataFrame(np.column_stack([numbers, cells.categories]), columns=list("abc"))
     numbered = range(len(conditions.costs))

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from topicset.core.rows import Doubles, Integers
 from topicset.core.run import Run
+from topicset.discovery.cutting import best_size
 from topicset.discovery.discover import discover
 
 _MAX_ROUNDS = 40
@@ -23,11 +24,9 @@ class Grown(NamedTuple):
     gain: float  # the log likelihood that the group adds to the background's
 
     def members(self) -> Integers:
-        """The rows, likeliest first, whose expected F1 is highest. Eq. 6's own cut misses many where groups overlap."""
+        """The rows, likeliest first, whose expected F1 is highest."""
         order = np.argsort(-self.memberships, kind="stable")
-        sizes = np.arange(1, len(order) + 1)
-        half_f1 = self.memberships[order].cumsum() / (sizes + self.memberships.sum())
-        return order[: half_f1.argmax() + 1]
+        return order[: best_size(self.memberships[order], self.memberships.sum())]
 
 
 def grow(log_ratios: Callable[[Doubles], Doubles], start: Doubles, n_rows: int, beta: float) -> Grown | None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.clusters import UNLIKELY, Cluster, best_cut
 from topicset.discovery.tables.families.binning import Conjunction
 from topicset.discovery.tables.populations import Background
@@ -19,14 +19,14 @@ Region = Cluster | Conjunction
 _CERTAIN = 30.0  # the log odds of a row that meets a rule
 
 
-class Likely(NamedTuple):
+class LikelyRows(NamedTuple):
     """The rows that may be members of a group, in the table's order."""
 
     positions: Integers
     log_odds: Doubles
 
     @classmethod
-    def joined(cls, parts: Sequence["Likely"]) -> "Likely":
+    def joined(cls, parts: Sequence["LikelyRows"]) -> "LikelyRows":
         positions, log_odds = map(np.concatenate, zip(*parts, strict=True))
         order = positions.argsort(kind="stable")
         return cls(positions[order], log_odds[order])
@@ -35,29 +35,29 @@ class Likely(NamedTuple):
         """Best fit first."""
         return self.positions[best_cut(self.log_odds)]
 
-    def thinned(self) -> "Likely":
+    def thinned(self) -> "LikelyRows":
         """As many as are read, evenly spaced."""
         stride = 1 + len(self.positions) // MEMBERS_READ
-        return Likely(self.positions[::stride], self.log_odds[::stride])
+        return LikelyRows(self.positions[::stride], self.log_odds[::stride])
 
 
-class Confirmation(NamedTuple):
+class Observed(NamedTuple):
     """What the pass over the whole table gives a candidate's test."""
 
-    likely: Likely
-    read: Cells  # holds its `thinned` rows
+    likely: LikelyRows
+    read: TypedRows  # holds its `thinned` rows
     taken: Integers  # the members of better groups
 
 
-class Candidate(NamedTuple):
+class Nominee(NamedTuple):
     """A region, and the test that gives its p-value."""
 
     region: Region
-    p_value: Callable[[Confirmation], float]
+    p_value: Callable[[Observed], float]
     may_be_nested: bool = False  # whether it takes its rows from a much larger group
 
 
-def known_p_value(p_value: float, found: Confirmation) -> float:
+def known_p_value(p_value: float, found: Observed) -> float:
     """The test of a candidate whose source has already made it."""
     return p_value
 
@@ -65,8 +65,8 @@ def known_p_value(p_value: float, found: Confirmation) -> float:
 class Found(NamedTuple):
     """A candidate, with its rows in the whole table."""
 
-    candidate: Candidate
-    likely: Likely
+    candidate: Nominee
+    likely: LikelyRows
     members: Integers
 
 
@@ -78,7 +78,7 @@ class Chosen(NamedTuple):
     p_value: float
 
 
-def likely_rows(cells: Cells, regions: list[Region], background: Background | None) -> list[Likely]:
+def likely_rows(cells: TypedRows, regions: list[Region], background: Background | None) -> list[LikelyRows]:
     """Each region's rows among these."""
     log_densities = background.log_density(cells.points) if background else np.empty(0)
     found = []
@@ -88,12 +88,12 @@ def likely_rows(cells: Cells, regions: list[Region], background: Background | No
         else:
             log_odds = np.where(region.matches(cells), _CERTAIN, -_CERTAIN)
         is_likely = log_odds > logit(UNLIKELY)
-        found.append(Likely(cells.positions[is_likely], log_odds[is_likely]))
+        found.append(LikelyRows(cells.positions[is_likely], log_odds[is_likely]))
     return found
 
 
 def choose(
-    queues: dict[str, list[Found]], turns: Sequence[str], read: Cells, alpha: float, n_leads: int
+    queues: dict[str, list[Found]], turns: Sequence[str], read: TypedRows, alpha: float, n_leads: int
 ) -> tuple[list[Chosen], list[Chosen]]:
     """At each turn, take that queue's next candidate that is within `alpha` and is no repeat of an earlier group.
 
@@ -109,7 +109,7 @@ def choose(
             if not len(free):
                 continue
             taken = np.concatenate([free[:0], *(group.members for group in groups)])
-            p_value = N_TESTS * candidate.p_value(Confirmation(likely, read, taken))
+            p_value = N_TESTS * candidate.p_value(Observed(likely, read, taken))
             chosen = Chosen(candidate.region, free, min(p_value, 1.0))
             if chosen.p_value <= alpha:
                 groups = [group._replace(members=group.members[~np.isin(group.members, free)]) for group in groups]

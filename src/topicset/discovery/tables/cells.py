@@ -11,7 +11,7 @@ EMPTY = -1  # the code of an empty category
 RARE = -2  # and of one with too few rows to hold a group
 
 
-class Cells(NamedTuple):
+class TypedRows(NamedTuple):
     """Each array has a row for each of the table's rows that is held. An empty number or time is NaN."""
 
     positions: Integers  # among all rows; a reference's follow the batch's
@@ -25,15 +25,15 @@ class Cells(NamedTuple):
     def n_rows(self) -> int:
         return len(self.positions)
 
-    def take(self, rows: Any) -> "Cells":
+    def take(self, rows: Any) -> "TypedRows":
         """The rows that an index array, a mask or a slice selects."""
-        return Cells._make(array[rows] for array in self)
+        return TypedRows._make(array[rows] for array in self)
 
-    def at(self, positions: Integers) -> "Cells":
+    def at(self, positions: Integers) -> "TypedRows":
         """The rows that have one of these positions."""
         return self.take(np.isin(self.positions, positions))
 
     @classmethod
-    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+    def joined(cls, parts: Sequence["TypedRows"]) -> "TypedRows":
         """The parts' rows, one after another."""
         return parts[0] if len(parts) == 1 else cls._make(map(np.concatenate, zip(*parts, strict=True)))

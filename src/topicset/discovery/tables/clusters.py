@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit, gammaln, logit
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.cutting import best_size
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
 from topicset.discovery.tables.settings import GROUP_TAIL, MIN_MEMBERS, N_STEPS
 from topicset.discovery.tables.space import covariance
@@ -23,7 +24,7 @@ class Cluster(NamedTuple):
     log_ratios: dict[Binning, Doubles]  # to the background, for each bin and then for none
     offset: float = 0.0  # added to the log odds, where a reference shows that the background is too high
 
-    def log_odds(self, cells: Cells, background: Doubles) -> Doubles:
+    def log_odds(self, cells: TypedRows, background: Doubles) -> Doubles:
         """Of each row being a member, given the background's log density at its point."""
         log_odds = self.student.log_density(cells.points) - background + logit(self.student.share) + self.offset
         for binning, log_ratios in self.log_ratios.items():
@@ -34,7 +35,7 @@ class Cluster(NamedTuple):
 class Refiner:
     """The rows that clusters are fitted to. Each stands for `weights` rows of the table."""
 
-    def __init__(self, cells: Cells, weights: Doubles, background: Doubles, binnings: list[Binning]) -> None:
+    def __init__(self, cells: TypedRows, weights: Doubles, background: Doubles, binnings: list[Binning]) -> None:
         self.points = cells.points
         self.shares = weights / weights.sum()
         self.background = background
@@ -78,9 +79,8 @@ class Refiner:
 
 
 def best_cut(log_odds: Doubles) -> Integers:
-    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap."""
+    """The rows, best fit first, whose expected F1 is highest."""
     likely = np.flatnonzero(log_odds > logit(UNLIKELY))
     likely = likely[np.argsort(-log_odds[likely], kind="stable")]
     posteriors = expit(log_odds[likely])
-    expected = posteriors.cumsum() / (np.arange(1, len(likely) + 1) + posteriors.sum())
-    return likely[: expected.argmax() + 1] if len(likely) else likely
+    return likely[: best_size(posteriors, posteriors.sum())]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.rows import Doubles
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
 from topicset.discovery.tables.families.numbers import Ranges, real
 
@@ -55,7 +55,7 @@ class Difference(NamedTuple):
         return f"{self.column} is {direction} ({inside} against {outside}, {self.shift:+.1f} SD)"
 
 
-def differences(members: Cells, others: Cells, binnings: list[Binning]) -> list[Difference]:
+def differences(members: TypedRows, others: TypedRows, binnings: list[Binning]) -> list[Difference]:
     """The columns in which the members differ, strongest first."""
     found = [
         _in_numbers(binning.column, members.numbers[:, binning.position], others.numbers[:, binning.position])
@@ -88,7 +88,7 @@ def _deviation(ordered: Doubles) -> float:
     return float(kept.std()) if kept[0] < kept[-1] else 0.0
 
 
-def _in_bins(binning: Binning, members: Cells, others: Cells) -> Difference | None:
+def _in_bins(binning: Binning, members: TypedRows, others: TypedRows) -> Difference | None:
     """The bin, or run of bins, that the members' share exceeds the others' in by most, if it is by a third."""
     below = [
         np.bincount(binning.bins(cells).clip(-1) + 1, minlength=binning.n_bins + 1).cumsum()

@@ -14,8 +14,8 @@ from topicset.core.shards import Shards
 from topicset.discovery.groups import MAX_LEADS, Group, Rule, SearchResult
 from topicset.discovery.inputs import SearchInput
 from topicset.discovery.tables import with_reference, without_reference
-from topicset.discovery.tables.candidates import Chosen, Found, Likely, Region, choose, likely_rows
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.candidates import Chosen, Found, LikelyRows, Region, choose, likely_rows
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.differences import differences, notable
 from topicset.discovery.tables.families.binning import Conjunction
 from topicset.discovery.tables.families.numbers import Ranges, number_binnings
@@ -58,7 +58,7 @@ def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, ru
     return SearchResult(described, relative_to=without_reference.RELATIVE_TO)
 
 
-def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Shards[Cells], Survey]:
+def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Shards[TypedRows], Survey]:
     """The shards, with their points, and what the search sees of them. The sides share the sample equally."""
     shards, binnings = read_cells(inputs)
     n_batch = inputs[0].n_rows
@@ -76,12 +76,12 @@ def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Sha
         background = Background.of(sample.points[:SEARCHED])
         nominated = sample.take(slice(0))
         if n_rows > SEARCHED:
-            nominated = Cells.joined(shards.gather(_nominated, background, n_rows, _seeds(shards, random)))
+            nominated = TypedRows.joined(shards.gather(_nominated, background, n_rows, _seeds(shards, random)))
             nominated = nominated.take(random.permutation(nominated.n_rows))
     return shards, Survey(n_rows, n_batch, sample, nominated, binnings, background, random)
 
 
-def _described(chosen: list[Chosen], shards: Shards[Cells], survey: Survey, read: Cells) -> Iterator[Group]:
+def _described(chosen: list[Chosen], shards: Shards[TypedRows], survey: Survey, read: TypedRows) -> Iterator[Group]:
     """Each with its differences and its rule, whose precision and recall are counted on the whole batch."""
     in_batch = survey.sample.positions < survey.n_batch
     batch = survey.sample.take(in_batch)
@@ -107,25 +107,25 @@ def _described(chosen: list[Chosen], shards: Shards[Cells], survey: Survey, read
         yield Group(members, 1 / (place + 1), p_value, description, differences=listed[place], rule=rule)
 
 
-def _likely_rows(shards: Shards[Cells], regions: list[Region], background: Background | None) -> list[Likely]:
+def _likely_rows(shards: Shards[TypedRows], regions: list[Region], background: Background | None) -> list[LikelyRows]:
     by_shard = shards.gather(likely_rows, regions, background)
-    return [Likely.joined(parts) for parts in zip(*by_shard, strict=True)]
+    return [LikelyRows.joined(parts) for parts in zip(*by_shard, strict=True)]
 
 
-def _fetched(shards: Shards[Cells], positions: list[Integers]) -> Cells:
+def _fetched(shards: Shards[TypedRows], positions: list[Integers]) -> TypedRows:
     """The rows at any of these positions, in the table's order."""
-    cells = Cells.joined(shards.gather(Cells.at, np.concatenate([np.empty(0, np.int64), *positions])))
+    cells = TypedRows.joined(shards.gather(TypedRows.at, np.concatenate([np.empty(0, np.int64), *positions])))
     return cells.take(cells.positions.argsort())
 
 
-def _seeds(shards: Shards[Cells], random: np.random.Generator) -> Shards[int]:
+def _seeds(shards: Shards[TypedRows], random: np.random.Generator) -> Shards[int]:
     return Shards(random.integers(2**63, size=len(shards)).tolist())
 
 
-def _placed(cells: Cells, space: Space, seed: int) -> Cells:
+def _placed(cells: TypedRows, space: Space, seed: int) -> TypedRows:
     smoothed, points = space.smoothed_and_points(cells.numbers, np.random.default_rng(seed))
     return cells._replace(smoothed=smoothed, points=points)
 
 
-def _nominated(cells: Cells, background: Background, n_rows: int, seed: int) -> Cells:
+def _nominated(cells: TypedRows, background: Background, n_rows: int, seed: int) -> TypedRows:
     return cells.take(nominees(cells.points, background.log_density(cells.points), n_rows, np.random.default_rng(seed)))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import betaln, boxcox, chdtrc, entr, gammaln
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.settings import BLUR, FAR, SMALL_TABLE
 from topicset.discovery.tables.space import Margins, leading_axes
 
@@ -29,7 +29,7 @@ class Members(NamedTuple):
     """A cluster's likely members, as its test takes them."""
 
     positions: Integers  # of all
-    cells: Cells  # of all, or of a sample
+    cells: TypedRows  # of all, or of a sample
     posteriors: Doubles  # of those
     weight: float  # the rows that each of the table's sample stands for, if the table is sampled as the members were
 
@@ -37,7 +37,7 @@ class Members(NamedTuple):
 class Population:
     """A sample of one population, which clusters are tested against."""
 
-    def __init__(self, cells: Cells, random: np.random.Generator) -> None:
+    def __init__(self, cells: TypedRows, random: np.random.Generator) -> None:
         self.cells = cells
         self.random = random
         self.normal_scores = Margins.of(cells.smoothed).normal_scores
@@ -70,7 +70,7 @@ class Population:
         return float(chdtrc(len(correlations), (len(scores) - 1) * correlations @ correlations))
 
 
-def counted(members: Cells, others: Cells) -> NDArray[np.bool_]:
+def counted(members: TypedRows, others: TypedRows) -> NDArray[np.bool_]:
     """Which members count as evidence. A record that was entered many times counts once, unless it is far out."""
     squares = ((members.smoothed - others.smoothed.mean(axis=0)) / others.smoothed.std(axis=0)) ** 2
     is_counted = np.maximum(squares.max(axis=1), (squares - 1).sum(axis=1)) > FAR**2

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Condition, Conjunction
 from topicset.discovery.tables.families.numbers import Ranges, ranges, real
 from topicset.discovery.tables.settings import ENRICHMENT, MIN_MEMBERS
@@ -31,7 +31,7 @@ class Tail(NamedTuple):
     edges: Doubles  # outwards
 
 
-def count_beyond(cells: Cells, tails: list[Tail]) -> Integers:
+def count_beyond(cells: TypedRows, tails: list[Tail]) -> Integers:
     """The rows beyond each edge of each tail. The counts of a table's parts add up."""
     counts = np.empty((len(tails), len(_DISTANCES)), np.int64)
     for row, (_, position, edges) in enumerate(tails):
@@ -42,7 +42,7 @@ def count_beyond(cells: Cells, tails: list[Tail]) -> Integers:
     return counts
 
 
-def tails_of(sample: Cells, columns: list[Ranges]) -> list[Tail]:
+def tails_of(sample: TypedRows, columns: list[Ranges]) -> list[Tail]:
     """Both tails of each column of measurements."""
     tails = []
     for position, column in enumerate(columns):
@@ -55,7 +55,7 @@ def tails_of(sample: Cells, columns: list[Ranges]) -> list[Tail]:
     return tails
 
 
-def beyond_gaps(tails: list[Tail], counts: Integers, sample: Cells) -> Iterator[tuple[Conjunction, float]]:
+def beyond_gaps(tails: list[Tail], counts: Integers, sample: TypedRows) -> Iterator[tuple[Conjunction, float]]:
     """Yield the best band of each tail that has one, with its p-value. `counts` are of the whole table."""
     tests = np.array(list(product(range(len(_DISTANCES) - 2 * max(_SPANS)), _SPANS, _SPANS))).cumsum(axis=1)
     gap_starts, band_starts, band_stops = tests.T

@@ -1,4 +1,4 @@
-"""From the parts of a caller's table, and of its reference, to shards of `Cells`."""
+"""From the parts of a caller's table, and of its reference, to shards of `TypedRows`."""
 
 from collections import Counter
 from itertools import accumulate
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from topicset.core.shards import Shards
 from topicset.discovery.inputs import SearchInput
 from topicset.discovery.table_input import as_table, typed_columns
-from topicset.discovery.tables.cells import EMPTY, RARE, Cells
+from topicset.discovery.tables.cells import EMPTY, RARE, TypedRows
 from topicset.discovery.tables.families.binning import Binning
 from topicset.discovery.tables.families.categories import Categories
 from topicset.discovery.tables.families.empties import empty_binnings
@@ -23,7 +23,7 @@ from topicset.files.cells import strings_of
 from topicset.files.column_kinds import category_names
 
 
-def read_cells(inputs: list[SearchInput]) -> tuple[Shards[Cells], list[Binning]]:
+def read_cells(inputs: list[SearchInput]) -> tuple[Shards[TypedRows], list[Binning]]:
     """A shard for each worker, and the binnings of all but the numbers.
 
     A shard holds rows of both the batch and its reference, so that what it nominates is blind to their sides.
@@ -38,12 +38,12 @@ def read_cells(inputs: list[SearchInput]) -> tuple[Shards[Cells], list[Binning]]
         if spellings:
             binnings.append(Categories(name, position, len(spellings), list(spellings.values())))
     [is_text_by_name] = inputs[0].data.only(0).gather(_text_dates, schema)
-    binnings += time_binnings(is_text_by_name)
+    binnings += time_binnings(is_text_by_name, schema.dates)
     binnings += empty_binnings(numbers=schema.numbers, categories=schema.categories, times=list(schema.dates))
     sides = []
     for side, first in zip(inputs, (0, inputs[0].n_rows), strict=False):
         firsts = Shards[int](list(accumulate(side.sizes[:-1], initial=first)))
-        sides.append(side.data.map(_cells, firsts, schema, vocabularies).regrouped(Cells.joined))
+        sides.append(side.data.map(_cells, firsts, schema, vocabularies).regrouped(TypedRows.joined))
     if len(sides) == 1:
         return sides[0], binnings
     fewer, more = sorted(sides, key=len)
@@ -85,14 +85,14 @@ def _common_categories(counts: Counter[tuple[str, Any]]) -> dict[str, list[Any]]
     return {category: spellings[category] for category, n in totals.most_common(MAX_CATEGORIES) if n >= MIN_MEMBERS}
 
 
-def _cells(part: Any, first: int, schema: TableSchema, vocabularies: list[list[str]]) -> Cells:
+def _cells(part: Any, first: int, schema: TableSchema, vocabularies: list[list[str]]) -> TypedRows:
     numbers, categories, times = typed_columns(part, schema)
     codes = np.empty((len(numbers), len(categories)), np.int64)
     for position, (names, vocabulary) in enumerate(zip(categories, vocabularies, strict=True)):
         codes[:, position] = pc.index_in(names, pa.array(vocabulary, names.type)).fill_null(RARE)
         codes[np.asarray(pc.equal(names, "")), position] = EMPTY
-    return Cells(first + np.arange(len(numbers)), numbers, codes, times, numbers[:, :0], numbers[:, :0])
+    return TypedRows(first + np.arange(len(numbers)), numbers, codes, times, numbers[:, :0], numbers[:, :0])
 
 
-def _pooled(cells: Cells, others: Cells, takes_others: bool) -> Cells:
-    return Cells.joined([cells, others]) if takes_others else cells
+def _pooled(cells: TypedRows, others: TypedRows, takes_others: bool) -> TypedRows:
+    return TypedRows.joined([cells, others]) if takes_others else cells

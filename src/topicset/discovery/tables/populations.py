@@ -9,7 +9,7 @@ from scipy.special import softmax
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.tables.settings import BACKGROUND_TAIL, MAX_OVERLAP, MAX_POPULATIONS, MAX_SHARE, TREE_ROWS
 from topicset.discovery.tables.space import covariance
-from topicset.discovery.tables.student import Fit, Student, fit_student
+from topicset.discovery.tables.student import Student, StudentFit, fit_student
 
 
 class Background(NamedTuple):
@@ -55,7 +55,7 @@ def _largest_minority(shares: Doubles) -> float:
 
 def _fitted(points: Doubles, posteriors: Doubles) -> Background:
     shape = covariance(points)
-    fits: list[Fit | None] = [None] * len(posteriors)
+    fits: list[StudentFit | None] = [None] * len(posteriors)
     for _ in range(5):
         steps = zip(posteriors + 1e-12, fits, strict=True)
         refits = [fit_student(points, weights, previous, shape, BACKGROUND_TAIL) for weights, previous in steps]

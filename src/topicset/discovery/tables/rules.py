@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning, Condition, Conjunction
 from topicset.discovery.tables.families.numbers import Ranges
 from topicset.discovery.tables.settings import (
@@ -39,7 +39,7 @@ class Conditions:
         costs: the nats that it takes to name each. The sum of exp(-cost) is at most 1, so these are Bonferroni weights.
     """
 
-    def __init__(self, binnings: list[Binning], cells: Cells) -> None:
+    def __init__(self, binnings: list[Binning], cells: TypedRows) -> None:
         self.binnings = binnings
         self.offsets = np.cumsum([1, *(binning.n_bins for binning in binnings)])  # slot 0 is for no bin
         bins = np.column_stack([binning.bins(cells) for binning in binnings])
@@ -148,19 +148,24 @@ def surprising_rules(conditions: Conditions) -> Iterator[tuple[Conjunction, Inte
         if len(path) > 1 and len(rows) <= MAX_SHARE * len(everything):
             parent = conditions.meeting(path[0], everything)
             parent = conditions.meeting(path[1], parent) if len(path) > 2 else parent
-            expected = max((trials * share)[path[-1]] for trials, share in splits(path[:-1], parent))
-            if len(rows) >= ENRICHMENT * expected:
+            enriched = (trials * _enriched(share) for trials, share in splits(path[:-1], parent))
+            if len(rows) >= max(counts[path[-1]] for counts in enriched):
                 yield conditions.conjunction(path), rows, math.exp(min(-value, 0))  # Chernoff's bound
 
 
+def _enriched(shares: Any) -> Any:
+    """The shares with `ENRICHMENT` times the odds. A condition that a third of all rows meet can reach that too."""
+    return ENRICHMENT * shares / (1 - shares + ENRICHMENT * shares)
+
+
 def closest_rule(
-    members: Cells, others: Cells, weight: float, binnings: list[Binning], telling: list[str]
+    members: TypedRows, others: TypedRows, weight: float, binnings: list[Binning], telling: list[str]
 ) -> Conjunction:
     """The short conjunction with the best F1 for the members. Each other row counts `weight` times.
 
     It uses the first of the `telling` columns, and cuts numbers near the ends of the members' values.
     """
-    cells = Cells.joined([members, others])
+    cells = TypedRows.joined([members, others])
     is_member = np.arange(cells.n_rows) < members.n_rows
     usable = [
         binning for column in dict.fromkeys(telling[:RULE_COLUMNS]) for binning in binnings if binning.column == column

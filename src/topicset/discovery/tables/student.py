@@ -32,7 +32,7 @@ class Student(NamedTuple):
         return self.log_density_at(self.distances(points))
 
 
-class Fit(NamedTuple):
+class StudentFit(NamedTuple):
     """The result of one M step."""
 
     student: Student
@@ -40,7 +40,9 @@ class Fit(NamedTuple):
     log_densities: Doubles  # of each row under a fit to the others, so that noise cannot vouch for itself
 
 
-def fit_student(points: Doubles, posteriors: Doubles, previous: Fit | None, shape: Doubles, tail: float) -> Fit:
+def fit_student(
+    points: Doubles, posteriors: Doubles, previous: StudentFit | None, shape: Doubles, tail: float
+) -> StudentFit:
     """One M step. The scatter is shrunk towards the shape, but not the size, of the covariance `shape`."""
     width = points.shape[1]
     used = np.flatnonzero(posteriors > 0.01 * posteriors.max())
@@ -59,4 +61,4 @@ def fit_student(points: Doubles, posteriors: Doubles, previous: Fit | None, shap
     leverage = np.minimum(weights * distances[used] / (total + prior_rows), 0.95)
     left_out = distances.copy()
     left_out[used] /= (1 - effect_on_mean) ** 2 * (1 - leverage)
-    return Fit(student, distances, student.log_density_at(left_out))
+    return StudentFit(student, distances, student.log_density_at(left_out))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import bdtrc, rel_entr
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.candidates import Candidate, Confirmation, Found, known_p_value
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.candidates import Found, Nominee, Observed, known_p_value
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.clusters import Cluster, Refiner
 from topicset.discovery.tables.rules import Conditions, Mask, new_rules
 from topicset.discovery.tables.seeds import all_branches, distinct
@@ -22,27 +22,27 @@ from topicset.discovery.tables.settings import (
 from topicset.discovery.tables.survey import Survey
 
 
-def new_regions(survey: Survey) -> list[Candidate]:
+def new_regions(survey: Survey) -> list[Nominee]:
     """The conjunctions and clusters that are much fuller in the batch.
 
     Both come from lists that are drawn up blind to the rows' sides, so Bonferroni's bound holds for the best of them.
     """
-    cells = Cells.joined([survey.sample, survey.nominees])
+    cells = TypedRows.joined([survey.sample, survey.nominees])
     proposed = list(new_rules(Conditions(survey.binnings, cells), cells.positions < survey.n_batch))
 
-    def rule_p_value(cost: float, found: Confirmation) -> float:
+    def rule_p_value(cost: float, found: Observed) -> float:
         is_batch = found.likely.positions < survey.n_batch
         return math.exp(cost) * _side_p_value(is_batch, survey.n_batch / survey.n_rows)
 
     best = [proposed[place] for place in distinct([rows for _, rows, _ in proposed])]
-    candidates = [Candidate(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
+    candidates = [Nominee(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
     if survey.background:
         searched, _, refiner = survey.refiner(survey.background)
         for part in survey.sample.take(slice(SEARCHED)), survey.nominees:
             for positions, p_value in _one_sided_branches(part, survey.n_batch):
                 seed = np.flatnonzero(np.isin(searched.positions, positions))
                 cluster = _newest_step(refiner, seed, searched.positions < survey.n_batch)
-                candidates.append(Candidate(cluster, partial(known_p_value, p_value)))
+                candidates.append(Nominee(cluster, partial(known_p_value, p_value)))
     return candidates
 
 
@@ -67,7 +67,7 @@ def _novelty(is_batch: Mask, share: float) -> float:
     return float(rel_entr(counts, expected).sum()) if is_enriched else 0.0
 
 
-def _one_sided_branches(cells: Cells, n_batch: int) -> list[tuple[Integers, float]]:
+def _one_sided_branches(cells: TypedRows, n_batch: int) -> list[tuple[Integers, float]]:
     """The positions of the batch's rows in the branches that hold most of them, with each branch's p-value."""
     if cells.n_rows < 2 * MIN_MEMBERS:
         return []

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.candidates import Candidate, Confirmation, Found, known_p_value
+from topicset.discovery.tables.candidates import Found, Nominee, Observed, known_p_value
 from topicset.discovery.tables.clusters import best_cut
 from topicset.discovery.tables.evidence import Members, Population, counted
 from topicset.discovery.tables.gaps import Tail, beyond_gaps
@@ -30,7 +30,7 @@ RELATIVE_TO = (
 )
 
 
-def sources(survey: Survey, tails: list[Tail], counts: Integers) -> dict[str, list[Candidate]]:
+def sources(survey: Survey, tails: list[Tail], counts: Integers) -> dict[str, list[Nominee]]:
     """The candidates of each source. `counts` are the whole table's for these tails."""
     beyond, among = _clusters(survey, survey.background) if survey.background else ([], [])
     return {"beyond": beyond, "among": among, "rules": _rules(survey), "gaps": _gaps(survey, tails, counts)}
@@ -42,7 +42,7 @@ def minorities(survey: Survey, found: list[Found]) -> list[Found]:
     return [one for one in found if len(one.members) <= largest * survey.n_rows]
 
 
-def _clusters(survey: Survey, background: Background) -> tuple[list[Candidate], list[Candidate]]:
+def _clusters(survey: Survey, background: Background) -> tuple[list[Nominee], list[Nominee]]:
     """The clusters beyond the majority, and those among it.
 
     The first are outlying branches. They get one step of EM, as more would draw them into the majority. The second
@@ -62,7 +62,7 @@ def _clusters(survey: Survey, background: Background) -> tuple[list[Candidate], 
     settled.sort(key=lambda entry: -entry[0])
     among = [settled[place][1] for place in distinct([members for _, _, members in settled], len(settled))]
     test = _ClusterTest(survey, background)
-    return [Candidate(cluster, test) for cluster in beyond], [Candidate(cluster, test) for cluster in among]
+    return [Nominee(cluster, test) for cluster in beyond], [Nominee(cluster, test) for cluster in among]
 
 
 class _ClusterTest:
@@ -74,7 +74,7 @@ class _ClusterTest:
         self.nearest = background.nearest(survey.sample.points)
         self.populations = dict[tuple[int | None, int], Population]()
 
-    def __call__(self, found: Confirmation) -> float:
+    def __call__(self, found: Observed) -> float:
         sample = self.survey.sample
         thinned = found.likely.thinned()
         read = found.read.at(thinned.positions)
@@ -95,22 +95,22 @@ class _ClusterTest:
         return worst
 
 
-def _rules(survey: Survey) -> list[Candidate]:
+def _rules(survey: Survey) -> list[Nominee]:
     """The conjunctions that are met far more often than by chance."""
     if all(binning.is_ordered for binning in survey.binnings):
         return []
     found = list(surprising_rules(Conditions(survey.binnings, survey.sample)))
     best = [found[place] for place in distinct([rows for _, rows, _ in found])]
-    return [Candidate(rule, partial(known_p_value, p_value), may_be_nested=True) for rule, _, p_value in best]
+    return [Nominee(rule, partial(known_p_value, p_value), may_be_nested=True) for rule, _, p_value in best]
 
 
-def _gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Candidate]:
+def _gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Nominee]:
     """The ranges that a gap parts from the rest of their column."""
 
-    def p_value(of_counts: float, found: Confirmation) -> float:
+    def p_value(of_counts: float, found: Observed) -> float:
         others = survey.sample.take(~np.isin(survey.sample.positions, found.likely.positions))
         are_copies = counted(found.read.at(found.likely.positions), others).mean() < 0.5
         return 1.0 if are_copies else of_counts
 
     ranked = sorted(beyond_gaps(tails, counts, survey.sample), key=lambda found: found[1])
-    return [Candidate(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]
+    return [Nominee(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]

@@ -23,7 +23,7 @@ _SMOOTHING_SHARE = 0.2
 _ROWS_PER_JOB = 2048
 
 
-class Explanation(NamedTuple):
+class KnownTopicFit(NamedTuple):
     """Documents under the known topics."""
 
     rarities: Rows  # for each word of each document, 1 / P(word | the document's likeliest topics)
@@ -58,7 +58,7 @@ def known_topics(
     return TopicSets(starts, topics[np.argsort(documents, kind="stable")]), common
 
 
-def explain(present: csr_array, sets: TopicSets, n_jobs: int, blur: float = 1.0) -> Explanation:
+def explain(present: csr_array, sets: TopicSets, n_jobs: int, blur: float = 1.0) -> KnownTopicFit:
     """Fit PMM1 to the documents that have topics, by one EM step, and give every document its likeliest set.
 
     A document that helped to fit the topics is explained without its part in them. `blur` multiplies the smoothing.
@@ -75,7 +75,7 @@ def explain(present: csr_array, sets: TopicSets, n_jobs: int, blur: float = 1.0)
         return _explain(rows, sets, topics, first, min(first + _ROWS_PER_JOB, rows.n_rows), rarities)
 
     nearest = np.concatenate(list(thread_map(job, range(0, rows.n_rows, _ROWS_PER_JOB), n_jobs)))
-    return Explanation(rows._replace(values=rarities), nearest)
+    return KnownTopicFit(rows._replace(values=rarities), nearest)
 
 
 @kernel

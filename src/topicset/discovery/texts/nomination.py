@@ -15,7 +15,7 @@ from topicset.discovery.texts.clusters import centroids, k_means, sums_by_label
 from topicset.discovery.texts.copies import STOCK_COPIES, word_set_hashes
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.ranking import best_first
-from topicset.discovery.texts.refinement import Classifier, fit_classifier, membership
+from topicset.discovery.texts.refinement import GroupScorer, fit_classifier, membership
 from topicset.discovery.texts.significance import word_totals
 from topicset.discovery.texts.words import frequencies, lengths, tfidf
 from topicset.features.text.tokenizer import Hashes
@@ -32,7 +32,7 @@ class Budget(NamedTuple):
     nominees: int
 
 
-class Selection(NamedTuple):
+class SearchedRows(NamedTuple):
     """The rows that are searched."""
 
     corpus: Corpus
@@ -48,7 +48,7 @@ class _Usual(NamedTuple):
     centroids: Floats  # of the embeddings
 
 
-def select(corpus: Shards[Corpus], n_batch: int, budget: Budget, random: np.random.Generator) -> Selection:
+def select(corpus: Shards[Corpus], n_batch: int, budget: Budget, random: np.random.Generator) -> SearchedRows:
     """All rows, if they are within the budget. Otherwise a random sample and the rows most likely to be in a group."""
     n_controls = corpus.total(Corpus.size) - n_batch
     enough = max(sum(budget) - n_batch, CONTROLS_PER_DOCUMENT * n_batch)
@@ -56,7 +56,7 @@ def select(corpus: Shards[Corpus], n_batch: int, budget: Budget, random: np.rand
         corpus = corpus.map(_thinned, n_batch, enough / n_controls, int(random.integers(2**63)))
     if n_batch + min(n_controls, enough) <= sum(budget):
         whole = Corpus.joined(corpus.values())
-        return Selection(whole, np.ones(whole.size()))
+        return SearchedRows(whole, np.ones(whole.size()))
 
     rate = budget.sample / corpus.total(Corpus.size)
     in_sample = corpus.map(_drawn, rate, int(random.integers(2**63)))
@@ -71,10 +71,10 @@ def select(corpus: Shards[Corpus], n_batch: int, budget: Budget, random: np.rand
     nominated = np.concatenate([_best(corpus, one, is_eligible, budget.nominees // len(scores)) for one in scores])
     nominees = Corpus.joined(corpus.gather(_at_positions, nominated))
     weights = np.repeat([1 / rate, 1], [sample.size(), nominees.size()])
-    return Selection(Corpus.joined([sample, nominees]), weights, totals)
+    return SearchedRows(Corpus.joined([sample, nominees]), weights, totals)
 
 
-def complete(corpus: Shards[Corpus], n_batch: int, selection: Selection, groups: list[Integers]) -> list[Integers]:
+def complete(corpus: Shards[Corpus], n_batch: int, selection: SearchedRows, groups: list[Integers]) -> list[Integers]:
     """For each group of the selection's rows, the positions of its members among the batch's other rows.
 
     A row joins if it scores above the point where members cease to be most of what the selection stands for.
@@ -100,7 +100,7 @@ def complete(corpus: Shards[Corpus], n_batch: int, selection: Selection, groups:
 
 
 def _joining(
-    shard: Corpus, n_batch: int, given: tuple[Classifier, Integers, Integers, list[Hashes]]
+    shard: Corpus, n_batch: int, given: tuple[GroupScorer, Integers, Integers, list[Hashes]]
 ) -> tuple[Integers, Integers, Doubles]:
     """The positions of the rows that join a group, their groups, and their margins. Copies follow their originals."""
     classifier, columns, searched, member_hashes = given

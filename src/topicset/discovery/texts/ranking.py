@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.rows import Doubles, Integers
+from topicset.discovery.cutting import best_size
 
 _UNLIKELY = 0.01  # of the highest posterior; a row with less is never a member
 
@@ -17,8 +18,7 @@ def best_first(scores: NDArray[Any], count: int) -> Integers:
 
 
 def best_cut(posteriors: Doubles, fits: Doubles) -> Integers:
-    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses too many where groups overlap."""
+    """The rows, best fit first, whose expected F1 is highest."""
     order = np.flatnonzero(posteriors >= _UNLIKELY * posteriors.max())
     order = order[np.argsort(-fits[order], kind="stable")]
-    expected = posteriors[order].cumsum() / (np.arange(1, len(order) + 1) + posteriors.sum())
-    return order[: expected.argmax() + 1]
+    return order[: best_size(posteriors[order], posteriors.sum())]

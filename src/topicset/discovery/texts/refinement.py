@@ -18,7 +18,7 @@ ROUNDS = 6
 _SMOOTHING = 0.7  # words added to a group for each different word that it has (Witten and Bell), spread evenly
 
 
-class Classifier(NamedTuple):
+class GroupScorer(NamedTuple):
     """A linear score for each group: log P(document | group) - log P(document | the rest)."""
 
     word_weights: Floats  # words x groups
@@ -53,7 +53,7 @@ def membership(groups: list[Integers], n_rows: int) -> Flags:
     return is_member
 
 
-def fit_classifier(present: csr_array, embeddings: Floats, is_member: Flags) -> tuple[Classifier, Doubles]:
+def fit_classifier(present: csr_array, embeddings: Floats, is_member: Flags) -> tuple[GroupScorer, Doubles]:
     """Fit each group against the rest. Also gives each document's log ratio under a fit to the other documents.
 
     Words are not independent, so the multinomial's ratio is far too sure of itself. It is taken as a score, which is
@@ -65,7 +65,7 @@ def fit_classifier(present: csr_array, embeddings: Floats, is_member: Flags) -> 
     embedding_slopes, _ = _normal_log_ratio(by_embedding, is_member)
     scores = word_slopes * by_words + embedding_slopes * by_embedding
     slopes, offsets = _normal_log_ratio(scores, is_member)
-    classifier = Classifier(
+    classifier = GroupScorer(
         (slopes * word_slopes * word_weights).astype(np.float32),
         (slopes * embedding_slopes * directions).astype(np.float32),
         offsets,

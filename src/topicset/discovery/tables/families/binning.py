@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Binning(ABC):
     is_ordered: ClassVar[bool] = False  # whether neighbouring bins make a range
 
     @abstractmethod
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         """Each row's bin, or a negative number if it is in none."""
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Condition(NamedTuple):
     start: int
     stop: int
 
-    def matches(self, cells: Cells) -> NDArray[np.bool_]:
+    def matches(self, cells: TypedRows) -> NDArray[np.bool_]:
         bins = self.binning.bins(cells)
         return (bins >= self.start) & (bins < self.stop)
 
@@ -64,7 +64,7 @@ class Conjunction(NamedTuple):
 
     conditions: list[Condition]
 
-    def matches(self, cells: Cells) -> NDArray[np.bool_]:
+    def matches(self, cells: TypedRows) -> NDArray[np.bool_]:
         return np.logical_and.reduce([condition.matches(cells) for condition in self.conditions])
 
     def __str__(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
 
 
@@ -14,7 +14,7 @@ class Categories(Binning):
 
     spellings: list[list[Any]]  # for each, the ways in which the table has it, commonest first
 
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         return cells.categories[:, self.position]
 
     def query(self, start: int, stop: int) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.cells import EMPTY, Cells
+from topicset.discovery.tables.cells import EMPTY, TypedRows
 from topicset.discovery.tables.families.binning import Binning
 
 
@@ -13,9 +13,9 @@ from topicset.discovery.tables.families.binning import Binning
 class Empties(Binning):
     """One bin, for the empty cells."""
 
-    kind: str  # the field of `Cells` that holds the column
+    kind: str  # the field of `TypedRows` that holds the column
 
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         values = getattr(cells, self.kind)[:, self.position]
         return np.where(values == EMPTY if self.kind == "categories" else np.isnan(values), 0, -1)
 

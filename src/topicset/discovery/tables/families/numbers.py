@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
 from topicset.discovery.tables.settings import MIN_MEMBERS, N_BINS
 
@@ -17,7 +17,7 @@ class Ranges(Binning):
     edges: Doubles
     is_ordered = True
 
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         bins = self.edges.searchsorted(cells.numbers[:, self.position], "right") - 1
         return np.where(bins < self.n_bins, bins, -1)
 
@@ -27,7 +27,7 @@ class Ranges(Binning):
             return f"{self.variable}.notna()" if low == "-inf" else f"{self.variable} >= {low}"
         return f"{self.variable} < {high}" if low == "-inf" else f"{low} <= {self.variable} < {high}"
 
-    def around(self, members: Cells, cells: Cells) -> "Ranges":
+    def around(self, members: TypedRows, cells: TypedRows) -> "Ranges":
         """Other ranges of the same column of `cells`, with edges near the ends of the members' values."""
         inside = real(members.numbers[:, self.position])
         if not len(inside):
@@ -59,7 +59,7 @@ def ranges(column: str, position: int, values: Doubles, lows: Doubles, highs: Do
     return Ranges(column, position, len(edges) - 1, edges)
 
 
-def number_binnings(names: list[str], cells: Cells) -> list[Ranges]:
+def number_binnings(names: list[str], cells: TypedRows) -> list[Ranges]:
     """Ranges of about equal counts for each column that varies."""
     binnings = []
     for position, name in enumerate(names):

@@ -1,36 +1,37 @@
 """Times, by the hour of the day and the day of the week. Both recur, so a batch can be compared with earlier rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.cells import Cells
+from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
 
 _FIRST_HOUR = 6  # the day starts here, so that a range can span midnight
 _WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
+_MONTH_FIRST = r""".str.replace(r'(\d+)(\D+)(\d+)', r'\3\2\1', n=1, regex=True)"""  # as pandas reads a date
 
 
 @dataclass(frozen=True, eq=False)
 class _Cycle(Binning):
-    is_text: bool  # whether a filter must parse the column
+    parsing: str  # what a filter must do to the column to get times
     is_ordered = True
 
-    def _bins(self, cells: Cells, seconds_per_bin: int, offset: int) -> Integers:
+    def _bins(self, cells: TypedRows, seconds_per_bin: int, offset: int) -> Integers:
         bins = (cells.times[:, self.position] // seconds_per_bin + offset) % self.n_bins
         return np.nan_to_num(bins, nan=-1).astype(np.int64)
 
     def _query(self, field: str, values: list[int]) -> str:
-        parsing = ".astype('datetime64[ns]')" if self.is_text else ""
         test = f"== {values[0]}" if len(values) == 1 else f"in {values}"
-        return f"{self.variable}{parsing}.dt.{field} {test}"
+        return f"{self.variable}{self.parsing}.dt.{field} {test}"
 
 
 class Hours(_Cycle):
     """A bin for each hour of the day."""
 
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         return self._bins(cells, 3600, -_FIRST_HOUR)
 
     def query(self, start: int, stop: int) -> str:
@@ -43,20 +44,25 @@ class Hours(_Cycle):
 class Weekdays(_Cycle):
     """A bin for each day of the week, from Monday."""
 
-    def bins(self, cells: Cells) -> Integers:
+    def bins(self, cells: TypedRows) -> Integers:
         return self._bins(cells, 24 * 3600, _WEEKDAYS.index("Thursday"))  # as 1970 began
 
     def query(self, start: int, stop: int) -> str:
-        return self._query("dayofweek", list(range(start, stop)))
+        return self._query("day_of_week", list(range(start, stop)))
 
     def words(self, start: int, stop: int) -> str:
         return f"on a {_WEEKDAYS[start]}" + (f" to {_WEEKDAYS[stop - 1]}" if stop > start + 1 else "")
 
 
-def time_binnings(is_text: dict[str, bool]) -> list[Binning]:
+def time_binnings(is_text: dict[str, bool], is_day_first: Mapping[str, bool]) -> list[Binning]:
     """Both cycles for each named column."""
     return [
-        cycle(name, position, n_bins, is_text[name])
+        cycle(name, position, n_bins, _parsing(is_text[name], is_day_first[name]))
         for position, name in enumerate(is_text)
         for cycle, n_bins in ((Hours, 24), (Weekdays, 7))
     ]
+
+
+def _parsing(is_text: bool, is_day_first: bool) -> str:
+    reordering = _MONTH_FIRST if is_day_first else ""
+    return f"{reordering}.astype('datetime64[ns]')" if is_text else ""
