@@ -56,13 +56,9 @@ class Weekdays(_Cycle):
 
 def time_binnings(is_text: dict[str, bool], is_day_first: Mapping[str, bool]) -> list[Binning]:
     """Both cycles for each named column."""
-    return [
-        cycle(name, position, n_bins, _parsing(is_text[name], is_day_first[name]))
-        for position, name in enumerate(is_text)
-        for cycle, n_bins in ((Hours, 24), (Weekdays, 7))
-    ]
-
-
-def _parsing(is_text: bool, is_day_first: bool) -> str:
-    reordering = _MONTH_FIRST if is_day_first else ""
-    return f"{reordering}.astype('datetime64[ns]')" if is_text else ""
+    binnings: list[Binning] = []
+    for position, name in enumerate(is_text):
+        parsing = ".astype('datetime64[ns]')" if is_text[name] else ""
+        reordering = _MONTH_FIRST if is_day_first[name] else ""
+        binnings += Hours(name, position, 24, parsing), Weekdays(name, position, 7, reordering + parsing)
+    return binnings
