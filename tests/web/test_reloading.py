@@ -17,6 +17,7 @@ def shouting(shop):
 
 
 def test_a_bad_file_is_tried_once_and_a_good_one_after_it_is_loaded(model, shouting, tmp_path, caplog):
+    caplog.set_level("WARNING")  # a running Dask cluster silences the handler
     path, metrics = shutil.copy(model, tmp_path / "live"), Metrics()
     watched = WatchedModel(path, lambda: Tagger.load(path), metrics)
     first = watched.tagger
