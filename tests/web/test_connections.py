@@ -174,7 +174,14 @@ def test_a_slow_but_steady_upload_is_answered(start):
 def test_large_bodies_are_refused_while_others_fill_the_room(start):
     server = start(BYTES_IN_FLIGHT=1_000_000)
     stalled = server.connect(head(1_000_000) + b" " * 900_000)
-    eventually(lambda: server.tag(100_001).status_code == 503)
+
+    def is_full():
+        """Asks without sending a body, which could take the room before the stalled one has it."""
+        with server.connect(head(100_001, b"Expect: 100-continue\r\n")) as asking:
+            return b" 503 " in asking.recv(100)
+
+    eventually(is_full)
+    assert server.tag(100_001).status_code == 503
     unsent = response_on(server.connect(head(500_000)))
     assert (unsent.status, unsent.headers["retry-after"]) == (503, "1")
     assert server.client.post("/v1/tag", content=iter([BODY.ljust(500_000)])).status_code == 503
