@@ -19,6 +19,12 @@ class Labels(NamedTuple):
     sets: TopicSets  # best topic first
     probabilities: Floats  # of each entry of `sets.topics`
 
+    @classmethod
+    def of_candidates(cls, topics: Indices, probabilities: Floats) -> "Labels":
+        """From two arrays that are documents x ranks."""
+        starts = topics.shape[1] * np.arange(len(topics) + 1)
+        return cls(TopicSets(starts, topics.ravel()), probabilities.ravel())
+
     def keep(self, entries: Flags) -> "Labels":
         return Labels(self.sets.keep(entries), self.probabilities[entries])
 
@@ -43,6 +49,9 @@ class Labeler(Protocol):
 
     def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
         """Each row's topic set, with its probabilities."""
+
+    def candidates(self, rows: Rows) -> tuple[Labels, Nearest]:
+        """Each row's few likeliest topics, in any order, whether or not they are in its set."""
 
     def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         """Documents x topics."""
@@ -71,6 +80,6 @@ class Learner(NamedTuple):
     """Fits on the documents that have weight."""
     score: Callable[[Any, Rows], tuple[Any, Nearest]]
     """Scores other documents with such a fit. It runs where their shard is."""
-    calibrate: Callable[[Any, list[Any], TopicSets, Doubles], tuple[Labeler, Labels, Floats]]
-    """From the final fit and the held-out scores, truth and weights: the labeler, and its labels and probabilities
-    of the true topics for those documents."""
+    calibrate: Callable[[Any, list[Any], TopicSets, Doubles], tuple[Labeler, Labels, Floats, Labels]]
+    """From the final fit and the held-out scores, truth and weights: the labeler, and for those documents its labels,
+    its probabilities of the true topics, and its candidates."""

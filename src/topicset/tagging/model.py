@@ -14,6 +14,7 @@ from topicset.features.featurizer import Features, Featurizer
 from topicset.features.text.tokenizer import Hashes
 from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.model import Blend
+from topicset.tagging.confusion import Confusion
 from topicset.tagging.familiarity.scale import UNFAMILIAR, Familiarity, lower_probabilities
 from topicset.tagging.labeler import Labeler, Labels, Nearest
 from topicset.tagging.methods.calibrated import Calibrated
@@ -51,6 +52,7 @@ class Model(NamedTuple):
     familiarity: Familiarity | None  # a model in format 1 has none, nor has one of `RareTopics`
     precision_curve: Floats
     training_hashes: Hashes  # the lowest fingerprints of the training documents
+    confusion: Confusion | None = None  # as for `familiarity`
 
     def map_batches(
         self, function: Callable[[Documents, Features], Output], documents: Documents, n_jobs: int | None
@@ -80,6 +82,11 @@ class Model(NamedTuple):
         lower_probabilities(starts, probabilities.reshape(-1), self._familiarity(features, nearest))
         return probabilities
 
+    def candidates(self, features: Features) -> tuple[Labels, Floats]:
+        """Each document's few likeliest topics, with probabilities that are not lowered; and its familiarity."""
+        candidates, nearest = self.labeler.candidates(features.rows)
+        return candidates, self._familiarity(features, nearest)
+
     def was_trained_on(self, documents: Documents) -> Flags:
         featurizer = self.featurizer._replace(embedding=None)
         parts = (featurizer.transform(batch) for batch in featurizer.batches(documents))
@@ -95,6 +102,8 @@ class Model(NamedTuple):
             self.familiarity.store(contents)
         contents.arrays["precision"] = self.precision_curve
         contents.arrays["seen"] = self.training_hashes
+        if self.confusion is not None:
+            self.confusion.store(contents)
 
     @classmethod
     def restore(cls, contents: Contents, method: str, n_topics: int, encoder: str | None) -> "Model":
@@ -116,6 +125,7 @@ class Model(NamedTuple):
             Familiarity.restore(contents, featurizer, n_topics) if contents.value("familiarity", bool) else None,
             contents.array("precision", np.float32, 2, None),
             contents.array("seen", np.uint64, None),
+            Confusion.restore(contents, n_topics),
         )
 
     def _familiarity(self, features: Features, nearest: Nearest) -> Floats:

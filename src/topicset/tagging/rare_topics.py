@@ -53,6 +53,10 @@ class RareTopics(NamedTuple):
         labels, nearest = self.blend.label(rows, GOAL)
         return labels.keep(labels.sets.topics < self.n_rare), nearest
 
+    def candidates(self, rows: Rows) -> tuple[Labels, Nearest]:
+        candidates, nearest = self.blend.candidates(rows)
+        return candidates.keep(candidates.sets.topics < self.n_rare), nearest
+
     def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         probabilities, nearest = self.blend.probabilities(rows)
         return np.ascontiguousarray(probabilities[:, : self.n_rare]), nearest

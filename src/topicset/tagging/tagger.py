@@ -21,6 +21,7 @@ from topicset.features.featurizer import Features
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.metrics import Quality, evaluate, measure
 from topicset.tagging.blend.goals import GOALS
+from topicset.tagging.confusion import Confusion
 from topicset.tagging.estimator import ScikitLearnContract
 from topicset.tagging.explanation import Explained, Explanation, explain_batch
 from topicset.tagging.labeler import Labels
@@ -245,6 +246,17 @@ def label_batches(
     """All that `Tagger.tag` gives, as arrays, a batch at a time."""
     selection = tagger._selection(goal, min_precision, top)
     return tagger._map(lambda _, features: tagger._model.label(features, selection).withholding(selection.least), texts)
+
+
+def candidate_batches(tagger: Tagger, texts: Any) -> Iterator[tuple[Labels, Floats]]:
+    """Each document's few likeliest topics and its familiarity, a batch at a time."""
+    return tagger._map(lambda _, features: tagger._model.candidates(features), texts)
+
+
+def confusion_of(tagger: Tagger) -> Confusion:
+    """A tagger's errors on held-out documents. One in format 1 has a summary of no documents."""
+    tagger._check_fitted()
+    return tagger._model.confusion or Confusion.unknown(len(tagger.topics_))
 
 
 def table_features(tagger: Tagger) -> TableFeatures | None:

@@ -20,6 +20,7 @@ from topicset.features.text.tokenizer import Hashes
 from topicset.tagging.blend.names import name_shares
 from topicset.tagging.blend.training import blend_learner
 from topicset.tagging.blend.views import Dimensions
+from topicset.tagging.confusion import Confusion
 from topicset.tagging.familiarity.prototypes import Prototypes
 from topicset.tagging.familiarity.scale import Familiarity, Resemblance, lower_probabilities
 from topicset.tagging.familiarity.word_profiles import WordProfiles, only_words
@@ -70,7 +71,8 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
     final, (documents, truth, scored) = cross_fit(fit, partial(_score, learner.score), rows, sets, folding, run)
     fitted, resemblance = final
     weights = np.ones(len(documents)) if task.weights is None else task.weights[documents]
-    labeler, labels, true_probabilities = learner.calibrate(fitted, [scores for scores, _ in scored], truth, weights)
+    held_out_scores = [scores for scores, _ in scored]
+    labeler, labels, true_probabilities, candidates = learner.calibrate(fitted, held_out_scores, truth, weights)
 
     if task.rarity is not None:
         n_rare = task.rarity.n_rare
@@ -84,9 +86,11 @@ def train(task: Task, run: Run) -> tuple[Model, HeldOut]:
     if is_repetitive:  # later documents will be these again, and a fold's slightly different scores would flag one
         usual_signals = np.concatenate(rows.gather(_signals, learner.score, rows.each([final])))
     familiarity = Familiarity.fit(resemblance, usual_signals, has_embeddings=task.encoder is not None)
-    lower_probabilities(labels.sets.starts, labels.probabilities, familiarity.of_signals(signals))
+    held_out_familiarity = familiarity.of_signals(signals)
+    lower_probabilities(labels.sets.starts, labels.probabilities, held_out_familiarity)
+    confusion = Confusion.measure(truth, candidates, held_out_familiarity, n_topics)
     held_out = HeldOut(documents, truth, labels, true_probabilities)
-    return Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes), held_out
+    return Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes, confusion), held_out
 
 
 def _has_few_cases(featurizer: Featurizer, n_different: int, n_documents: int, n_topics: int) -> bool:

@@ -47,6 +47,11 @@ class Blend:
         starts, topics, probabilities, nearest, margins = _label(*rows, goal, *self._arrays)
         return Labels(TopicSets(starts, topics), probabilities), Nearest(nearest, margins)
 
+    def candidates(self, rows: Rows) -> tuple[Labels, Nearest]:
+        unwanted = np.empty((0, 0), np.float32)
+        candidates, calibrated, nearest, margins = _calibrated_candidates(rows, self.ranker, self.network, unwanted)
+        return Labels.of_candidates(candidates, calibrated), Nearest(nearest, margins)
+
     def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         """Topics that are not candidates keep their order, below the least likely candidate."""
         scores = np.empty((rows.n_rows, len(self.ranker.log_priors)), np.float32)

@@ -54,7 +54,7 @@ def blend_learner(
 
     def calibrate(
         ranker: Ranker, described: list[_Described], truth: TopicSets, weights: Doubles
-    ) -> tuple[Blend, Labels, Floats]:
+    ) -> tuple[Blend, Labels, Floats, Labels]:
         for stored in ranker.scorers.weights.dense, ranker.scorers.weights.values:
             stored[...] = stored.astype(np.float16)  # as the model file has them
 
@@ -74,7 +74,8 @@ def blend_learner(
 
         starts, topics, given = choose(candidates, probabilities, rule, goal)
         true_probabilities = (probabilities[truth.documents] * matches).sum(axis=1)
-        return Blend(ranker, network, rule), Labels(TopicSets(starts, topics), given), true_probabilities
+        labels = Labels(TopicSets(starts, topics), given)
+        return Blend(ranker, network, rule), labels, true_probabilities, Labels.of_candidates(candidates, probabilities)
 
     return Learner(_FOLDING, fit, _describe, calibrate)
 

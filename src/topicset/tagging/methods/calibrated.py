@@ -16,6 +16,7 @@ from topicset.tagging.folds import Folding
 from topicset.tagging.labeler import Labels, Learner, Nearest
 
 _FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
+_CANDIDATES = 16
 
 Scored = tuple[TopicSets, Floats]
 
@@ -46,6 +47,10 @@ class Calibrated(NamedTuple):
     def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
         scored, nearest = _score(self.classifier, rows)
         return self._labels(*scored), nearest
+
+    def candidates(self, rows: Rows) -> tuple[Labels, Nearest]:
+        probabilities, nearest = self.probabilities(rows)
+        return _candidates(probabilities), nearest
 
     def probabilities(self, rows: Rows) -> tuple[Floats, Nearest]:
         (_, scores), nearest = _score(self.classifier, rows)
@@ -88,9 +93,15 @@ def _score(classifier: Classifier, rows: Rows) -> tuple[Scored, Nearest]:
 
 def _calibrate(
     at_most_one: bool, classifier: Classifier, scored: list[Scored], truth: TopicSets, weights: Doubles
-) -> tuple[Calibrated, Labels, Floats]:
+) -> tuple[Calibrated, Labels, Floats, Labels]:
     predicted = stack_sets([sets for sets, _ in scored])
     scores = np.concatenate([scores for _, scores in scored])
     sigmoid = Sigmoid.fit(scores, truth.to_matrix(scores.shape[1]), weights)
     labeler = Calibrated(classifier, sigmoid, at_most_one)
-    return labeler, labeler._labels(predicted, scores), sigmoid.of_sets(scores, truth)
+    return labeler, labeler._labels(predicted, scores), sigmoid.of_sets(scores, truth), _candidates(sigmoid(scores))
+
+
+def _candidates(probabilities: Floats) -> Labels:
+    n_others = max(probabilities.shape[1] - _CANDIDATES, 0)
+    topics = np.argpartition(probabilities, n_others, axis=1)[:, n_others:]
+    return Labels.of_candidates(topics.astype(np.uint32), np.take_along_axis(probabilities, topics, axis=1))
