@@ -99,7 +99,7 @@ def compare(
     """Cross-validate each method on stratified folds, with its settings picked inside each training part."""
     if unknown := set(methods) - set(METHODS):
         raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(METHODS)}.")
-    documents, numbered, names, _, _ = tagged_documents(as_documents(texts), topics)
+    documents, numbered, names, *_ = tagged_documents(as_documents(texts), topics)
     sets: list[Collection[str]] = [*numbered.named(names)]
     whole = TaggedDocuments(documents, sets)
     run = Run.of(random_state, n_jobs, progress)

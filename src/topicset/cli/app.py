@@ -42,6 +42,12 @@ Embeddings = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Also use an ONNX sentence encoder: a Hugging Face name, or a folder."),
 ]
+Teacher = Annotated[
+    str | None, typer.Option(metavar="NAME", help="An encoder to guess untagged rows with. The model does not need it.")
+]
+TopicListFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The topics: a table of names, with optional ids and descriptions.")
+]
 MovedEncoder = Annotated[
     str | None, typer.Option("--embeddings", metavar="FOLDER", help="The model's encoder, if it has moved.")
 ]
@@ -86,10 +92,12 @@ def demo() -> None:
 @reads_files
 def train(
     files: Annotated[
-        list[str], typer.Argument(help="Tagged tables. A later one corrects an earlier one.", metavar="FILE...")
+        list[str], typer.Argument(help="Tables, tagged or not. Later tags correct earlier ones.", metavar="FILE...")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
     options: Options,
+    topic_list: TopicListFile = None,
+    teacher: Teacher = None,
     method: Method = "auto",
     goal: Goal = None,
     embeddings: Embeddings = None,
@@ -100,12 +108,12 @@ def train(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Learn from tagged texts, and show how good the tagger is."""
+    """Learn from tags, topic names and untagged texts, and show how good the tagger is."""
     from topicset.cli.train import run_train
     from topicset.tagging.tagger import Tagger
 
-    tagger = Tagger(method, goal or "example_f1", embeddings, jobs, seed)
-    run_train(tagger, files, output, options, suspects, cluster)
+    tagger = Tagger(method, goal or "example_f1", embeddings, jobs, seed, teacher)
+    run_train(tagger, files, output, options, suspects, cluster, topic_list)
 
 
 @command()

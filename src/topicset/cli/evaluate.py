@@ -71,16 +71,16 @@ def run_evaluate(
     for setting in settings:
         say(setting)
     show_ranking(ranking)
-    _show_commonest_topics(quality)
-    show_topics("Weakest topics", quality, weakest)
+    _show_commonest_topics(quality, tagger.names_)
+    show_topics("Weakest topics", quality, weakest, tagger.names_)
 
 
-def _show_commonest_topics(quality: Quality) -> None:
+def _show_commonest_topics(quality: Quality, names: dict[str, str]) -> None:
     topics = sorted(quality.per_topic, key=lambda topic: -quality.per_topic[topic].support)
     title = "Topics"
     if len(topics) > _MOST_TOPICS_SHOWN:
         title = f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
-    show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN])
+    show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN], names)
 
 
 def _settings(request: ModelRequest, goal: str) -> Iterator[str]:

@@ -13,6 +13,8 @@ from topicset.files.corrections import TaggedCorpus
 from topicset.files.dataset import Dataset
 from topicset.files.options import Layout, Options
 
+EMPTY_CELLS = "If an empty cell means that no topic applies, use --empty-is-no-topic."
+
 _NOTICES_SHOWN = 12
 
 
@@ -52,21 +54,40 @@ def read_tagged(
     progress: Progress,
     layout: Layout | None = None,
     known_topics: Collection[str] = (),
-    workers: Workers = THIS_PROCESS,
 ) -> TaggedParts:
     """Read the tagged rows of the files, and show what in them would mislead."""
-    tables = read_tables(files, options, workers, progress, layout, known_topics, needs_topics=True)
-    tagged = training_set(announced(tables), workers)
-    if not tagged.shards.total(len):
-        raise InputError(f"{', '.join(files) if len(files) > 1 else tagged.first.name}: no row is tagged yet.")
+    tagged = read_for_training(files, options, progress, layout, known_topics)
     if untagged := tagged.shards.total(lambda corpus: corpus.untagged):
-        notice(
-            f"Left out {counted(untagged, 'row')} not tagged yet. "
-            "If an empty cell means that no topic applies, use --empty-is-no-topic."
-        )
+        show_left_out(untagged)
+    return tagged
+
+
+def read_for_training(
+    files: Sequence[str],
+    options: Options,
+    progress: Progress,
+    layout: Layout | None = None,
+    known_topics: Collection[str] = (),
+    workers: Workers = THIS_PROCESS,
+    *,
+    needs_tags: bool = True,
+) -> TaggedParts:
+    """`read_tagged`, for a caller that may have a use for the untagged rows."""
+    tables = list(announced(read_tables(files, options, workers, progress, layout, known_topics, needs_topics=True)))
+    tagged = training_set(tables, workers, needs_tags=needs_tags)
+    for table in tables:
+        if len(tables) > 1 and not table.first.topic_columns:
+            notice(f"{table.first.name}: no column looks like topics, so its rows count as not tagged yet.")
+    if needs_tags and not tagged.shards.total(len):
+        raise InputError(f"{', '.join(files) if len(files) > 1 else tagged.first.name}: no row is tagged yet.")
     if not workers.is_cluster:
         _show_disagreements(*tagged.shards.values())
     return tagged
+
+
+def show_left_out(n_untagged: int) -> None:
+    """Say that untagged rows were not used."""
+    notice(f"Left out {counted(n_untagged, 'row')} not tagged yet. {EMPTY_CELLS}")
 
 
 def _show_disagreements(corpus: TaggedCorpus) -> None:

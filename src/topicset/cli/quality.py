@@ -1,9 +1,10 @@
 """Show how good a tagger is."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from topicset.cli.console import notice, say, show_table
+from topicset.core.wording import with_name
 from topicset.metrics import MEASURES, Quality, RankingQuality, usual_depths
 from topicset.tagging.familiarity.drift import has_drifted
 from topicset.tagging.familiarity.scale import UNFAMILIAR
@@ -15,11 +16,11 @@ def show_measures(title: str, quality: Quality) -> None:
     show_table(list(MEASURES.values()), [[getattr(quality, name) for name in MEASURES]])
 
 
-def show_topics(title: str, quality: Quality, topics: Iterable[str]) -> None:
+def show_topics(title: str, quality: Quality, topics: Iterable[str], names: Mapping[str, str]) -> None:
     """Show the measures of some topics."""
     say()
     say(title, "bold")
-    measures = ((topic, quality.per_topic[topic]) for topic in topics)
+    measures = ((with_name(topic, names), quality.per_topic[topic]) for topic in topics)
     rows = ((topic, scores.f1, scores.precision, scores.recall, scores.support) for topic, scores in measures)
     show_table(("Topic", "F1", "Precision", "Recall", "Documents"), rows)
 

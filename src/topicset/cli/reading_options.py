@@ -15,7 +15,7 @@ def _flags(
         list[str] | None, typer.Option(metavar="COLUMN", help="The text, or none. Repeat to join columns.")
     ] = None,
     topics: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="The topics. Repeat for one 0/1 column per topic.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="The topics, or none. Repeat for a 0/1 column each.")
     ] = None,
     id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The documents' ids.")] = None,
     separator: Annotated[str | None, typer.Option(help="Between the topics in a cell: a sign, space or none.")] = None,

@@ -7,7 +7,7 @@ from topicset.cli.console import notice, shortened, show_table, working
 from topicset.cli.inputs import show_found, show_skipped
 from topicset.cli.quality import show_drift
 from topicset.cli.request import ModelRequest
-from topicset.core.wording import counted
+from topicset.core.wording import counted, with_name
 from topicset.distributed.parts.workers import workers_at
 from topicset.distributed.parts.writing import BatchStream, Extension, Written, streamed, write_extended
 from topicset.errors import InputError
@@ -62,10 +62,12 @@ def show_tags(tagging: TableTagger, batch: Dataset) -> None:
     added = {name: column.to_pylist() for name, column in tagging.columns(batch).items()}
     texts = batch.texts if batch.features is None else [f"row {number}" for number in batch.row_numbers]
     familiarity = added.get(names.FAMILIARITY, [1.0] * len(batch))
+    topic_names = tagging.tagger.names_
     rows = []
     for row, text in enumerate(texts):
         pairs = zip(added[names.PREDICTED][row], added[names.PROBABILITIES][row], strict=True)
-        tags = ", ".join(f"{topic} {probability:.0%}" for topic, probability in pairs) or "none"
+        tags = ", ".join(f"{with_name(topic, topic_names)} {probability:.0%}" for topic, probability in pairs)
+        tags = tags or "none"
         if added[names.NEEDS_REVIEW][row]:
             tags += " (review: unfamiliar)" if familiarity[row] < UNFAMILIAR and text.strip() else " (review)"
         evidence = [added[names.EVIDENCE][row]] if tagging.explain else []

@@ -28,6 +28,10 @@ class TopicSets(NamedTuple):
         return cls(starts_of(np.bincount(documents, minlength=matrix.shape[0])), topics.astype(np.uint32))
 
     @classmethod
+    def empty(cls, n_documents: int) -> "TopicSets":
+        return cls(np.zeros(n_documents + 1, np.int64), np.empty(0, np.uint32))
+
+    @classmethod
     def one_each(cls, topics: Integers) -> "TopicSets":
         return cls(np.arange(len(topics) + 1), topics.astype(np.uint32))
 
@@ -44,9 +48,14 @@ class TopicSets(NamedTuple):
         numbers = {name: number for number, name in enumerate(names)}
         documents = np.repeat(np.arange(len(sets)), np.fromiter(map(len, sets), np.int64, len(sets)))
         topics = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sets)), np.int64, len(documents))
+        return cls.from_pairs(documents, topics, len(sets))
+
+    @classmethod
+    def from_pairs(cls, documents: Integers, topics: Integers, n_documents: int) -> "TopicSets":
+        """The pairs may come in any order, and more than once."""
         pairs = np.sort(documents << 32 | topics)
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-        return cls(starts_of(np.bincount(pairs >> 32, minlength=len(sets))), pairs.astype(np.uint32))
+        return cls(starts_of(np.bincount(pairs >> 32, minlength=n_documents)), pairs.astype(np.uint32))
 
     @property
     def sizes(self) -> Integers:
@@ -69,6 +78,11 @@ class TopicSets(NamedTuple):
     def keep(self, entries: Flags) -> "TopicSets":
         """With only the flagged entries of `topics`."""
         return TopicSets(starts_of(entries)[self.starts], self.topics[entries])
+
+    def where(self, flags: Flags, others: "TopicSets") -> "TopicSets":
+        """These sets for the flagged documents, and the `others` for the rest."""
+        documents = np.arange(len(flags))
+        return stack_sets([self, others]).take(np.where(flags, documents, len(flags) + documents))
 
     def firsts(self) -> "TopicSets":
         """With only the first topic of each set."""

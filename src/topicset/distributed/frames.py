@@ -18,6 +18,7 @@ from topicset.errors import InputError, missing_extra
 from topicset.files.dataset import dataset_of
 from topicset.files.names import free_name
 from topicset.files.options import Layout, Options
+from topicset.files.topic_list import as_topic_list
 from topicset.files.topics.flattening import flattened
 from topicset.tagging.tagged_table import TableTagger
 from topicset.tagging.tagger import Tagger, check_options
@@ -31,12 +32,14 @@ _HEAD = 1000  # rows that the columns are told from
 
 
 @sending_large_values()
-def train(frame: Any, tagger: Tagger | None = None, *, progress: Progress = silent, **options: Any) -> Tagger:
+def train(
+    frame: Any, tagger: Tagger | None = None, *, topic_list: Any = None, progress: Progress = silent, **options: Any
+) -> Tagger:
     """Fit `tagger`, by default `Tagger()`, on the workers of the current client."""
     tagger = tagger or Tagger()
     check_options(tagger, on_cluster=True)
     table = read_parts(_partitions(frame), Options.of(**options), None, needs_topics=True)
-    train_on_parts(tagger, table, progress)
+    train_on_parts(tagger, table, progress, None if topic_list is None else as_topic_list(topic_list))
     return tagger
 
 

@@ -30,7 +30,8 @@ class FeatureOptions(NamedTuple):
     text_scheme: Scheme | None = None  # in its place, for raw text
     derived_tokens: bool = False  # stems, and pairs where they pay
     names: Sequence[str] = ()  # of the topics; their words join the vocabulary
-    sets: Shards[TopicSets] | None = None  # the documents' topics, which tell a form's answer from a footer
+    examples: Sequence[str] = ()  # further texts to learn from, whose words all become features
+    sets: Shards[TopicSets] | None = None  # the tagged documents' topics, which tell a form's answer from a footer
     encoder: Encoder | None = None
 
 
@@ -58,9 +59,10 @@ def suitable_options(texts: Shards[Any], cleaner: Cleaner | None = None) -> int:
 def _fit_texts(texts: Shards[Any], options: FeatureOptions, run: Run) -> tuple[Featurizer, Shards[Rows]]:
     cleaner = Cleaner.fit(texts, options.sets)
     tokenizer_options = suitable_options(texts, cleaner) if options.derived_tokens else 0
-    names = [*options.names] * 2  # twice, since tokens seen once may be dropped
+    names = [*options.names, *options.examples] * 2  # twice, since tokens seen once may be dropped
     vocabulary, counts = count_words(texts, run, tokenizer_options, names, cleaner)
-    weighting, rows = _weighted(counts, options.text_scheme or options.scheme, len(vocabulary))
+    in_examples = _frequencies(vocabulary.count(options.examples), len(vocabulary)) if options.examples else 0
+    weighting, rows = _weighted(counts, options.text_scheme or options.scheme, len(vocabulary), in_examples)
     if options.encoder is None:
         return Featurizer(vocabulary, weighting), rows
     embedding, vectors = EmbeddingFeatures.fit(options.encoder, texts, cleaner, run)
@@ -82,9 +84,12 @@ def _fit_table(documents: Shards[Any], scheme: Scheme) -> tuple[Featurizer, Shar
     return Featurizer(table, weighting), rows
 
 
-def _weighted(counts: Shards[Rows], scheme: Scheme, n_features: int) -> tuple[Weighting, Shards[Rows]]:
+def _weighted(
+    counts: Shards[Rows], scheme: Scheme, n_features: int, other_frequencies: Doubles | int = 0
+) -> tuple[Weighting, Shards[Rows]]:
     """Overwrites the counts."""
-    weighting = Weighting.fit(scheme, counts.total(_frequencies, n_features), counts.total(count_rows))
+    frequencies = counts.total(_frequencies, n_features) + other_frequencies
+    weighting = Weighting.fit(scheme, frequencies, counts.total(count_rows))
     return weighting, counts.update(lambda shard, shared: shared.apply(shard), counts.each([weighting]))
 
 

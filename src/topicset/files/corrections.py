@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import chain
 from typing import Any, NamedTuple
@@ -36,7 +36,8 @@ class TaggedCorpus:
     topics: list[list[str]]  # rows may share a list
     ids: pa.ChunkedArray  # null where a file has none
     origins: pa.Table  # the file, number and position of the row that gave each document its topics
-    untagged: int  # rows that were left out
+    untagged: int  # rows that are not tagged yet
+    untagged_texts: pa.ChunkedArray  # theirs; none in a table of features
     corrected: int = 0  # documents whose topics a later file changed
 
     def __len__(self) -> int:
@@ -81,15 +82,17 @@ def no_topics(dataset: Dataset) -> InputError:
 
 def join(datasets: Sequence[Dataset]) -> TaggedCorpus:
     """The tagged rows of several files, each of which corrects those before it."""
+    for dataset in datasets:
+        if dataset.cells is None and len(dataset):
+            raise no_topics(dataset)
     return reduce(with_corrections, map(tagged_rows, datasets))
 
 
 def tagged_rows(dataset: Dataset, first_position: int = 0) -> TaggedCorpus:
-    """The rows of a file or part that are tagged. `first_position` is where a part starts in its table."""
-    if dataset.cells is None and len(dataset):
-        raise no_topics(dataset)
-    sets = dataset.cells.shared_sets() if dataset.cells else []
-    rows = np.flatnonzero([topics is not None for topics in sets])
+    """The rows of a file or part, parted into tagged and not. `first_position` is where a part starts in its table."""
+    sets = dataset.cells.shared_sets() if dataset.cells else [None] * len(dataset)
+    is_tagged = np.array([topics is not None for topics in sets], np.bool_)
+    rows = np.flatnonzero(is_tagged)
     documents = dataset.text_column if dataset.features is None else dataset.texts
     ids = pa.chunked_array([pa.nulls(len(dataset), TEXT)]) if dataset.ids is None else dataset.ids
     origins = {
@@ -98,7 +101,9 @@ def tagged_rows(dataset: Dataset, first_position: int = 0) -> TaggedCorpus:
         "position": first_position + rows,
     }
     tagged = [topics for topics in sets if topics is not None]
-    return TaggedCorpus(_take(documents, rows), tagged, _take(ids, rows), pa.table(origins), len(sets) - len(rows))
+    others = np.flatnonzero(~is_tagged)
+    untagged = _take(documents, others) if _are_texts(documents) else pa.chunked_array([], TEXT)
+    return TaggedCorpus(_take(documents, rows), tagged, _take(ids, rows), pa.table(origins), len(others), untagged)
 
 
 def stack_corpora(corpora: Sequence[TaggedCorpus]) -> TaggedCorpus:
@@ -111,6 +116,7 @@ def stack_corpora(corpora: Sequence[TaggedCorpus]) -> TaggedCorpus:
         _stack([corpus.ids for corpus in corpora]),
         pa.concat_tables(corpus.origins for corpus in corpora),
         sum(corpus.untagged for corpus in corpora),
+        _stack([corpus.untagged_texts for corpus in corpora]),
         sum(corpus.corrected for corpus in corpora),
     )
 
@@ -137,7 +143,10 @@ def with_corrections(earlier: TaggedCorpus, later: TaggedCorpus) -> TaggedCorpus
     kept = np.flatnonzero(is_kept)
     topics = [both.topics[row] for row in deciding_rows[kept].tolist()]
     origins = both.origins.take(deciding_rows[kept])
-    corpus = TaggedCorpus(_take(both.documents, kept), topics, _take(both.ids, kept), origins, both.untagged, corrected)
+    documents = _take(both.documents, kept)
+    corpus = replace(
+        both, documents=documents, topics=topics, ids=_take(both.ids, kept), origins=origins, corrected=corrected
+    )
     corpus.keys = keys[kept]
     return corpus
 

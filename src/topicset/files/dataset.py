@@ -172,7 +172,11 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
     options = source.options
     table = batch.table.drop_columns(columns.ignored_columns(batch.table, options.ignore))
     in_path = set() if with_topics else set(map(key_of, source.partition))
-    topics = named_topic_columns(table, [name for name in options.topics if key_of(name) not in in_path])
+    no_topics = list(options.topics) == ["none"] and "none" not in table.column_names
+    with_topics &= not no_topics
+    topics = named_topic_columns(
+        table, [name for name in options.topics if key_of(name) not in in_path and not no_topics]
+    )
     numeric = batch.features is not None or bool(layout.all_features)
     no_text = list(options.text) == ["none"] and "none" not in table.column_names
     other_prose: list[str] = []

@@ -23,13 +23,15 @@ IDS = {"id", "identifier", "uuid", "key", "index", "row", "nr", "line", "file"}
 
 # What topicset adds to a table. These are never taken as input unless they are named.
 PREDICTED = "predicted_topics"
+PREDICTED_NAMES = "predicted_names"
 PROBABILITIES = "probabilities"
 NEEDS_REVIEW = "needs_review"
 EVIDENCE = "evidence"
 FAMILIARITY = "familiarity"
 GROUP = "group"
 LEAD = "unproven_lead"
-_ADDED = re.compile(rf"({PREDICTED}|{PROBABILITIES}|{NEEDS_REVIEW}|{EVIDENCE}|{FAMILIARITY}|{GROUP}|{LEAD})(_\d+)?")
+_ADDED_NAMES = PREDICTED, PREDICTED_NAMES, PROBABILITIES, NEEDS_REVIEW, EVIDENCE, FAMILIARITY, GROUP, LEAD
+_ADDED = re.compile(rf"({'|'.join(_ADDED_NAMES)})(_\d+)?")
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

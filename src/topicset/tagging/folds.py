@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from topicset.core.progress import Report
-from topicset.core.rows import Flags, Integers, Rows, count_rows, fingerprints
+from topicset.core.rows import Integers, Rows, count_rows, fingerprints
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.threads import thread_map
@@ -19,10 +19,11 @@ Fitted = TypeVar("Fitted")
 Scores = TypeVar("Scores")
 
 _AMPLE = 600_000  # documents
-_NO_FOLD = -1
+NO_FOLD = -1  # the model without it has every document
+NEVER_HELD_OUT = -2  # a document's fold
 
-Trainer: TypeAlias = Callable[[Shards[Flags], np.random.Generator, Report], Fitted]
-"""Fits a model on the flagged documents."""
+Trainer: TypeAlias = Callable[[int, np.random.Generator, Report], Fitted]
+"""Fits a model without one fold."""
 
 
 class OutOfFold(NamedTuple, Generic[Scores]):
@@ -42,6 +43,14 @@ class Folding(NamedTuple):
     keeps_copies_together: bool = True
 
 
+class Folds(NamedTuple):
+    """Each document's fold, the folds that are held out in turn, and the one that the final model goes without."""
+
+    numbers: Shards[Integers]
+    held_out: list[int]
+    final: int
+
+
 def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Generator) -> Integers:
     """Each document's fold. Copies share one, and the documents are spread evenly by their rarest topic."""
     _, originals, original_of = np.unique(fingerprints(rows), return_index=True, return_inverse=True)
@@ -55,19 +64,9 @@ def assign_folds(rows: Rows, sets: TopicSets, n_folds: int, random: np.random.Ge
     return folds[original_of]
 
 
-def cross_fit(
-    trainer: Trainer[Fitted],
-    score: Callable[[Fitted, Rows], Scores],
-    rows: Shards[Rows],
-    sets: Shards[TopicSets],
-    folding: Folding,
-    run: Run,
-) -> tuple[Fitted, OutOfFold[Scores]]:
-    """Train without each of the first folds in turn, and on every document.
-
-    In an ample corpus one fold is little to lose, and the model without it is the final one.
-    """
-    *first_rows, n_rows = rows.first_rows(count_rows)
+def draw_folds(rows: Shards[Rows], sets: Shards[TopicSets], folding: Folding, run: Run) -> Folds:
+    """In an ample corpus one fold is little to lose, and the model without it is the final one."""
+    n_rows = rows.total(count_rows)
     n_folds = max(folding.fewest, n_rows // folding.largest)
     if not folding.keeps_copies_together:
         folds = rows.map(_at_random, Shards(run.random.spawn(len(rows))), n_folds)
@@ -80,7 +79,20 @@ def cross_fit(
     if not usable:
         raise InputError("There are too few different documents to train on several workers.")
     held_out = usable[: math.ceil(folding.enough * n_folds / n_rows)]
-    final = _NO_FOLD if n_rows < _AMPLE else held_out[0]
+    return Folds(folds, held_out, NO_FOLD if n_rows < _AMPLE else held_out[0])
+
+
+def cross_fit(
+    trainer: Trainer[Fitted],
+    score: Callable[[Fitted, Rows], Scores],
+    rows: Shards[Rows],
+    sets: Shards[TopicSets],
+    folds: Folds,
+    run: Run,
+) -> tuple[Fitted, OutOfFold[Scores]]:
+    """The final model, and the scores of each held-out fold from a model that was trained without it."""
+    numbers, held_out, final = folds
+    first_rows = rows.first_rows(count_rows)[:-1]
     others = [fold for fold in held_out if fold != final]
     generators = dict(zip([*others, final], run.random.spawn(len(others) + 1), strict=True))
     done = dict.fromkeys(generators, 0.0)
@@ -90,11 +102,11 @@ def cross_fit(
             done[fold] = max(done[fold], share)
             run.progress("Training", sum(done.values()) / len(done))
 
-        model = trainer(folds.map(np.not_equal, fold), generators[fold], report)
+        model = trainer(fold, generators[fold], report)
         report(1)
-        if fold == _NO_FOLD:
+        if fold == NO_FOLD:
             return model, []
-        scored = folds.gather(_score_fold, fold, rows, sets, Shards(first_rows), score, folds.each([model]))
+        scored = numbers.gather(_score_fold, fold, rows, sets, Shards(first_rows), score, numbers.each([model]))
         return model if fold == final else None, scored
 
     models, scored = zip(*thread_map(train_without, [final, *others], rows.within(run).n_jobs), strict=True)

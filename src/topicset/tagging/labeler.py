@@ -10,7 +10,6 @@ from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers, Rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.files.model_file import Contents
-from topicset.tagging.folds import Folding
 
 
 class Labels(NamedTuple):
@@ -27,6 +26,10 @@ class Labels(NamedTuple):
 
     def keep(self, entries: Flags) -> "Labels":
         return Labels(self.sets.keep(entries), self.probabilities[entries])
+
+    def of_documents(self, flags: Flags) -> "Labels":
+        """Those of the flagged documents."""
+        return Labels(self.sets.take(np.flatnonzero(flags)), self.probabilities[flags[self.sets.documents]])
 
 
 def stack_labels(parts: list[Labels]) -> Labels:
@@ -71,13 +74,26 @@ class HeldOut(NamedTuple):
     labels: Labels
     true_probabilities: Floats  # of each true topic, in the order of `truth`
 
+    def keep(self, flags: Flags) -> "HeldOut":
+        """With only the flagged documents."""
+        kept = np.flatnonzero(flags)
+        labels = self.labels.of_documents(flags)
+        true_probabilities = self.true_probabilities[flags[self.truth.documents]]
+        return HeldOut(self.documents[kept], self.truth.take(kept), labels, true_probabilities)
+
+
+class TrainingShards(NamedTuple):
+    """Documents to fit on. One with the weight 0 is left out."""
+
+    rows: Shards[Rows]
+    sets: Shards[TopicSets]
+    weights: Shards[Doubles]
+
 
 class Learner(NamedTuple):
     """An untrained method, as the steps that cross-validation takes."""
 
-    folding: Folding
-    fit: Callable[[Shards[Doubles], np.random.Generator, Report], Any]
-    """Fits on the documents that have weight."""
+    fit: Callable[[TrainingShards, np.random.Generator, Report], Any]
     score: Callable[[Any, Rows], tuple[Any, Nearest]]
     """Scores other documents with such a fit. It runs where their shard is."""
     calibrate: Callable[[Any, list[Any], TopicSets, Doubles], tuple[Labeler, Labels, Floats, Labels]]

@@ -47,7 +47,7 @@ class TableTagger:
     def columns(self, batch: Dataset) -> dict[str, pa.Array]:
         """The predicted topics, their probabilities, the review flag, any evidence, and the familiarity."""
         tagger = self.tagger
-        topic_names = list(map(str, tagger.topics_))
+        topic_names = [tagger.names_.get(topic, str(topic)) for topic in tagger.topics_]
         labelled = list[Labelled]()
         evidence = list[str]()
         if self.explain:
@@ -58,8 +58,14 @@ class TableTagger:
             labelled += label_batches(tagger, batch.texts, None, self.min_precision, self.top)
         sets, probabilities = stack_labels([part.labels for part in labelled])
         offsets = pa.array(sets.starts, pa.int32())
+        spelt = {names.PREDICTED: list(map(str, tagger.topics_))}
+        if tagger.names_:
+            spelt[names.PREDICTED_NAMES] = topic_names
         added = {
-            names.PREDICTED: pa.ListArray.from_arrays(offsets, pa.array(topic_names, pa.string()).take(sets.topics)),
+            column: pa.ListArray.from_arrays(offsets, pa.array(words, pa.string()).take(sets.topics))
+            for column, words in spelt.items()
+        }
+        added |= {
             names.PROBABILITIES: pa.ListArray.from_arrays(offsets, probabilities.astype(np.float64).round(4)),
             names.NEEDS_REVIEW: pa.array(np.concatenate([part.needs_review for part in labelled])),
         }

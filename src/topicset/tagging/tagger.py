@@ -19,6 +19,7 @@ from topicset.features.documents import Documents, as_documents, count_of
 from topicset.features.encoder import Encoder
 from topicset.features.featurizer import Features
 from topicset.files.model_file import Contents, reading_model, require, write_model
+from topicset.files.topic_list import TopicList, as_topic_list
 from topicset.metrics import Quality, evaluate, measure
 from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.confusion import Confusion
@@ -33,7 +34,10 @@ from topicset.tagging.stored_quality import restore_quality, store_quality
 from topicset.tagging.suspects import Suspect, find_suspects
 from topicset.tagging.tags import Tags
 from topicset.tagging.targets import tagged_documents
-from topicset.tagging.training import Task, train
+from topicset.tagging.task import Task
+from topicset.tagging.topic_names import restore_names, store_names, with_list
+from topicset.tagging.training import train
+from topicset.tagging.training_data import UntaggedUse
 
 Output = TypeVar("Output")
 
@@ -50,11 +54,13 @@ class Tagger(ScikitLearnContract):
         embeddings: an ONNX sentence encoder for "auto" to use beside the words: a Hugging Face name, or a folder.
         n_jobs: the number of threads, None for every core. It never changes a result.
         random_state: seeds every random choice.
+        teacher: such an encoder, to guess the topics of untagged texts in training. The model does not need it.
 
     Attributes, once fitted or loaded:
         topics_: the known topics, sorted: names, or integers if `fit` was given integers. They are the columns of
             `predict_proba`.
-        quality_: the measures on held-out training documents. None for a model that topicset 0.1 saved.
+        names_: the name of each topic that is an id in a topic list.
+        quality_: the measures on held-out tagged documents. None without any, or for a model that topicset 0.1 saved.
         suspects_: training rows whose tags are probably wrong, surest first. Empty after loading.
         columns_left_out_: the columns of a training frame that were of no use, each with the reason.
         layout_: where the command line found the documents in the training file. It is saved with the model.
@@ -62,6 +68,7 @@ class Tagger(ScikitLearnContract):
     """
 
     topics_: list[Any]
+    names_: dict[Any, str]
     quality_: Quality | None
     suspects_: list[Suspect]
     layout_: dict[str, Any]
@@ -75,12 +82,14 @@ class Tagger(ScikitLearnContract):
         embeddings: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         random_state: int | None = 0,
+        teacher: str | os.PathLike[str] | None = None,
     ) -> None:
         self.method = method
         self.goal = goal
         self.embeddings = embeddings
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.teacher = teacher
 
     def __repr__(self) -> str:
         return f"Tagger(method={self.method!r}, goal={self.goal!r})"
@@ -90,19 +99,39 @@ class Tagger(ScikitLearnContract):
         table = self._model.featurizer.table
         return table.schema.left_out if table and table.schema else {}
 
-    def fit(self, texts: Any, topics: Any, *, sample_weight: Any = None, progress: Progress = silent) -> Self:
-        """Learn from documents and their topics. If none has several topics, no prediction will.
+    def fit(
+        self,
+        texts: Any,
+        topics: Any = None,
+        topic_list: Any = None,
+        sample_weight: Any = None,
+        *,
+        progress: Progress = silent,
+    ) -> Self:
+        """Learn from tagged documents, untagged texts and the topics' names.
+
+        If some documents are tagged and none has several topics, no prediction will.
 
         Args:
             topics: for each document a collection of topics, one name or integer, or None for "not tagged yet". An
                 empty collection means "no topic". Or a 0/1 data frame or matrix, with a column for each topic.
+            topic_list: names, a mapping from names to descriptions, or a file of them, which may also have ids.
             sample_weight: how much each document counts against the others. One with weight 0 is left out.
         """
         check_options(self)
         tagged = tagged_documents(texts, topics, sample_weight)
         if tagged.weights is not None and self.method not in WEIGHTED:
             raise InputError(f"The method {self.method} takes no sample weights. Choose from {', '.join(WEIGHTED)}.")
-        fit_shards(self, Shards([tagged.documents]), Shards([tagged.sets]), tagged.topics, progress, tagged.weights)
+        fit_shards(
+            self,
+            Shards([tagged.documents]),
+            Shards([tagged.sets]),
+            tagged.topics,
+            progress,
+            tagged.weights,
+            untagged=None if tagged.untagged is None else Shards([tagged.untagged]),
+            topic_list=None if topic_list is None else as_topic_list(topic_list),
+        )
         self.suspects_ = [suspect._replace(row=int(tagged.positions[suspect.row])) for suspect in self.suspects_]
         return self
 
@@ -139,6 +168,8 @@ class Tagger(ScikitLearnContract):
             tags.probabilities.extend(sets.split(probabilities.tolist()))
             tags.needs_review.extend(needs_review.tolist())
             tags.familiarity.extend(familiarity.tolist() if self._model.familiarity else [None] * len(familiarity))
+        if self.names_:
+            tags.names = [[self.names_.get(topic, str(topic)) for topic in topics] for topics in tags.topics]
         return tags
 
     def label(
@@ -178,6 +209,7 @@ class Tagger(ScikitLearnContract):
         self._check_fitted()
         contents = Contents({"method": self.method, "goal": self.goal, "topics": self.topics_, "layout": self.layout_})
         self._model.store(contents)
+        store_names(self.names_, self.topics_, contents)
         store_quality(self.quality_, contents)
         write_model(Path(path), contents)
 
@@ -202,6 +234,7 @@ class Tagger(ScikitLearnContract):
             encoder = None if embeddings is None else os.fspath(embeddings)
             tagger._model = Model.restore(contents, tagger.method, len(topics), encoder)
             tagger.topics_ = topics
+            tagger.names_ = restore_names(contents, topics)
             tagger.quality_ = restore_quality(contents, topics)
             tagger.suspects_ = []
             tagger.layout_ = contents.value("layout", dict)
@@ -230,6 +263,8 @@ class Tagger(ScikitLearnContract):
         if not 0 < min_precision < 1:
             raise InputError(f"The precision floor must be between 0 and 1, such as 0.95, not {min_precision}.")
         self._check_fitted()
+        if self.quality_ is None and not self._model.precision_curve.size:
+            raise InputError("This model learnt from no true tags, so it cannot promise a precision. Tag some rows.")
         least = least_probability(self._model.precision_curve, min_precision)
         if top is not None and not least:  # whole sets reach the floor, but the likeliest topics go beyond them
             least = min_precision
@@ -277,19 +312,29 @@ def fit_shards(
     progress: Progress,
     weights: Doubles | None = None,
     rarity: Rarity | None = None,
-) -> None:
+    *,
+    untagged: Shards[Any] | None = None,
+    topic_list: TopicList | None = None,
+) -> UntaggedUse:
     """`Tagger.fit`, on documents in shards, whose topics are numbered by their place in the sorted `topics`."""
-    _check_enough(sets.total(lambda shard: len(shard.sizes)), len(topics))
+    names = list(map(str, topics))
+    descriptions = list[str]()
+    if topic_list is not None:
+        (topics, names, descriptions), sets = with_list(topics, sets, topic_list)
+    _check_topics(sets.total(lambda shard: len(shard.sizes)), len(topics))
     encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
-    task = Task(
-        tagger.method, documents, sets, list(map(str, topics)), tagger._goal_number(None), encoder, weights, rarity
-    )
-    tagger._model, held_out = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
+    teacher = None if tagger.teacher is None else Encoder(os.fspath(tagger.teacher))
+    goal = tagger._goal_number(None)
+    task = Task(tagger.method, documents, sets, names, goal, encoder, weights, rarity, descriptions, untagged, teacher)
+    tagger._model, held_out, use = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
     tagger.topics_ = topics = topics[: rarity.n_rare] if rarity else topics
+    tagger.names_ = {topic: name for topic, name in zip(topics, names, strict=False) if name != str(topic)}
     table = tagger._model.featurizer.table
     tagger.layout_ = table.schema.layout() if table and table.schema else {}
-    tagger.quality_ = measure(held_out.truth, held_out.labels.sets, topics)
-    tagger.suspects_ = find_suspects(held_out, topics)
+    is_measured = len(held_out.documents) > 0
+    tagger.quality_ = measure(held_out.truth, held_out.labels.sets, topics) if is_measured else None
+    tagger.suspects_ = find_suspects(held_out, topics) if is_measured else []
+    return use
 
 
 def check_options(tagger: Tagger, *, on_cluster: bool = False) -> None:
@@ -301,9 +346,9 @@ def check_options(tagger: Tagger, *, on_cluster: bool = False) -> None:
     tagger._goal_number(None)
 
 
-def _check_enough(n_sets: int, n_topics: int) -> None:
-    if n_sets < 2:
-        raise InputError(f"Training needs at least 2 tagged documents, and has {n_sets}.")
+def _check_topics(n_tagged: int, n_topics: int) -> None:
+    if not n_tagged and not n_topics:
+        raise InputError("Training needs at least 2 tagged documents, and has 0. Or give a topic list.")
     if not n_topics:
         raise InputError("No document has a topic, so there is nothing to learn.")
     if n_topics > limits.TOPICS:

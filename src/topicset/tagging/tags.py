@@ -25,7 +25,10 @@ class Tags(_Lists, ShownAsFrame):
         familiarity: the share of held-out training documents that were less like the rest than this one is. Under
             0.08 it is unfamiliar: it needs review, and its probabilities are lowered. It is None from a model that
             topicset 0.1 saved.
+        names: the topics' names, if the model's topics are ids from a topic list; and otherwise None.
     """
+
+    names: list[list[str]] | None = None
 
     @cached_property
     def familiarity(self) -> list[float | None]:
@@ -43,5 +46,6 @@ class Tags(_Lists, ShownAsFrame):
         return f"{super().__repr__()[:-1]}, familiarity={self.familiarity!r})"
 
     def to_frame(self) -> "pd.DataFrame":
-        """A pandas data frame with a row for each document, and the four attributes as columns."""
-        return self._frame(self._asdict() | {"familiarity": self.familiarity})
+        """A pandas data frame with a row for each document, and the attributes as columns."""
+        names = {} if self.names is None else {"names": self.names}
+        return self._frame({"topics": self.topics} | names | self._asdict() | {"familiarity": self.familiarity})

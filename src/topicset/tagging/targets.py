@@ -13,31 +13,35 @@ from topicset.features.documents import as_documents, count_of, take
 
 
 class TrainingDocuments(NamedTuple):
-    """The documents that are tagged and have weight."""
+    """The documents that have weight: the tagged ones, and then the others."""
 
     documents: Any  # `Documents`; or an Arrow column of texts, so that a large corpus is not in memory twice
     sets: TopicSets
     topics: list[Any]  # those that occur, sorted
     positions: Integers  # among the caller's documents
     weights: Doubles | None  # with a mean of 1; None if all are equal
+    untagged: Any  # texts, like `documents`; None if those are not texts
 
 
 def tagged_documents(texts: Any, topics: Any, sample_weight: Any = None) -> TrainingDocuments:
     """Check the arguments of `Tagger.fit` against each other."""
     is_arrow = str(getattr(texts, "type", "")) in ("string", "large_string")
     documents = texts if is_arrow else as_documents(texts)
-    sets = topic_sets(topics)
+    sets: list[Any] = [None] * count_of(documents) if topics is None else topic_sets(topics)
     if count_of(documents) != len(sets):
         raise InputError(f"There are {count_of(documents):,} documents but {len(sets):,} topic sets.")
     weights = _checked_weights(sample_weight, len(sets))
-    positions = np.flatnonzero(np.array([topic_set is not None for topic_set in sets], np.bool_) & (weights > 0))
+    is_tagged = np.array([topic_set is not None for topic_set in sets], np.bool_)
+    positions = np.flatnonzero(is_tagged & (weights > 0))
+    others = np.flatnonzero(~is_tagged & (weights > 0))
+    untagged = texts.take(others) if is_arrow else take(documents, others) if isinstance(documents, list) else None
     if len(positions) < len(sets):
         documents = texts.take(positions) if is_arrow else take(documents, positions)
         sets = [sets[position] for position in positions.tolist()]
         weights = weights[positions]
     named, names = checked_sets(sets, "topics")
     relative = weights / weights.mean() if len(weights) and np.ptp(weights) else None
-    return TrainingDocuments(documents, TopicSets.from_names(named, names), names, positions, relative)
+    return TrainingDocuments(documents, TopicSets.from_names(named, names), names, positions, relative, untagged)
 
 
 def topic_sets(topics: Any) -> list[Any]:

@@ -50,7 +50,13 @@ def add_api(app: FastAPI, service: Service) -> None:
     async def topics() -> TopicList:
         """The topics that the model knows."""
         tagger = service.current()
-        return TopicList(topics=tagger.topics_, method=tagger.method, goal=tagger.goal, columns=column_names(tagger))
+        return TopicList(
+            topics=tagger.topics_,
+            names=tagger.names_ or None,
+            method=tagger.method,
+            goal=tagger.goal,
+            columns=column_names(tagger),
+        )
 
     @app.get("/health")
     async def health() -> Health:

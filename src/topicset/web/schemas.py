@@ -62,6 +62,7 @@ class Tag(BaseModel):
     """A topic that a text was given."""
 
     topic: str
+    name: str | None = Field(default=None, description="Present only if the topic is an id from a topic list.")
     probability: float
     spans: list[Span] = Field(default_factory=list, description="Strongest first. Present only with explain.")
 
@@ -89,6 +90,7 @@ class TopicList(BaseModel):
     """The model's topics, method and goal."""
 
     topics: list[str]
+    names: dict[str, str] | None = Field(default=None, description="Of the topics that are ids from a topic list.")
     method: str
     goal: str
     columns: list[str] | None = Field(default=None, description="Those that each row needs, for a model of a table.")

@@ -95,7 +95,7 @@ class Service:
         tags = tagger.tag(texts, *decoding)
         self._count(texts, tags.needs_review, tags.familiarity)
         scored_sets = map(zip, tags.topics, tags.probabilities)
-        return [
+        results = [
             {
                 "topics": [{"topic": topic, "probability": probability} for topic, probability in scored_set],
                 "needs_review": needs_review,
@@ -105,13 +105,14 @@ class Service:
                 scored_sets, tags.needs_review, tags.familiarity, strict=True
             )
         ]
+        return _with_names(results, tagger.names_)
 
     def _explain(self, tagger: Tagger, texts: Any, decoding: _Decoding) -> Results:
         batches = tagger.label_explained(texts, *decoding)
         results = [result for batch in batches for result in _explained(batch, tagger.topics_)]
         needs_review = [result["needs_review"] for result in results]
         self._count(texts, needs_review, [result["familiarity"] for result in results])
-        return results
+        return _with_names(results, tagger.names_)
 
     def _count(self, texts: Any, needs_review: list[bool], familiarity: list[float | None]) -> None:
         self.metrics.documents.inc(len(needs_review))
@@ -138,6 +139,14 @@ def _explained(batch: Explained, names: list[str]) -> Results:
         {"topics": tags_of_text, "needs_review": needs_review, "familiarity": familiarity}
         for tags_of_text, needs_review, familiarity in zip(sets.split(tags), flags, familiarities, strict=True)
     ]
+
+
+def _with_names(results: Results, names: dict[Any, str]) -> Results:
+    for result in results if names else ():
+        for tag in result["topics"]:
+            if tag["topic"] in names:
+                tag["name"] = names[tag["topic"]]
+    return results
 
 
 def _as_json(results: Results) -> bytes:

@@ -127,7 +127,7 @@ def read_parts(
 
 def same_columns(options: Options, like: Dataset) -> Options:
     """The options that make another part use the columns that were found in `like`."""
-    return replace(options, text=like.layout.text or ["none"], topics=like.topic_columns)
+    return replace(options, text=like.layout.text or ["none"], topics=like.topic_columns or options.topics)
 
 
 def opened_part(

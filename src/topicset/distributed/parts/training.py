@@ -1,7 +1,7 @@
 """Train on the tagged rows of all parts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import reduce
 from itertools import chain
@@ -21,8 +21,10 @@ from topicset.files.cells import TEXT
 from topicset.files.corrections import TaggedCorpus, TaggedRow, no_topics, stack_corpora, tagged_rows, with_corrections
 from topicset.files.dataset import Dataset
 from topicset.files.outputs import SUSPECT_COLUMNS
+from topicset.files.topic_list import TopicList
 from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger, fit_shards
+from topicset.tagging.training_data import UntaggedUse
 
 
 class TaggedParts(NamedTuple):
@@ -35,14 +37,20 @@ class TaggedParts(NamedTuple):
 class TrainingSummary(NamedTuple):
     """What a tagger was trained on."""
 
-    documents: int
+    documents: int  # tagged ones
+    untagged: int
+    use: UntaggedUse  # of those
     uses: Counter[str]  # of each topic
     suspects: pa.Table  # the rows whose tags are probably wrong, surest first
 
 
-def training_set(tables: Iterable[PartedTable], workers: Workers) -> TaggedParts:
-    """A cluster keeps the parts of one table apart. This process joins them, and lets later tables correct earlier."""
-    sets = list(map(_tagged_parts, tables))
+def training_set(tables: Sequence[PartedTable], workers: Workers, *, needs_tags: bool = True) -> TaggedParts:
+    """A cluster keeps the parts of one table apart. This process joins them, and lets later tables correct earlier.
+
+    Once one table has topics, or without `needs_tags`, a table of texts need not: its rows are not tagged yet.
+    """
+    needs_tags &= not any(table.first.topic_columns for table in tables)
+    sets = [_tagged_parts(table, needs_tags=needs_tags) for table in tables]
     if workers.is_cluster:
         [only] = sets
         return only
@@ -50,31 +58,41 @@ def training_set(tables: Iterable[PartedTable], workers: Workers) -> TaggedParts
     return TaggedParts(Shards([corpus]), sets[0].first)
 
 
-def train_on_parts(tagger: Tagger, table: PartedTable, progress: Progress) -> TrainingSummary:
+def train_on_parts(
+    tagger: Tagger, table: PartedTable, progress: Progress, topic_list: TopicList | None = None
+) -> TrainingSummary:
     """Fit a tagger to one table, with its parts left where they are."""
-    return train_on(tagger, _tagged_parts(table), progress)
+    return train_on(tagger, _tagged_parts(table, needs_tags=topic_list is None), progress, topic_list)
 
 
-def train_on(tagger: Tagger, training: TaggedParts, progress: Progress) -> TrainingSummary:
+def train_on(
+    tagger: Tagger, training: TaggedParts, progress: Progress, topic_list: TopicList | None = None
+) -> TrainingSummary:
     """Fit a tagger. The rows of its `suspects_` are positions among all the rows of their table."""
     corpora = training.shards
     pa.default_memory_pool().release_unused()  # Arrow would hold on to the room that the other columns took
     uses = corpora.total(lambda corpus: Counter(chain.from_iterable(corpus.topics)))
     topics = sorted(uses)
     sets = corpora.map(lambda corpus, names: TopicSets.from_names(corpus.topics, names), corpora.each([topics]))
-    fit_shards(tagger, corpora.map(_documents), sets, topics, progress)
+    untagged = corpora.map(lambda corpus: corpus.untagged_texts)
+    use = fit_shards(tagger, corpora.map(_documents), sets, topics, progress, untagged=untagged, topic_list=topic_list)
     tagger.layout_ = asdict(training.first.layout)
 
     first_rows = corpora.first_rows(len)
     rows = _rows_at(corpora, first_rows, np.array([suspect.row for suspect in tagger.suspects_], np.int64))
     tagger.suspects_ = [suspect._replace(row=row.position) for suspect, row in zip(tagger.suspects_, rows, strict=True)]
-    return TrainingSummary(
-        first_rows[-1], uses, _suspects_table(tagger.suspects_, rows, training.first.found.get("id"))
-    )
+    spellings = topic_list.spellings(topics) if topic_list else {topic: topic for topic in topics}
+    rows = [row._replace(topics=[spellings[topic] for topic in row.topics]) for row in rows]
+    suspects = _suspects_table(tagger.suspects_, rows, training.first.found.get("id"))
+    listed_uses = Counter(dict.fromkeys(tagger.topics_, 0))
+    for topic, count in uses.items():
+        listed_uses[spellings[topic]] += count
+    return TrainingSummary(first_rows[-1], corpora.total(lambda corpus: corpus.untagged), use, listed_uses, suspects)
 
 
-def _tagged_parts(table: PartedTable) -> TaggedParts:
-    if not table.first.topic_columns:
+def _tagged_parts(table: PartedTable, *, needs_tags: bool) -> TaggedParts:
+    may_be_untagged = not needs_tags and table.first.layout.text and "topics listed in" not in table.first.found
+    if not table.first.topic_columns and not may_be_untagged:
         raise no_topics(table.first)
     table.first.check_topics()
     return TaggedParts(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)

@@ -15,11 +15,11 @@ from topicset.tagging.blend.model import Blend
 from topicset.tagging.blend.network import fit_network, probabilities_of
 from topicset.tagging.blend.views import Dimensions
 from topicset.tagging.folds import Folding
-from topicset.tagging.labeler import Labels, Learner, Nearest
+from topicset.tagging.labeler import Labels, Learner, Nearest, TrainingShards
 from topicset.tagging.methods.mml.training import topic_uses
 from topicset.tagging.rare_topics import Rarity
 
-_FOLDING = Folding(fewest=3, largest=60_000, enough=60_000)
+FOLDING = Folding(fewest=3, largest=60_000, enough=60_000)
 _CANDIDATES_AT_ONCE = 8  # as many as a vector holds
 
 
@@ -30,7 +30,6 @@ class _Described(NamedTuple):
 
 
 def blend_learner(
-    rows: Shards[Rows],
     sets: Shards[TopicSets],
     names: Rows,
     dimensions: Dimensions,
@@ -47,10 +46,8 @@ def blend_learner(
     n_topics = dimensions.topics
     n_candidates = _candidate_count(sets, n_topics)
 
-    def fit(weights: Shards[Doubles], random: np.random.Generator, report: Report) -> Ranker:
-        scorers = fit_scorers(rows, sets, weights, dimensions, random, report)
-        priors = (sets.total(topic_uses, weights, n_topics) + 0.5) / weights.total(np.sum)
-        return Ranker(scorers, names, np.log(priors).astype(np.float32), n_candidates)
+    def fit(examples: TrainingShards, random: np.random.Generator, report: Report) -> Ranker:
+        return fit_ranker(examples, names, dimensions, n_candidates, random, report)
 
     def calibrate(
         ranker: Ranker, described: list[_Described], truth: TopicSets, weights: Doubles
@@ -77,7 +74,22 @@ def blend_learner(
         labels = Labels(TopicSets(starts, topics), given)
         return Blend(ranker, network, rule), labels, true_probabilities, Labels.of_candidates(candidates, probabilities)
 
-    return Learner(_FOLDING, fit, _describe, calibrate)
+    return Learner(fit, _describe, calibrate)
+
+
+def fit_ranker(
+    examples: TrainingShards,
+    names: Rows,
+    dimensions: Dimensions,
+    n_candidates: int,
+    random: np.random.Generator,
+    report: Report,
+) -> Ranker:
+    """The blend up to its calibrator."""
+    _, sets, weights = examples
+    scorers = fit_scorers(*examples, dimensions, random, report)
+    priors = (sets.total(topic_uses, weights, dimensions.topics) + 0.5) / weights.total(np.sum)
+    return Ranker(scorers, names, np.log(priors).astype(np.float32), n_candidates)
 
 
 def _candidate_count(sets: Shards[TopicSets], n_topics: int) -> int:

@@ -8,14 +8,13 @@ import numpy as np
 
 from topicset.core.progress import Report
 from topicset.core.rows import Doubles, Floats, Rows
-from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.files.model_file import Contents
 from topicset.tagging.calibration import Sigmoid
 from topicset.tagging.folds import Folding
-from topicset.tagging.labeler import Labels, Learner, Nearest
+from topicset.tagging.labeler import Labels, Learner, Nearest, TrainingShards
 
-_FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
+FOLDING = Folding(fewest=5, largest=5_000, enough=1_000)
 _CANDIDATES = 16
 
 Scored = tuple[TopicSets, Floats]
@@ -79,10 +78,10 @@ class Calibrated(NamedTuple):
 
 
 def calibrated_learner(
-    fit: Callable[[Shards[Doubles], np.random.Generator, Report], Classifier], *, at_most_one: bool
+    fit: Callable[[TrainingShards, np.random.Generator, Report], Classifier], *, at_most_one: bool
 ) -> Learner:
     """The `Learner` of the paper's method that `fit` fits."""
-    return Learner(_FOLDING, fit, _score, partial(_calibrate, at_most_one))
+    return Learner(fit, _score, partial(_calibrate, at_most_one))
 
 
 def _score(classifier: Classifier, rows: Rows) -> tuple[Scored, Nearest]:

@@ -63,10 +63,13 @@ class Cleaner(NamedTuple):
         return cleaned
 
 
-def _sample(column: Any, sets: TopicSets | None, step: int) -> list[tuple[str, list[int]]]:
-    """Every so many texts, cleaned by the fixed rules, with their topics."""
-    texts = Cleaner().clean(as_texts(column[::step]))
-    if sets is None:
-        return [(text, []) for text in texts]
-    sampled = sets.take(np.arange(0, len(column), step))
-    return list(zip(texts, sampled.split(sampled.topics.tolist()), strict=True))
+def _sample(column: Any, sets: TopicSets | None, step: int) -> list[tuple[str, list[int] | None]]:
+    """Every so many texts, cleaned by the fixed rules, with their topics. Untagged ones follow those that have sets."""
+    n_tagged = 0 if sets is None else len(sets.sizes)
+    sample: list[tuple[str, list[int] | None]] = []
+    if sets is not None:
+        tagged_step = step if n_tagged == len(column) else 1 + n_tagged // _SAMPLE
+        sampled = sets.take(np.arange(0, n_tagged, tagged_step))
+        texts = Cleaner().clean(as_texts(column[:n_tagged:tagged_step]))
+        sample += zip(texts, sampled.split(sampled.topics.tolist()), strict=True)
+    return sample + [(text, None) for text in Cleaner().clean(as_texts(column[n_tagged::step]))]

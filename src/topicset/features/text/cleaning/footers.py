@@ -16,21 +16,23 @@ _FILLER = 0xE2, 0x81, 0xA0  # in UTF-8
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
-def find_footers(sample: Sequence[tuple[str, Sequence[int]]]) -> Hashes:
-    """The sorted hashes of the footers among some texts, each given with its topics.
+def find_footers(sample: Sequence[tuple[str, Sequence[int] | None]]) -> Hashes:
+    """The sorted hashes of the footers among some texts, each given with its topics, or None if it is untagged.
 
     A paragraph that mostly goes with one topic may be a form's answer, and is no footer.
     """
-    messages = defaultdict[int, dict[str, Sequence[int]]](dict)  # the different texts above each closing paragraph
+    messages = defaultdict[int, dict[str, Sequence[int] | None]](dict)  # the different texts above each paragraph
     for text, topics in sample:
         for above, paragraph in _closing_paragraphs(text):
             messages[paragraph][above] = topics
-    overall = Counter(topic for _, topics in sample for topic in topics)
+    all_tagged = [topics for _, topics in sample if topics is not None]
+    overall = Counter(topic for topics in all_tagged for topic in topics)
 
-    def tells_topic(sets: list[Sequence[int]]) -> bool:
-        uses = Counter(topic for topic_set in sets for topic in topic_set)
-        shares = ((count / len(sets), overall[topic] / len(sample)) for topic, count in uses.items())
-        return any(inside > (1 + usual) / 2 for inside, usual in shares)
+    def tells_topic(sets: list[Sequence[int] | None]) -> bool:
+        tagged = [topics for topics in sets if topics is not None]
+        uses = Counter(topic for topics in tagged for topic in topics)
+        shares = ((count / len(tagged), overall[topic] / len(all_tagged)) for topic, count in uses.items())
+        return len(tagged) > 1 and any(inside > (1 + usual) / 2 for inside, usual in shares)
 
     repeated = {paragraph: list(sets.values()) for paragraph, sets in messages.items() if len(sets) >= _FEWEST_TEXTS}
     return np.array(sorted(paragraph for paragraph, sets in repeated.items() if not tells_topic(sets)), np.uint64)

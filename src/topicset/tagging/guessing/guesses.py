@@ -1,0 +1,85 @@
+"""Guess once with all tags, and once without each fold's, so that quality can be measured on that fold."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from topicset.core.rows import Doubles, Flags, Floats, Integers
+from topicset.core.run import Run
+from topicset.core.threads import thread_map
+from topicset.core.topic_sets import TopicSets
+from topicset.tagging.blend.candidates import Candidates
+from topicset.tagging.blend.goals import EXAMPLE_F1, GOALS, DecisionRule, choose
+from topicset.tagging.folds import NO_FOLD
+from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.guessing.reach import faint_share, reach_of, unknown_share
+from topicset.tagging.guessing.signals import Signals, signals_of
+from topicset.tagging.guessing.stacking import default_weights, fit_weights
+
+
+class Guesses(NamedTuple):
+    """Guesses for every text of a pool."""
+
+    sets: TopicSets
+    is_kept: Flags  # the untagged texts that are near enough to the seeds to be learnt from
+    candidates: Candidates
+    probabilities: Floats  # of the candidates
+
+
+def guess(pool: Pool, folds: Integers, run: Run) -> dict[int, Guesses]:
+    """For each fold that has tagged texts, the guesses without its tags; and for `NO_FOLD`, those with all."""
+    held_out = {fold: pool.is_tagged & (folds == fold) for fold in np.unique(folds[pool.is_tagged]).tolist()}
+    held_out[NO_FOLD] = np.zeros(len(folds), np.bool_)
+    seeds = {fold: ~pool.is_untagged & ~is_held for fold, is_held in held_out.items()}
+
+    jobs = zip(seeds.values(), run.random.spawn(len(seeds)), strict=True)
+    signals = dict[int, Signals]()
+    for fold, found in zip(seeds, thread_map(lambda job: signals_of(pool, *job), list(jobs), run.n_jobs), strict=True):
+        signals[fold] = found
+        run.progress("Guessing", len(signals) / len(seeds))
+    weights = _signal_weights(pool, signals, held_out)
+    reach = {fold: reach_of(pool.graph, is_seed) for fold, is_seed in seeds.items()}
+    unknown = _unknown_share(pool, reach, held_out)
+
+    rule = _decision_rule(pool)
+    guesses = {}
+    for fold, (candidates, values) in signals.items():
+        probabilities = expit(np.stack(list(values.values()), axis=-1) @ weights).astype(np.float32)
+        starts, topics, _ = choose(candidates, probabilities, rule, EXAMPLE_F1)
+        best = candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
+        is_kept = _near_enough(pool, reach[fold], unknown, best)
+        guesses[fold] = Guesses(TopicSets(starts, topics), is_kept, candidates, probabilities)
+    return guesses
+
+
+def _signal_weights(pool: Pool, signals: dict[int, Signals], held_out: dict[int, Flags]) -> Doubles:
+    inputs = []
+    is_true = []
+    for fold, (candidates, values) in signals.items():
+        texts = np.flatnonzero(held_out[fold])
+        inputs.append(np.column_stack([table[texts].ravel() for table in values.values()]))
+        marks = pool.sets.take(texts).to_matrix(pool.dimensions.topics)
+        is_true.append(np.take_along_axis(marks, candidates[texts], axis=1).ravel())
+    defaults = default_weights(pool, list(signals[NO_FOLD].values))
+    return fit_weights(np.concatenate(inputs), np.concatenate(is_true), defaults)
+
+
+def _decision_rule(pool: Pool) -> DecisionRule:
+    """A guess is empty only if some tagged text is, and has several topics unless the tagged ones never do."""
+    sizes = pool.sets.sizes[pool.is_tagged]
+    thresholds = np.zeros((len(GOALS), pool.dimensions.topics), np.float32)
+    return DecisionRule(thresholds, 0.0, bool((sizes == 0).any()), bool(len(sizes) and sizes.max() <= 1))
+
+
+def _unknown_share(pool: Pool, reach: dict[int, Doubles], held_out: dict[int, Flags]) -> float:
+    ranks = []
+    for fold, is_held in held_out.items():
+        untagged = np.sort(reach[fold][pool.is_untagged])
+        ranks.append(np.searchsorted(untagged, reach[fold][is_held]) / len(untagged))
+    return max(unknown_share(np.concatenate(ranks)), faint_share(reach[NO_FOLD][pool.is_untagged]))
+
+
+def _near_enough(pool: Pool, reach: Doubles, unknown: float, best: np.ndarray) -> Flags:
+    is_kept: Flags = pool.is_untagged & (reach >= np.quantile(reach[pool.is_untagged], unknown))
+    return is_kept

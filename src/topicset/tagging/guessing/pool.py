@@ -1,0 +1,85 @@
+"""The texts that take part in guessing, and what is known of them before any tag is looked at."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from topicset.core.rows import Flags, Floats, Rows
+from topicset.core.run import Run
+from topicset.core.topic_sets import TopicSets
+from topicset.features.featurizer import Featurizer
+from topicset.features.neighbours import nearest_neighbours
+from topicset.features.text.tokenizer import WORDLESS
+from topicset.features.weighting import inverse_document_frequencies
+from topicset.tagging.blend.views import Dimensions
+from topicset.tagging.guessing import settings
+
+
+class Pool(NamedTuple):
+    """The tagged texts, then the untagged ones, and then the topics' names and descriptions."""
+
+    rows: Rows
+    sets: TopicSets  # an untagged text's is empty
+    is_tagged: Flags
+    is_name: Flags
+    dimensions: Dimensions
+    name_shares: Rows  # as the blend takes them
+    graph: csr_array  # each row holds weights for a text's neighbours, which add up to 1
+    coverage: Floats  # texts x topics: the share of the topic's name that the text has, by IDF
+    vectors: Floats | None  # a teacher's, centred and of unit length
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        sets: TopicSets,
+        counts: tuple[int, int],
+        featurizer: Featurizer,
+        name_shares: Rows,
+        n_topics: int,
+        embeddings: Floats | None,
+        run: Run,
+    ) -> "Pool":
+        """`counts` has the numbers of tagged and of untagged texts."""
+        is_tagged = np.arange(rows.n_rows) < counts[0]
+        is_name = np.arange(rows.n_rows) >= sum(counts)
+        words = rows.to_scipy(featurizer.n_features)[:, : featurizer.n_words]
+        frequencies = np.bincount(words.indices, minlength=featurizer.n_words)
+        idf = inverse_document_frequencies(frequencies.astype(np.float64), rows.n_rows).astype(np.float32)
+        vectors = None if embeddings is None else unit_length(embeddings - embeddings[~is_name].mean(axis=0))
+        graph = _graph(words * (np.sqrt(idf) * (frequencies > 1)), vectors, run)
+
+        assert featurizer.vocabulary is not None
+        is_telling = (featurizer.vocabulary.hashes & WORDLESS == 0) & (frequencies > 1)
+        coverage = _coverage(words, name_shares, idf * is_telling, n_topics)
+        dimensions = Dimensions(featurizer.n_words, featurizer.n_features, n_topics)
+        return cls(rows, sets, is_tagged, is_name, dimensions, name_shares, graph, coverage, vectors)
+
+    @property
+    def is_untagged(self) -> Flags:
+        return ~self.is_tagged & ~self.is_name
+
+
+def unit_length(vectors: Floats) -> Floats:
+    """Each row over its length."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled
+
+
+def _graph(words: csr_array, vectors: Floats | None, run: Run) -> csr_array:
+    """Two texts are linked if either is among the other's nearest."""
+    lengths = np.sqrt((words * words).sum(axis=1) + 1e-12)
+    share = 1.0 if vectors is None else settings.WORD_SIMILARITY
+    words = csr_array(words * (np.sqrt(share) / lengths[:, None]), dtype=np.float32)
+    links = nearest_neighbours(words, vectors, settings.NEIGHBOURS, settings.BLOCK, run)
+    links = links + links.T
+    return csr_array(links / np.maximum(links.sum(axis=1), 1e-9)[:, None], dtype=np.float32)
+
+
+def _coverage(words: csr_array, name_shares: Rows, idf: Floats, n_topics: int) -> Floats:
+    in_name = name_shares.to_scipy(2 * n_topics)[: len(idf)]
+    in_name = (in_name[:, :n_topics] + in_name[:, n_topics:]) > 0
+    weights = csr_array(in_name * idf[:, None])
+    coverage: Floats = ((words > 0) @ weights).toarray() / (weights.sum(axis=0) + 1e-9)
+    return coverage

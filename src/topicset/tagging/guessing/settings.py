@@ -1,0 +1,28 @@
+"""The constants of guessing. docs/benchmarks.md shows what each step earns."""
+
+# How much is guessed
+MOST_UNTAGGED = 50_000  # more are sampled
+MOST_TAGGED = 20_000  # with more, untagged texts add nothing
+MOST_SCORES = 20_000_000  # texts x topics
+
+# The neighbour graph
+NEIGHBOURS = 10
+BLOCK = 16_000  # texts among which neighbours are sought, so that time grows linearly
+WORD_SIMILARITY = 0.3  # beside a teacher's cosine
+
+# Spreading
+ROUNDS = 3
+STEPS = 8
+FROM_NEIGHBOURS = 0.9  # of a text's value, at each step
+BALANCE = 0.7  # 1 would force the topics to their expected sizes, and 0 would leave them free
+ANCHOR = 0.4  # the seeds' part in a teacher's score, against that of the guesses
+NAME_WEIGHT = 0.5  # without a teacher, that of the share of a name that a text has
+SUREST = 0.8  # of a topic's expected size, which the next round learns from
+
+# Stacking
+CANDIDATES = 16
+TRUST_IN_DEFAULTS = 2.0  # the ridge penalty that holds the signals' weights to them
+
+# Learning from the guesses
+GUESS_WEIGHT = 0.2  # against a true tag's
+ENOUGH_TAGS = 30  # to calibrate on

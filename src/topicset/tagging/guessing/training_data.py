@@ -1,0 +1,60 @@
+"""Train on guesses beside the true tags, and hold out the true tags alone."""
+
+import numpy as np
+
+from topicset.core.rows import Doubles, Integers
+from topicset.core.run import Run
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
+from topicset.tagging.folds import NEVER_HELD_OUT, NO_FOLD, Folds, assign_folds
+from topicset.tagging.guessing import settings
+from topicset.tagging.guessing.guesses import Guesses, guess
+from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.labeler import TrainingShards
+from topicset.tagging.training_data import TrainingData, UntaggedUse
+
+_N_FOLDS = 3
+
+
+def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
+    """Each fold's model learns from guesses that were made without that fold's tags.
+
+    With too few tags to calibrate on, untagged texts are held out too. They stand in for the missing ones, with topics
+    drawn by their guessed probabilities, so that the model is no surer than the guesses were.
+    """
+    tagged = np.flatnonzero(pool.is_tagged)
+    folds = np.full(pool.rows.n_rows, NEVER_HELD_OUT)
+    folds[tagged] = assign_folds(pool.rows.take(tagged), pool.sets.take(tagged), _N_FOLDS, run.random)
+    guesses = guess(pool, folds, run)
+
+    weights = np.where(pool.is_untagged, settings.GUESS_WEIGHT, 1.0)
+    if tagged_weights is not None:
+        weights[tagged] = tagged_weights
+    held_out_weights = weights.copy()
+    truth = pool.sets
+    if len(tagged) < settings.ENOUGH_TAGS:
+        stand_ins = np.flatnonzero(guesses[NO_FOLD].is_kept)
+        folds[stand_ins] = run.random.permutation(len(stand_ins)) % _N_FOLDS
+        held_out_weights[stand_ins] = (settings.ENOUGH_TAGS - len(tagged)) / max(len(stand_ins), 1)
+        truth = truth.where(~pool.is_untagged, _drawn_sets(guesses[NO_FOLD], pool.dimensions.topics, run.random))
+
+    def without(fold: int) -> TrainingShards:
+        guessed = guesses.get(fold, guesses[NO_FOLD])
+        sets = pool.sets.where(~pool.is_untagged, guessed.sets)
+        chosen = weights * (folds != fold) * (~pool.is_untagged | guessed.is_kept)
+        return TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([chosen / chosen[chosen > 0].mean()]))
+
+    held_out = np.unique(folds[folds != NEVER_HELD_OUT]).tolist()
+    all_folds = Folds(Shards[Integers]([folds]), held_out, NO_FOLD)
+    use = UntaggedUse(int(pool.is_untagged.sum()), int(guesses[NO_FOLD].is_kept.sum()))
+    return TrainingData(Shards([pool.rows]), Shards([truth]), all_folds, without, held_out_weights, use)
+
+
+def _drawn_sets(guesses: Guesses, n_topics: int, random: np.random.Generator) -> TopicSets:
+    """Each candidate by its probability. Where none is drawn, the text has some other topic."""
+    is_drawn = random.random(guesses.probabilities.shape) < guesses.probabilities
+    n_texts, n_candidates = is_drawn.shape
+    candidates = TopicSets(n_candidates * np.arange(n_texts + 1), guesses.candidates.ravel())
+    others = TopicSets.one_each(random.integers(n_topics, size=(n_texts,)))
+    drawn = candidates.keep(is_drawn.ravel())
+    return drawn.where(drawn.sizes > 0, others)
