@@ -24,6 +24,7 @@ SHAPES = {
     "small reference": (1, 28, 260, 200),
     "large batch": (1, 100, 1500, 200),
 }
+FIXED_PHRASES = "Monte Carlo", "magnetic resonance imaging", "quantum key distribution", "state of the art"
 
 
 class TextTrial(NamedTuple):
@@ -87,9 +88,16 @@ def minorities(corpus: Split, random: Random, n_trials: int) -> Iterator[TextTri
         yield TextTrial(corpus.take(rows).documents, [np.flatnonzero(alone[rows] == rare)])
 
 
-def shuffled_words(corpus: Split, random: Random, n_texts: int) -> TextTrial:
-    """Real texts' words, dealt out again at random. Their lengths and the words' frequencies stay as they were."""
+def shuffled_words(corpus: Split, random: Random, n_texts: int, *, phrases: bool = False) -> TextTrial:
+    """Real texts' words, dealt out again at random. Their lengths and the words' frequencies stay as they were.
+
+    With `phrases`, hyphenated words stay whole, and each of four fixed phrases takes the place of 10 to 80 words.
+    """
     drawn = corpus.take(random.choice(len(corpus.topics), n_texts, replace=False))
-    texts = [re.findall(r"[^\W_]+", text) for text in drawn.documents]
-    words = random.permutation(np.array(list(chain.from_iterable(texts)), object))
-    return TextTrial(list(map(" ".join, np.split(words, np.cumsum(list(map(len, texts)))[:-1]))), [])
+    texts = [re.findall(r"\S+" if phrases else r"[^\W_]+", text) for text in drawn.documents]
+    words = np.array(list(chain.from_iterable(texts)), object)
+    if phrases:
+        added = np.repeat(FIXED_PHRASES, random.integers(10, 81, len(FIXED_PHRASES)))
+        words[: len(added)] = added
+    ends = np.cumsum(list(map(len, texts)))
+    return TextTrial(list(map(" ".join, np.split(random.permutation(words), ends[:-1]))), [])

@@ -104,8 +104,9 @@ def minorities(data: Path, n_trials: int) -> None:
 def nulls(data: Path) -> dict[str, Callable[[int], Any]]:
     """For each kind of data that has no group, a search of one draw of it."""
 
-    def shuffled(name: str, n_texts: int, seed: int, **options: Any) -> Any:
-        trial = text_trials.shuffled_words(corpus_named(data, name), np.random.default_rng(seed), n_texts)
+    def shuffled(name: str, n_texts: int, seed: int, phrases: bool = False, **options: Any) -> Any:
+        random = np.random.default_rng(seed)
+        trial = text_trials.shuffled_words(corpus_named(data, name), random, n_texts, phrases=phrases)
         return groups_of(trial, **options)
 
     def unchanged(name: str, drift: float, seed: int) -> Any:
@@ -123,6 +124,9 @@ def nulls(data: Path) -> dict[str, Callable[[int], Any]]:
         "one multinomial": lambda seed: groups_of(TextTrial(draw.one_distribution("multinomial texts", seed), [])),
         "1,000 arXiv titles, words shuffled": lambda seed: shuffled("arxiv", 1000, seed),
         "the same, with embeddings": lambda seed: shuffled("arxiv", 1000, seed, embeddings=ENCODER),
+        "the titles shuffled with fixed phrases": lambda seed: shuffled("arxiv", 1000, seed, True),
+        "those, with embeddings": lambda seed: shuffled("arxiv", 1000, seed, True, embeddings=ENCODER),
+        "500 reuters stories, words shuffled": lambda seed: shuffled("reuters", 500, seed),
         "banking77, nothing added": lambda seed: unchanged("banking77", 1, seed),
         "banking77, shares changed up to threefold": lambda seed: unchanged("banking77", 3, seed),
         "banking77, 400 against 200": small_reference,
@@ -152,14 +156,15 @@ def without(name: str | None, value: Any) -> Any:
 def minority_ablation(data: Path, n_trials: int) -> None:
     changes = {
         "Nothing": (None, None),
-        "Refinement": ("refinement.ROUNDS", 0),
+        "Refinement": ("settings.REFINING_ROUNDS", 0),
         "Isolation": ("minorities._share_of_links_inside", lambda groups, graph: np.full(groups.shape[0], 0.8)),
         "Surprise": ("minorities._surprise", lambda groups, present: 0),
         "Distance": ("minorities._distance", lambda groups, documents: 0),
-        "The allowance for small groups": ("minorities.NOISE", 0),
-        "The penalty on broad groups": ("minorities.BREADTH_PENALTY", 0),
-        "The keyword test": ("significance.keyword_p_value", lambda *_: 1),
-        "The embedding test": ("significance.embedding_p_value", lambda *_: 1),
+        "The allowance for small groups": ("settings.NOISE", 0),
+        "The penalty on broad groups": ("settings.BREADTH_PENALTY", 0),
+        "The distribution test": ("significance.distribution_evidence", lambda *_: 0),
+        "The keyword game": ("settings.N_KEYWORDS", 0),
+        "Embeddings in that game": ("settings.SHARPNESS", 0.0),
     }
     suites = [(minority_trials(data, name, n_trials), encoder) for name, encoder in MINORITIES]
 
@@ -178,9 +183,9 @@ def minority_ablation(data: Path, n_trials: int) -> None:
 def new_topic_ablation(data: Path, n_trials: int) -> None:
     changes = {
         "Nothing": (None, None),
-        "Word seeds": ("seeds.WORD_SEEDS", 0),
-        "Replays": ("new_topics.REPLAYS", 0),
-        "The regression in picking": ("betting.SHORTLIST", 0),
+        "Word seeds": ("settings.WORD_SEEDS", 0),
+        "Replays": ("settings.REPLAYS", 0),
+        "The regression in picking": ("settings.SHORTLIST", 0),
         "Profiles": ("pool._profiles", lambda features, nearest: np.empty((len(nearest), 0), np.float32)),
         "The reference's own fit": ("pool.Pool.sharpened", lambda pool: pool),
         "The regression in settling": ("members._regression", lambda *_: 0),

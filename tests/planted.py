@@ -1,6 +1,7 @@
 """Texts with planted topics, and measures of what discovery finds in them."""
 
 import numpy as np
+from tiny_encoder import write_encoder
 
 
 def f1(group, rows):
@@ -9,6 +10,25 @@ def f1(group, rows):
 
 def summary(groups):
     return [(group.members.tolist(), group.p_value, group.description) for group in groups]
+
+
+def synonyms(n_words):
+    return [[f"w{topic}x{n}" for n in range(n_words)] for topic in range(4)]
+
+
+def synonym_texts(families, *parts):
+    """For each list of topic sizes, texts of four words from their topic's family. Few share a word."""
+    random = np.random.default_rng(0)
+    return [
+        [" ".join(random.choice(families[topic], 4)) for topic, size in enumerate(sizes) for _ in range(size)]
+        for sizes in parts
+    ]
+
+
+def new_synonym_topic(folder):
+    """A batch whose last 30 texts are new, a reference of three topics of 300, and an encoder that sees the topics."""
+    reference, batch = synonym_texts(synonyms(150), [300] * 3, [90, 90, 90, 30])
+    return batch, reference, write_encoder(folder / "encoder", synonyms(150))
 
 
 def texts_of(sizes, seed, alphabet=None):

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from planted import f1, summary, texts_of
+from planted import f1, new_synonym_topic, summary, texts_of
 from scipy.sparse import csr_array
-from tiny_encoder import write_encoder
 
 from benchmarks.discovery_trials import rare_words
 from benchmarks.generated import Recipe, corpus, plant_topic
@@ -101,15 +100,10 @@ def test_copies_of_a_member_are_members(known):
 
 
 def test_embeddings_find_a_topic_whose_texts_share_few_words(tmp_path):
-    families = [[f"w{family}x{n}" for n in range(150)] for family in range(4)]
-    random = np.random.default_rng(0)
-    reference, batch = (
-        [" ".join(random.choice(families[at], 4)) for at, n in enumerate(sizes) for _ in range(n)]
-        for sizes in ([300] * 3, [90, 90, 90, 30])
-    )
-    topics, encoder = [[str(row // 300)] for row in range(900)], write_encoder(tmp_path / "encoder", families)
-    assert f1(discover(batch, reference, topics, embeddings=encoder)[0], range(270, 300)) > 0.7
-    assert len(discover(batch, reference, topics, embeddings=encoder)) == 1
+    batch, reference, encoder = new_synonym_topic(tmp_path)
+    topics = [[str(row // 300)] for row in range(900)]
+    [group] = discover(batch, reference, topics, embeddings=encoder)
+    assert f1(group, range(270, 300)) > 0.7
 
 
 def test_a_shifted_group_is_found_and_described(table):

@@ -1,8 +1,9 @@
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pytest
-from planted import f1, texts_of
+from planted import f1, synonym_texts, synonyms, texts_of
 from scipy.sparse import csr_array
 from sklearn.neighbors import kneighbors_graph
 from tiny_encoder import write_encoder
@@ -10,7 +11,8 @@ from tiny_encoder import write_encoder
 from benchmarks.discovery_trials import generated_texts
 from benchmarks.other_inputs import as_emails
 from topicset import discover, read
-from topicset.discovery.texts import clusters, significance
+from topicset.core.rows import rows_from_matrix
+from topicset.discovery.texts import clusters, keyword_game
 from topicset.discovery.texts.words import unit_rows
 
 CASES = Path(__file__).parent / "cases"
@@ -86,11 +88,14 @@ def test_equally_common_topics_are_no_minorities():
     assert [f1(group, range(900, 930)) > 0.9 for group in discover(texts_of([150] * 6 + [30], 0))] == [True]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_part_of_a_large_topic_is_no_minority(seed):
+    assert discover(texts_of([300] * 3, seed)) == []
+
+
 def test_embeddings_find_a_minority_whose_texts_share_few_words(tmp_path):
-    families = [[f"w{family}x{n}" for n in range(300)] for family in range(2)]
-    random = np.random.default_rng(0)
-    texts = [" ".join(random.choice(families[row >= 400], 4)) for row in range(430)]
-    groups = discover(texts, embeddings=write_encoder(tmp_path / "encoder", families))
+    [texts] = synonym_texts(synonyms(300), [400, 30])
+    groups = discover(texts, embeddings=write_encoder(tmp_path / "encoder", synonyms(300)[:2]))
     assert f1(groups[0], range(400, 430)) > 0.7
     assert discover(texts) == []
 
@@ -110,13 +115,52 @@ def test_p_values_with_a_reference_hold_their_level():
     assert_no_smaller_than_uniform(p_values)
 
 
-def test_the_embedding_test_allows_for_members_chosen_to_be_extreme():
+def test_p_values_hold_their_level_where_one_word_moves_an_embedding_far(tmp_path):
+    """One word in fifty is of another family, so the texts that were dealt one lie far from the rest."""
+    encoder = write_encoder(tmp_path / "encoder", synonyms(300)[:2])
     p_values = []
-    for seed in range(100):
-        vectors = np.random.default_rng(seed).normal(size=(60, 3))
-        axes = np.linalg.qr(vectors - vectors.mean(axis=0))[0]
-        p_values.append(significance.embedding_p_value(axes, axes[:, 0] > np.quantile(axes[:, 0], 0.9)))
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        words = np.where(random.random((300, 5)) < 0.02, *(random.choice(synonyms(300)[at], (300, 5)) for at in (1, 0)))
+        p_values.append(smallest_p_value(discover(list(map(" ".join, words)), embeddings=encoder, n_jobs=1)))
     assert_no_smaller_than_uniform(p_values)
+
+
+@pytest.mark.parametrize("phrase", ["vision-language", "magnetic resonance imaging", "ヴァイオリン協奏曲"])
+def test_one_fixed_phrase_proves_no_group(phrase):
+    p_values = []
+    for seed in range(10):
+        texts = generated_texts([500], seed, length=8)[0]
+        texts[:40] = [f"{text} {phrase}" for text in texts[:40]]
+        p_values.append(smallest_p_value(discover(texts, n_jobs=1)))
+    assert_no_smaller_than_uniform(p_values)
+
+
+def test_short_texts_are_proved_by_words_that_keep_together_without_being_a_phrase():
+    random = np.random.default_rng(0)
+    texts = generated_texts([500], 0, length=6)[0]
+    for row in range(30):
+        words = [*texts[row].split()[:5], *(f"topic{word}" for word in random.choice(12, 3, replace=False))]
+        texts[row] = " ".join(random.permutation(words))
+    assert f1(discover(texts)[0], range(30)) > 0.8
+
+
+@pytest.mark.parametrize("width", [0, 2])
+def test_the_keyword_game_is_fair_over_every_deal(width):
+    """Word 0 is in two of three documents, and six other words are dealt two to each in every order."""
+    embeddings = np.random.default_rng(0).normal(size=(7, width)).astype(np.float32)
+    strategy = keyword_game.Strategy(0.1, 1.0, 3.0, 1.0, 15.0, 60.0, 3)
+    wealth = []
+    for deal in permutations(range(1, 7)):
+        present = np.zeros((3, 7))
+        present[:2, 0] = 1
+        present[[0, 0, 1, 1, 2, 2], deal] = 1
+        rows = map(rows_from_matrix, (present, present.T))
+        deck = keyword_game.Deck(*rows, present.sum(axis=0), embeddings, np.ones(7, np.float32))
+        wealth.append(np.exp(keyword_game.winnings(deck, strategy, 0, np.ones(3, bool))))
+    assert (max(wealth) > 2) == bool(width)
+    for multiple in 1.5, 2, 3, 5:
+        assert np.mean(np.array(wealth) >= multiple) <= 1 / multiple
 
 
 def test_cosines_and_neighbours_match_brute_force():

@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from planted import f1, summary, texts_of
+from planted import f1, new_synonym_topic, summary, texts_of
 from scipy.sparse import csr_array
-from tiny_encoder import write_encoder
 
 from benchmarks.discovery_trials import rare_words
 from benchmarks.generated import Recipe
@@ -17,8 +16,7 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.discover import discover_shards
 from topicset.discovery.tables import candidates
-from topicset.discovery.texts import discovery as text_search
-from topicset.discovery.texts.nomination import Budget
+from topicset.discovery.texts import settings
 from topicset.distributed.cluster import ClusterShards
 
 
@@ -106,7 +104,7 @@ def test_a_reference_table_in_other_parts_makes_a_known_group_old_news():
 
 
 def test_a_group_too_large_to_send_is_searched_in_a_sample_and_reported_whole(monkeypatch):
-    monkeypatch.setattr(text_search, "WITHOUT_REFERENCE", Budget(sample=400, nominees=40))
+    monkeypatch.setattr(settings, "WITHOUT_REFERENCE", (400, 40))
     texts, planted = thinly(texts_of([1200, 160], 0), 160)
     assert f1(find(here(2), cut(texts, 2))[0], planted) > 0.95
     monkeypatch.setattr(candidates, "MEMBERS_READ", 60)
@@ -157,14 +155,9 @@ def test_word_counts_work_in_parts():
 
 
 def test_embeddings_work_in_parts(tmp_path):
-    families = [[f"w{family}x{n}" for n in range(150)] for family in range(4)]
-    random = np.random.default_rng(0)
-    reference, batch = (
-        [" ".join(random.choice(families[at], 4)) for at, n in enumerate(sizes) for _ in range(n)]
-        for sizes in ([300] * 3, [90, 90, 90, 30])
-    )
-    topics, (batch, planted) = [[[f"t{at}"]] * 300 for at in range(3)], thinly(batch, 30)
-    encoder = write_encoder(tmp_path / "encoder", families)
+    batch, reference, encoder = new_synonym_topic(tmp_path)
+    batch, planted = thinly(batch, 30)
+    topics = [[[f"t{at}"]] * 300 for at in range(3)]
     assert f1(find(here(3), cut(batch, 2), cut(reference, 3)[1:-1], topics, encoder)[0], planted) > 0.7
 
 
@@ -192,8 +185,8 @@ def test_parts_that_do_not_match_are_refused(arguments, message):
 @pytest.fixture
 def small_budgets(monkeypatch):
     """The sample alone would hold two or three members of a planted group."""
-    monkeypatch.setattr(text_search, "WITHOUT_REFERENCE", Budget(sample=400, nominees=150))
-    monkeypatch.setattr(text_search, "WITH_REFERENCE", Budget(sample=600, nominees=600))
+    monkeypatch.setattr(settings, "WITHOUT_REFERENCE", (400, 150))
+    monkeypatch.setattr(settings, "WITH_REFERENCE", (600, 600))
 
 
 @pytest.mark.parametrize("has_reference", [False, True])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from topicset.core.rows import Integers, starts_of
+from topicset.core.rows import Integers
 from topicset.core.shards import Shards
 from topicset.discovery.groups import Group, Groups
 from topicset.discovery.inputs import SearchInput, rows_by_part
@@ -68,8 +68,7 @@ class Findings(NamedTuple):
         if groups or leads:
             members = [_members_kept(found.group, is_table=schema is not None) for found in (*groups, *leads)]
             wanted = np.unique(np.concatenate([sample, *members]))
-            by_part = rows_by_part(wanted, starts_of(np.array(searched.sizes)))
-            fetched = [row for part in searched.data.gather(_rows_at, by_part, schema) for row in part]
+            fetched = [row for part in searched.gather_at(wanted, _rows_at, schema) for row in part]
             rows = {position: row for position, row in zip(wanted.tolist(), fetched, strict=True) if row is not None}
         return cls(result, groups, leads, n_rows, sample.tolist(), rows, schema.numbers if schema else None)
 

@@ -1,17 +1,18 @@
 """A caller's parts, of any number and size, measured and checked for either search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Integers
+from topicset.core.rows import Integers, starts_of
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.table_input import as_table, is_table, schema_of
 from topicset.errors import InputError
 from topicset.features.columns.schema import TableSchema
-from topicset.features.documents import Frame, Matrix, as_documents
+from topicset.features.documents import Frame, Matrix, as_documents, take
 
 
 class DataKind(NamedTuple):
@@ -59,6 +60,16 @@ class SearchInput(NamedTuple):
     def n_rows(self) -> int:
         return sum(self.sizes)
 
+    def gather_at(self, rows: Integers, function: Callable[..., Any], *given: Any) -> list[Any]:
+        """Call a function on each part and on those of the sorted `rows` that it has, in its own numbering."""
+        return self.data.gather(function, rows_by_part(rows, starts_of(np.array(self.sizes))), *given)
+
+    def texts_at(self, rows: Integers) -> list[str]:
+        """The texts at these positions, in this order."""
+        distinct, places = np.unique(rows, return_inverse=True)
+        texts = list(chain.from_iterable(self.gather_at(distinct, _texts_at)))
+        return [texts[place] for place in places.tolist()]
+
 
 def as_data(data: Any) -> Any:
     """A caller's data as a table, a `Matrix` of word counts or a list of texts."""
@@ -74,6 +85,10 @@ def rows_by_part(rows: Integers, starts: Integers) -> Shards[Integers]:
     """Divide sorted positions among parts, each in its own numbering. `starts` ends with the number of all rows."""
     runs = np.split(rows, rows.searchsorted(starts[1:-1]))
     return Shards([run - start for run, start in zip(runs, starts, strict=False)])
+
+
+def _texts_at(part: Any, rows: Integers) -> Any:
+    return take(as_data(part), rows) if len(rows) else []
 
 
 def _selected_parts(data: Shards[Any], positions: list[int]) -> Shards[Any]:

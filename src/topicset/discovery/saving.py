@@ -15,7 +15,7 @@ from topicset.core.rows import Doubles, Integers, starts_of
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.discovery.groups import Group
-from topicset.discovery.inputs import SearchInput, as_data, rows_by_part
+from topicset.discovery.inputs import SearchInput, as_data
 from topicset.discovery.table_input import is_table
 from topicset.features.columns.schema import TableSchema
 from topicset.features.documents import Documents, Frame, Matrix, as_documents, take
@@ -78,9 +78,8 @@ def _sample(
 ) -> _Sample:
     """At most so many of these rows, with their known topics if they have any."""
     chosen = np.sort(random.permutation(rows)[:most])
-    positions = rows_by_part(chosen, starts_of(np.array(source.sizes)))
     weight = len(rows) / max(len(chosen), 1)
-    return _joined(source.data.gather(_rows_of_part, positions, Shards(source.sets), schema, weight))
+    return _joined(source.gather_at(chosen, _rows_of_part, Shards(source.sets), schema, weight))
 
 
 def _rows_of_part(part: Any, rows: Integers, sets: TopicSets | None, schema: TableSchema, weight: float) -> _Sample:

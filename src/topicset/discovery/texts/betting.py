@@ -12,21 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.rows import Doubles, Flags, Integers
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.pool import Pool
 from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.seeds import Seed
-
-RIDGE = 0.3  # of the kernel regressions that tell members from look-alike controls
-SUPPORT = 300  # the most documents that those are fitted on
-ENRICHMENTS = np.array([4.0, 8.0, 20.0, 80.0])  # of the batch in the group, each backed with an equal stake
-MAX_DRIFT = 3.0  # growth in a known topic's share that is not news
-STEADINESS = 40.0  # controls' worth of belief that a known topic's share has not changed
-PATIENCE = 5.0  # nats below its peak at which a game stops
-CERTAINTY = 60.0  # nats at which it stops too
-SHORTLIST = 100  # documents that fit best, among which the regression picks
-RANK_PENALTY = 0.1  # taken from a document's prediction for each nat of its log rank in the shortlist
-CONTROL_TARGET = -0.15  # in the regression; a batch document's is 1 more
-WORD_BONUS = 40.0  # nats, for having the seed word
 
 
 class Game(NamedTuple):
@@ -42,24 +31,24 @@ def play(pool: Pool, is_free: Flags, seed: Seed) -> Game:
     bonuses = np.where(is_free, 0, -np.inf)
     if seed.is_word:
         entries = np.flatnonzero(pool.present.indices == seed.number)
-        bonuses[pool.present.indptr.searchsorted(entries, "right") - 1] += WORD_BONUS
+        bonuses[pool.present.indptr.searchsorted(entries, "right") - 1] += settings.WORD_BONUS
     n_free = int(np.count_nonzero(is_free))
     odds = pool.odds
     sides = 2 * pool.nearest + pool.in_batch
     unseen = np.bincount(sides[is_free], minlength=2 * pool.nearest.max() + 2).reshape(-1, 2)
-    wealth = np.zeros(len(ENRICHMENTS))
+    wealth = np.zeros(len(settings.ENRICHMENTS))
     peak = 0.0
     n_at_peak = len(seen)
-    while len(seen) < n_free and peak < CERTAINTY:
+    while len(seen) < n_free and peak < settings.CERTAINTY:
         picked = _pick(pool, seen, bonuses, n_free - len(seen))
         history = wealth + np.cumsum(_settle_bets(pool, picked, unseen, odds), axis=0)
-        totals = np.logaddexp.reduce(history, axis=1) - np.log(len(ENRICHMENTS))
+        totals = np.logaddexp.reduce(history, axis=1) - np.log(len(settings.ENRICHMENTS))
         if totals.max() > peak:
             peak = totals.max()
             n_at_peak = len(seen) + int(totals.argmax()) + 1
         seen = np.append(seen, picked)
         wealth = history[-1]
-        if totals[-1] < peak - PATIENCE:
+        if totals[-1] < peak - settings.PATIENCE:
             break
     found = seen[:n_at_peak]
     return Game(found[pool.in_batch[found]], float(peak + np.log(seed.stake)))
@@ -69,8 +58,8 @@ def smallest_provable(n_batch: int, n_controls: int, alpha: float) -> int | None
     """About the fewest members that reach `alpha`: those of a group whose games pick no control, at even stakes."""
     sizes = np.arange(2, n_batch + 1)
     odds = n_batch / n_controls
-    win = np.log(ENRICHMENTS[-1] * (1 + odds) / (1 + ENRICHMENTS[-1] * odds))
-    evidence = (sizes - 1) * win + np.log(sizes / (2 * n_batch) / len(ENRICHMENTS))
+    win = np.log(settings.ENRICHMENTS[-1] * (1 + odds) / (1 + settings.ENRICHMENTS[-1] * odds))
+    evidence = (sizes - 1) * win + np.log(sizes / (2 * n_batch) / len(settings.ENRICHMENTS))
     proved = sizes[evidence >= -np.log(alpha)]
     return int(proved[0]) if len(proved) else None
 
@@ -80,11 +69,13 @@ def _pick(pool: Pool, seen: Integers, bonuses: Doubles, n_left: int) -> Integers
     count = 3 + len(seen) // 5
     fits = pool.fits(seen[pool.in_batch[seen]]) + bonuses
     fits[seen] = -np.inf
-    shortlist = best_first(fits, min(SHORTLIST + count, n_left))
-    support = seen[-SUPPORT:]
+    shortlist = best_first(fits, min(settings.SHORTLIST + count, n_left))
+    support = seen[-settings.SUPPORT :]
     among_seen, to_seen = np.split(pool.similarities(np.append(support, shortlist), support), [len(support)])
-    dual = np.linalg.solve(among_seen + RIDGE * np.eye(len(support)), pool.in_batch[support] + CONTROL_TARGET)
-    promise = to_seen @ dual - RANK_PENALTY * np.log(np.arange(len(shortlist)) + 5)
+    dual = np.linalg.solve(
+        among_seen + settings.RIDGE * np.eye(len(support)), pool.in_batch[support] + settings.CONTROL_TARGET
+    )
+    promise = to_seen @ dual - settings.RANK_PENALTY * np.log(np.arange(len(shortlist)) + 5)
     return shortlist[best_first(promise, count)]
 
 
@@ -97,7 +88,9 @@ def _settle_bets(pool: Pool, picked: Integers, unseen: Integers, odds: float) ->
     fair = np.empty((len(picked), 1))
     for at, (topic, hit) in enumerate(zip(pool.nearest[picked].tolist(), hits.tolist(), strict=True)):
         n_controls, n_batch = unseen[topic].tolist()
-        fair[at] = min((n_batch + STEADINESS * odds) / (n_controls + STEADINESS), MAX_DRIFT * odds)
+        fair[at] = min(
+            (n_batch + settings.STEADINESS * odds) / (n_controls + settings.STEADINESS), settings.MAX_DRIFT * odds
+        )
         unseen[topic, int(hit)] -= 1
-    backed = ENRICHMENTS * odds
+    backed = np.array(settings.ENRICHMENTS) * odds
     return np.asarray(np.log((backed / fair) ** hits[:, None] * (1 + fair) / (1 + backed)))

@@ -4,16 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.core.rows import Flags, Integers
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.words import frequencies, lengths
 from topicset.features.text.tokenizer import Hashes
 
-STOCK_COPIES = 3  # a text that occurs this often may be a stock answer
-_STOCK_WORDS = 2  # and so may one that is this short
-_COPY_OVERLAP = 0.8  # the Jaccard similarity from which two documents count once
 _BANDS = 8  # of MinHash
 _HASHES_PER_BAND = 4
-_TEMPLATE_MEMBERS = 0.8  # a word is part of a template if this share of the members have it
-_TEMPLATE_WORDS = 0.7  # and a group is a template if such words are this share of a typical member
 
 
 def word_set_hashes(present: csr_array) -> Hashes:
@@ -41,7 +37,7 @@ def find_originals(present: csr_array, random: np.random.Generator) -> Integers:
         rows = rows[follows]
         leaders = leaders[follows]
         shared = present[rows].multiply(present[leaders]).sum(axis=1)
-        is_copy = shared >= _COPY_OVERLAP * (n_words[rows] + n_words[leaders] - shared)
+        is_copy = shared >= settings.COPY_OVERLAP * (n_words[rows] + n_words[leaders] - shared)
         originals[rows[is_copy]] = leaders[is_copy]
         originals = originals[originals]
     return originals
@@ -49,8 +45,8 @@ def find_originals(present: csr_array, random: np.random.Generator) -> Integers:
 
 def is_template(members: csr_array) -> bool:
     """Whether most of a typical member is words that nearly all members have."""
-    is_fixed = frequencies(members) >= _TEMPLATE_MEMBERS * members.shape[0]
-    return bool(np.median(members @ is_fixed / lengths(members).clip(1)) >= _TEMPLATE_WORDS)
+    is_fixed = frequencies(members) >= settings.TEMPLATE_MEMBERS * members.shape[0]
+    return bool(np.median(members @ is_fixed / lengths(members).clip(1)) >= settings.TEMPLATE_WORDS)
 
 
 def are_stock_answers(present: csr_array, members: Integers, n_copies: Integers, *, by_words: bool) -> Flags:
@@ -64,6 +60,6 @@ def are_stock_answers(present: csr_array, members: Integers, n_copies: Integers,
     is_shared = frequencies(rows) > 1
     shares_little = 2 * (rows @ (idf * is_shared)) < rows @ idf
     shares_one_word = rows @ is_shared < 2
-    is_repeated = n_copies[members] >= STOCK_COPIES
-    is_short = by_words & (lengths(rows) <= _STOCK_WORDS)
+    is_repeated = n_copies[members] >= settings.STOCK_COPIES
+    is_short = by_words & (lengths(rows) <= settings.STOCK_WORDS)
     return np.asarray((is_repeated & shares_one_word) | ((is_repeated | is_short) & shares_little))

@@ -1,6 +1,6 @@
 """From words to candidates: select the rows, set copies aside, search, and put the other rows and the copies back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -8,37 +8,39 @@ from topicset.core.rows import Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.discovery.groups import MAX_LEADS
-from topicset.discovery.texts import betting, significance
+from topicset.discovery.texts import betting, settings, significance
 from topicset.discovery.texts.copies import are_stock_answers, find_originals, is_template
 from topicset.discovery.texts.corpus import Candidate, Corpus
 from topicset.discovery.texts.minorities import find_minorities
 from topicset.discovery.texts.new_topics import find_new_topics
-from topicset.discovery.texts.nomination import Budget, complete, select
+from topicset.discovery.texts.nomination import complete, select
+from topicset.discovery.texts.phrases import Terms
 from topicset.discovery.texts.pool import Pool
-from topicset.discovery.texts.refinement import MIN_MEMBERS
 from topicset.discovery.texts.words import frequencies, shared_words
 from topicset.errors import InputError
 
 MAX_GROUPS = 10
-WITH_REFERENCE = Budget(sample=10_000, nominees=30_000)
-WITHOUT_REFERENCE = Budget(sample=2_000, nominees=1_000)  # this search compares all pairs
 
 
-def find_candidates(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run) -> tuple[list[Candidate], int | None]:
+def find_candidates(
+    corpus: Shards[Corpus], n_batch: int, terms_of: Callable[[Corpus], Terms], alpha: float, run: Run
+) -> tuple[list[Candidate], int | None]:
     """Candidates among the first `n_batch` positions, best first; and about the smallest size that could be proved.
 
-    The other positions, if there are any, are the reference.
+    The other positions, if there are any, are the reference. Without one, the tests read documents through `terms_of`.
     """
     n_rows = corpus.total(Corpus.size)
     has_reference = n_rows > n_batch
-    selection = select(corpus, n_batch, WITH_REFERENCE if has_reference else WITHOUT_REFERENCE, run.random)
+    selection = select(
+        corpus, n_batch, settings.WITH_REFERENCE if has_reference else settings.WITHOUT_REFERENCE, run.random
+    )
     selected = selection.corpus
     rows, originals = _distinct_rows(selected, run.random)
     searched = selected.take(rows)
     in_batch = searched.positions < n_batch
     if has_reference and len(rows) and in_batch.all():
         raise InputError("The reference shares no words with the documents, or has only copies of them.")
-    if np.count_nonzero(in_batch) < 2 * MIN_MEMBERS:
+    if np.count_nonzero(in_batch) < 2 * settings.MIN_MEMBERS:
         return [], None
 
     found: Iterable[Candidate]
@@ -49,8 +51,12 @@ def find_candidates(corpus: Shards[Corpus], n_batch: int, alpha: float, run: Run
     else:
         weights = selection.weights[rows]
         minorities = find_minorities(present, searched.embeddings, weights, run)
-        is_whole = selection.totals is None
-        tests = significance.Tests.of(searched, weights, selection.totals, len(rows) if is_whole else n_rows)
+        terms = terms_of(searched)
+        uses = frequencies(terms.present).astype(np.float64)
+        if selection.totals is not None:  # a word is taken to be in phrases as often as it is in the searched rows
+            uses = selection.totals * (uses + 1e-9) / (frequencies(searched.present) + 1e-9)
+        n_documents = len(rows) if selection.totals is None else n_rows
+        tests = significance.Tests(terms, uses / uses.sum(), n_documents, np.flatnonzero(weights == weights.max()))
         found = (Candidate(members, score, tests.p_value(members)) for members, score in minorities)
         smallest = tests.smallest_provable(alpha)
 
@@ -84,7 +90,7 @@ def _topical(candidates: Iterable[Candidate], searched: Corpus, n_copies: Intege
     for candidate in candidates:
         members = candidate.members
         members = members[~are_stock_answers(searched.present, members, n_copies, by_words=by_words)]
-        if len(members) >= MIN_MEMBERS and not is_template(searched.present[members][:, is_shared]):
+        if len(members) >= settings.MIN_MEMBERS and not is_template(searched.present[members][:, is_shared]):
             yield candidate._replace(members=members)
 
 

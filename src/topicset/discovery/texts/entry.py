@@ -1,6 +1,5 @@
 """The way into the text searches: from a caller's parts to described candidates."""
 
-from collections import ChainMap
 from itertools import accumulate
 from typing import Any
 
@@ -16,6 +15,7 @@ from topicset.discovery.table_input import is_table
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.discovery import find_candidates
 from topicset.discovery.texts.keywords import KEYWORDS, MEMBERS_READ, keywords, word_gains
+from topicset.discovery.texts.phrases import Terms, read_terms
 from topicset.discovery.texts.words import frequencies, presence
 from topicset.errors import InputError
 from topicset.features.documents import Matrix
@@ -27,8 +27,7 @@ from topicset.features.text.vocabulary import Vocabulary
 
 _EXAMPLES = 3
 _TEXTS_PER_FETCH = 1000
-_INDEPENDENT_WORDS = "texts whose words are all drawn independently from one distribution"
-_NORMAL_EMBEDDINGS = ", and whose embeddings are normally distributed"
+_RELATIVE_TO = "texts whose words and fixed phrases are all drawn independently from one distribution"
 
 
 def search_texts(
@@ -36,7 +35,14 @@ def search_texts(
 ) -> SearchResult:
     """The candidates in texts or word counts, each described. Members are positions among all rows of `batch`."""
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)
-    candidates, smallest_provable = find_candidates(corpus, batch.n_rows, alpha, run)
+
+    def terms_of(searched: Corpus) -> Terms:
+        if vocabulary is None:
+            return Terms(searched.present)
+        encoder = None if embeddings is None else Encoder(embeddings)
+        return read_terms(batch.texts_at(searched.positions), searched.present, vocabulary, encoder, run.n_jobs)
+
+    candidates, smallest_provable = find_candidates(corpus, batch.n_rows, terms_of, alpha, run)
     topics = known.topics if known else ()
     overall_frequencies = corpus.total(_frequencies)
     n_rows = batch.n_rows + (known.n_rows if known else 0)
@@ -52,8 +58,7 @@ def search_texts(
             examples = typical[:_EXAMPLES]
         surge_in = topics[topic] if topics and topic is not None else None
         groups.append(Group(members, score, p_value, ", ".join(words), words, examples, surge_in=surge_in))
-    relative_to = _INDEPENDENT_WORDS if embeddings is None else _INDEPENDENT_WORDS + _NORMAL_EMBEDDINGS
-    return SearchResult(groups, smallest_provable, None if known else relative_to)
+    return SearchResult(groups, smallest_provable, None if known else _RELATIVE_TO)
 
 
 def corpus_of(
@@ -81,12 +86,9 @@ def _frequencies(shard: Corpus, positions: Integers | None = None) -> Integers:
 
 def _distinct_messages(batch: SearchInput, rows: Integers, cleaner: Cleaner) -> list[str]:
     """The first few different texts among these rows, without their markup, signatures and quoted replies."""
-    firsts = Shards[int](list(accumulate(batch.sizes[:-1], initial=0)))
     messages = dict[str, None]()
     for start in range(0, len(rows), _TEXTS_PER_FETCH):
-        wanted = rows[start : start + _TEXTS_PER_FETCH].tolist()
-        texts = ChainMap(*batch.data.gather(_texts_at, firsts, wanted))
-        messages |= dict.fromkeys(cleaner.plain([texts[row] for row in wanted]))
+        messages |= dict.fromkeys(cleaner.plain(batch.texts_at(rows[start : start + _TEXTS_PER_FETCH])))
         if len(messages) >= MEMBERS_READ:
             break
     return list(messages)[:MEMBERS_READ]
@@ -121,10 +123,3 @@ def _corpus(rows: Rows, n_words: int, first: int, sets: TopicSets | None, vector
     sets = sets or TopicSets(np.zeros(rows.n_rows + 1, np.int64), np.empty(0, np.uint32))
     vectors = np.empty((rows.n_rows, 0), np.float32) if vectors is None else vectors
     return Corpus(first + np.arange(rows.n_rows), presence(rows.to_scipy(n_words)), sets, vectors)
-
-
-def _texts_at(part: Any, first: int, positions: list[int]) -> dict[int, str]:
-    """The texts at those of the positions that are in this part, which starts at `first`."""
-    here = [position for position in positions if first <= position < first + len(part)]
-    texts = as_data(part) if here else []
-    return {position: texts[position - first] for position in here}

@@ -9,17 +9,11 @@ from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, rows_from_matrix, starts_of
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.clusters import k_means
 from topicset.discovery.texts.words import word_shares
 from topicset.tagging.methods.pmm import NO_BIASES, best_set, credit_words, uniform_start
 
-_MOST_TOPICS = 300
-_MOST_CLUSTERS = 100
-_MOST_MIXED = 3  # known topics in one document
-_SMOOTHING = 60.0  # documents' worth of corpus words added to each known topic, at the least
-# Large topics get this share of their mean size instead. With less, they explain rare words worse than the corpus as a
-# whole does, and any group grows until it is a majority.
-_SMOOTHING_SHARE = 0.2
 _ROWS_PER_JOB = 2048
 
 
@@ -45,13 +39,13 @@ def known_topics(
     Reference documents that have no topic, or only very rare ones, are clustered by their `features`.
     """
     uses = np.bincount(given.topics, minlength=1)
-    common = np.argsort(-uses, kind="stable")[: min(_MOST_TOPICS, np.count_nonzero(uses))]
+    common = np.argsort(-uses, kind="stable")[: min(settings.MOST_TOPICS, np.count_nonzero(uses))]
     matrix = csr_array((np.ones(len(given.topics)), given.topics, given.starts), (len(in_batch), len(uses)))
     sets = TopicSets.from_matrix(matrix[:, common])
     untagged = np.flatnonzero((sets.sizes == 0) & ~in_batch)
     if not len(untagged):
         return sets, common
-    labels = k_means(features[untagged], min(int(len(untagged) ** 0.5), _MOST_CLUSTERS), random)
+    labels = k_means(features[untagged], min(int(len(untagged) ** 0.5), settings.MOST_CLUSTERS), random)
     documents = np.append(sets.documents, untagged)
     topics = np.append(sets.topics, len(common) + labels).astype(np.uint32)
     starts = starts_of(np.bincount(documents, minlength=len(in_batch)))
@@ -65,10 +59,14 @@ def explain(present: csr_array, sets: TopicSets, n_jobs: int, blur: float = 1.0)
     """
     n_topics = int(sets.topics.max()) + 1
     rows = rows_from_matrix(present)
-    smoothing = blur * max(_SMOOTHING, _SMOOTHING_SHARE * np.count_nonzero(sets.sizes) / n_topics)
+    smoothing = blur * max(
+        settings.KNOWN_SMOOTHING, settings.KNOWN_SMOOTHING_SHARE * np.count_nonzero(sets.sizes) / n_topics
+    )
     priors = word_shares(present) * smoothing * present.nnz / rows.n_rows
     counts = credit_words(rows, sets, *uniform_start((len(priors), n_topics), biased=False))[0]
-    topics = _Topics(counts, counts.sum(axis=0, dtype=np.float64), priors, min(_MOST_MIXED, int(sets.sizes.max())))
+    topics = _Topics(
+        counts, counts.sum(axis=0, dtype=np.float64), priors, min(settings.MOST_MIXED, int(sets.sizes.max()))
+    )
     rarities = np.empty_like(rows.values)
 
     def job(first: int) -> Integers:

@@ -4,19 +4,10 @@ import numpy as np
 from scipy.special import softmax
 
 from topicset.core.rows import Doubles, Flags, Integers
-from topicset.discovery.texts.betting import RIDGE, SUPPORT, Game
+from topicset.discovery.texts import settings
+from topicset.discovery.texts.betting import Game
 from topicset.discovery.texts.pool import Pool
 from topicset.discovery.texts.ranking import best_first
-
-LIKELY = 0.3  # the posterior from which a document helps to fit its group
-ROUNDS = 3
-VOTE_NATS = 3.0  # of evidence, that give a game e times the say in where the group starts
-FIT_WEIGHT = 0.1  # of eq. 6's ratio, beside the regression
-LEAST_FIT = 0.15  # of a typical member's ratio; the regression alone would let in any run of similar batch documents
-INTERCEPT = 0.1  # added to every similarity
-SMALLEST_PART = 8  # documents, that may be split off as another topic
-KINDRED = 0.3  # under a fit to one part of a topic, the other's typical member is in this top share of all documents
-SURGE_GROWTH = 25.0  # a topic that grew more than this is as good as new
 
 
 def settle(pool: Pool, is_free: Flags, games: list[Game]) -> tuple[Doubles, Doubles]:
@@ -26,24 +17,26 @@ def settle(pool: Pool, is_free: Flags, games: list[Game]) -> tuple[Doubles, Doub
     Each of those stands for some old documents in the batch, which is what places the cut.
     """
     votes = np.zeros(len(is_free))
-    for game, say in zip(games, softmax([game.evidence / VOTE_NATS for game in games]), strict=True):
+    for game, say in zip(games, softmax([game.evidence / settings.VOTE_NATS for game in games]), strict=True):
         votes[game.members] += say
     posteriors = np.minimum(2 * votes / votes.max(), 1)
-    others = other_topics(pool, np.flatnonzero(posteriors > LIKELY))
+    others = other_topics(pool, np.flatnonzero(posteriors > settings.LIKELY))
     posteriors[others] = 0
     is_free = is_free.copy()
     is_free[others] = False
     fits = np.zeros(len(is_free))
-    for _ in range(ROUNDS):
-        members = np.flatnonzero(posteriors > LIKELY)
+    for _ in range(settings.SETTLING_ROUNDS):
+        members = np.flatnonzero(posteriors > settings.LIKELY)
         ratios = np.where(is_free, pool.fits(members) / pool.root_lengths, -np.inf)
-        near = best_first(ratios, min(max(SUPPORT, 5 * len(members)), int(is_free.sum())))
-        fits[near] = FIT_WEIGHT * ratios[near] / (ratios[near].std() + 1e-9) + _regression(pool, near, posteriors)
+        near = best_first(ratios, min(max(settings.SUPPORT, 5 * len(members)), int(is_free.sum())))
+        fits[near] = settings.FIT_WEIGHT * ratios[near] / (ratios[near].std() + 1e-9) + _regression(
+            pool, near, posteriors
+        )
         ranked = near[np.argsort(-fits[near], kind="stable")]
         surplus = np.cumsum(np.where(pool.in_batch[ranked], 1, -2 * pool.odds))  # it peaks where half are new
         posteriors = np.zeros(len(is_free))
         posteriors[ranked] = np.cumsum(softmax(surplus / 2)[::-1])[::-1]
-        posteriors *= pool.in_batch & (ratios >= LEAST_FIT * np.median(ratios[near[: len(members) + 1]]))
+        posteriors *= pool.in_batch & (ratios >= settings.LEAST_FIT * np.median(ratios[near[: len(members) + 1]]))
     return posteriors, fits
 
 
@@ -52,17 +45,17 @@ def other_topics(pool: Pool, members: Integers) -> Integers:
 
     They are the small part of a spectral cut, if neither part helps the other more than it helps most documents.
     """
-    if len(members) < 2 * SMALLEST_PART:
+    if len(members) < 2 * settings.SMALLEST_PART:
         return members[:0]
     side = _spectral_cut(pool, members)
     small, large = sorted((members[side], members[~side]), key=len)
-    if len(small) < SMALLEST_PART:
+    if len(small) < settings.SMALLEST_PART:
         return members[:0]
     is_embedding = np.arange(len(pool.nats)) >= pool.n_profile_axes
     without_profiles = pool._replace(nats=pool.nats * is_embedding)  # any two new topics may have the same
     for fitted, other in (small, large), (large, small):
         gains = (without_profiles.fits(fitted) - pool.novelty()) / pool.root_lengths
-        if np.mean(gains > np.median(gains[other])) < KINDRED:
+        if np.mean(gains > np.median(gains[other])) < settings.KINDRED:
             return members[:0]
     return np.append(small, other_topics(pool, large))
 
@@ -79,17 +72,17 @@ def surge_topic(pool: Pool, members: Integers) -> int | None:
     fits = pool.fits(members) / pool.root_lengths
     fits_well = fits >= np.quantile(fits[members], 0.25)
     n_alike = np.count_nonzero(fits_well & ~pool.in_batch & (pool.nearest == topic))
-    is_surge = n_alike > 1 and SURGE_GROWTH * n_alike * pool.odds >= np.count_nonzero(fits_well[members])
+    is_surge = n_alike > 1 and settings.SURGE_GROWTH * n_alike * pool.odds >= np.count_nonzero(fits_well[members])
     return int(pool.given_topics[topic]) if is_surge else None
 
 
 def _regression(pool: Pool, rows: Integers, posteriors: Doubles) -> Doubles:
     """Predict each row's posterior from the other rows'."""
-    chosen = np.linspace(0, len(rows) - 1, min(SUPPORT, len(rows))).astype(np.int64)
+    chosen = np.linspace(0, len(rows) - 1, min(settings.SUPPORT, len(rows))).astype(np.int64)
     support = rows[chosen]
-    similarities = pool.similarities(rows, support) + INTERCEPT
+    similarities = pool.similarities(rows, support) + settings.INTERCEPT
     doubts = 2 * pool.in_batch[support] * (1 - posteriors[support])  # a batch document that is out may yet belong
-    inverse = np.linalg.inv(similarities[chosen] + np.diag(RIDGE + doubts))
+    inverse = np.linalg.inv(similarities[chosen] + np.diag(settings.RIDGE + doubts))
     dual = inverse @ posteriors[support]
     predictions: Doubles = similarities @ dual
     predictions[chosen] = posteriors[support] - dual / inverse.diagonal()
@@ -99,7 +92,7 @@ def _regression(pool: Pool, rows: Integers, posteriors: Doubles) -> Doubles:
 def _spectral_cut(pool: Pool, members: Integers) -> Flags:
     words = pool.features.take(members).to_scipy(len(pool.prior))
     embeddings = pool.vectors[members, pool.n_profile_axes :]
-    sample = slice(None, None, 1 + len(members) // SUPPORT)
+    sample = slice(None, None, 1 + len(members) // settings.SUPPORT)
     links = (words @ words[sample].T).toarray() + (embeddings @ embeddings[sample].T).clip(0) + 1e-3
     normalised = links / np.sqrt(np.outer(links.sum(axis=1), links.sum(axis=0)))
     return np.asarray(np.linalg.svd(normalised, full_matrices=False)[0][:, 1] > 0)

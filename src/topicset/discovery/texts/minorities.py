@@ -6,6 +6,7 @@
    majority's words as well as its own, so it is less of an outlier.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +14,9 @@ from scipy.sparse import csr_array
 
 from topicset.core.rows import Doubles, Floats, Integers
 from topicset.core.run import Run
-from topicset.discovery.texts import clusters
-from topicset.discovery.texts.refinement import MIN_MEMBERS, membership, refine
+from topicset.discovery.texts import clusters, settings
+from topicset.discovery.texts.refinement import membership, refine
 from topicset.discovery.texts.words import frequencies, tfidf
-
-N_AXES = 30  # that Ward's tree is built on
-N_NEIGHBOURS = 20  # of each document, by which a group's isolation is measured
-N_REFINED = 16  # candidates
-WORD_WEIGHT = 0.3  # of the words' cosine, beside the embeddings'
-NOISE = 1.5  # outlyingness is lowered by this over the root of a group's size, since small groups reach more by chance
-BREADTH_PENALTY = 3  # so that a minority ranks above the genre that it is written in
-POPULATION_ISOLATION = 0.9  # a cluster with this share of its links inside it is a population of its own
-MAX_SHARE = 0.25  # of the documents; more is no minority
-MINORITY_RATIO = 2 / 3  # a minority is at most this large, against the population that a typical document is in
-_SAME_START = 0.5  # the Dice overlap from which only the better of two candidates is refined
 
 
 class Documents(NamedTuple):
@@ -48,20 +38,20 @@ def find_minorities(present: csr_array, embeddings: Floats, weights: Doubles, ru
     documents = _measure(present, embeddings)
     if not documents.spread:
         return []
-    coordinates = clusters.principal_coordinates(documents.similarities, min(N_AXES, n_rows // 2), run.random)
-    tree = clusters.ward_clusters(coordinates, MIN_MEMBERS, n_rows // 2)
+    coordinates = clusters.principal_coordinates(documents.similarities, min(settings.N_AXES, n_rows // 2), run.random)
+    tree = clusters.ward_clusters(coordinates, settings.MIN_MEMBERS, n_rows // 2)
     run.progress("Searching", 0.5)
     shares = weights / weights.sum()
-    tree = tree[np.flatnonzero(tree @ shares <= MAX_SHARE)]
-    if not tree.shape[0]:
-        return []
     largest = _largest_minority(tree, documents.graph, shares)
-    tree = tree[np.flatnonzero(tree @ shares <= largest)]
-    starts = _distinct_best(tree, rank(tree, documents))
+    is_minority = tree @ shares <= largest
+    starts = _distinct_best(tree[np.flatnonzero(is_minority)], documents)
     groups = [members for members in refine(present, embeddings, starts) if shares[members].sum() <= largest]
-    scores = rank(csr_array(membership(groups, n_rows).T, dtype=np.float32), documents)
+    # Larger clusters compete for the rows too, or any part of a large topic would pass for a minority.
+    populations = _distinct_best(tree[np.flatnonzero(~is_minority)], documents)
+    scores = rank(csr_array(membership(groups + populations, n_rows).T, dtype=np.float32), documents)
     run.progress("Searching", 1)
-    return _disjoint(groups, scores, n_rows)
+    ranked = _disjoint(groups + populations, scores, n_rows)
+    return [(members, float(scores[place])) for place, members in ranked if place < len(groups)]
 
 
 def rank(groups: csr_array, documents: Documents) -> Doubles:
@@ -69,20 +59,20 @@ def rank(groups: csr_array, documents: Documents) -> Doubles:
     sizes = groups.sum(axis=1)
     shares = sizes / groups.shape[1]
     isolation = _share_of_links_inside(groups, documents.graph) - shares
-    outlyingness = _surprise(groups, documents.present) + _distance(groups, documents) - NOISE / np.sqrt(sizes)
-    return np.asarray(isolation.clip(0) * outlyingness * (1 - shares) ** BREADTH_PENALTY)
+    outlyingness = _surprise(groups, documents.present) + _distance(groups, documents) - settings.NOISE / np.sqrt(sizes)
+    return np.asarray(isolation.clip(0) * outlyingness * (1 - shares) ** settings.BREADTH_PENALTY)
 
 
 def _measure(present: csr_array, embeddings: Floats) -> Documents:
     similarities = clusters.cosines(tfidf(present))
     if embeddings.size:
-        similarities *= WORD_WEIGHT
+        similarities *= settings.WORD_WEIGHT
         similarities += embeddings @ embeddings.T
     np.fill_diagonal(similarities, 0)
     means = similarities.mean(axis=1)
     spread = float(np.sqrt(max(np.vdot(similarities, similarities) / similarities.size - means.mean() ** 2, 0)))
     clusters.centre_similarities(similarities)
-    graph = clusters.neighbour_graph(similarities, min(N_NEIGHBOURS, 1 + len(means) // 10))
+    graph = clusters.neighbour_graph(similarities, min(settings.N_NEIGHBOURS, 1 + len(means) // 10))
     return Documents(present, similarities, means, spread, graph)
 
 
@@ -118,37 +108,36 @@ def _distance(groups: csr_array, documents: Documents) -> Doubles:
 
 def _largest_minority(tree: csr_array, graph: csr_array, shares: Doubles) -> float:
     """The largest share that counts as a minority. Where ten topics are equally common, none of them is one."""
-    sizes = tree @ shares
-    is_taken = np.zeros(tree.shape[1], np.bool_)
+    is_taken = np.zeros(len(shares), np.bool_)
     populations = []
-    isolated = np.flatnonzero(_share_of_links_inside(tree, graph) >= POPULATION_ISOLATION)
-    for node in isolated[np.argsort(-sizes[isolated], kind="stable")]:
+    sizes = tree @ shares
+    is_isolated = _share_of_links_inside(tree, graph) >= settings.POPULATION_ISOLATION
+    for node in np.flatnonzero(is_isolated & (sizes <= settings.MAX_SHARE))[::-1]:  # a cluster before its parts
         members = tree[[node]].indices
         if not is_taken[members].any():
             is_taken[members] = True
             populations.append(sizes[node])
     typical = np.square([*populations, 1 - sum(populations)]).sum()
-    return min(MAX_SHARE, MINORITY_RATIO * float(typical))
+    return min(settings.MAX_SHARE, settings.MINORITY_RATIO * float(typical))
 
 
-def _distinct_best(tree: csr_array, scores: Doubles) -> list[Integers]:
+def _distinct_best(tree: csr_array, documents: Documents) -> list[Integers]:
+    scores = rank(tree, documents)
     sizes = tree.sum(axis=1)
     is_open = np.ones(len(scores), np.bool_)
     chosen: list[Integers] = []
-    while is_open.any() and len(chosen) < N_REFINED:
+    while is_open.any() and len(chosen) < settings.N_REFINED:
         best = tree[[np.where(is_open, scores, -np.inf).argmax()]]
         chosen.append(best.indices.astype(np.int64))
-        is_open &= 2 * (tree @ best.toarray()[0]) < _SAME_START * (sizes + best.nnz)
+        is_open &= 2 * (tree @ best.toarray()[0]) < settings.SAME_START * (sizes + best.nnz)
     return chosen
 
 
-def _disjoint(groups: list[Integers], scores: Doubles, n_rows: int) -> list[tuple[Integers, float]]:
-    """Each group gives up the rows that better ones have, and is dropped if that is half of it."""
+def _disjoint(groups: list[Integers], scores: Doubles, n_rows: int) -> Iterator[tuple[int, Integers]]:
+    """Yield the place and free rows of each group with a positive score, unless better ones have taken much of it."""
     is_taken = np.zeros(n_rows, np.bool_)
-    kept = []
     for best in np.argsort(-scores, kind="stable"):
         members = groups[best][~is_taken[groups[best]]]
-        if scores[best] > 0 and len(members) >= max(MIN_MEMBERS, 0.7 * len(groups[best])):
+        if scores[best] > 0 and len(members) >= max(settings.MIN_MEMBERS, settings.LEAST_KEPT * len(groups[best])):
             is_taken[members] = True
-            kept.append((members, float(scores[best])))
-    return kept
+            yield int(best), members

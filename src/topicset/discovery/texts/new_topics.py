@@ -10,15 +10,13 @@ from scipy.special import logsumexp
 from topicset.core.rows import Flags
 from topicset.core.run import Run
 from topicset.core.threads import thread_map
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.betting import Game, play
 from topicset.discovery.texts.corpus import Candidate
-from topicset.discovery.texts.members import LIKELY, settle, surge_topic
+from topicset.discovery.texts.members import settle, surge_topic
 from topicset.discovery.texts.pool import Pool
 from topicset.discovery.texts.ranking import best_cut
 from topicset.discovery.texts.seeds import Seed, Stakes, choose_seeds, novelty_ranks
-
-REPLAYS = 40  # members of the leading game that are played as seeds too, since their stakes add to the evidence
-SAME_GROUP = 0.2  # a game with more than this share of its members in the leader's is on the same group
 
 
 def find_new_topics(pool: Pool, alpha: float, run: Run) -> Iterator[Candidate]:
@@ -36,17 +34,17 @@ def find_new_topics(pool: Pool, alpha: float, run: Run) -> Iterator[Candidate]:
         if is_proving:
             games |= _play_new(pool, is_free, choose_seeds(pool, is_free, ranks, stakes), games, run)
         if is_proving and (leader := _leader(games)):
-            games |= _play_new(pool, is_free, stakes.on_documents(leader.members[:REPLAYS]), games, run)
+            games |= _play_new(pool, is_free, stakes.on_documents(leader.members[: settings.REPLAYS]), games, run)
         if not (leader := _leader(games)):
             return
-        kindred = [game for game in _grown(games) if np.isin(game.members, leader.members).mean() > SAME_GROUP]
+        kindred = [game for game in _grown(games) if np.isin(game.members, leader.members).mean() > settings.SAME_GROUP]
         evidence = float(logsumexp([game.evidence for game in kindred]))
         p_value = float(np.exp(min(0, -evidence)))
         posteriors, fits = settle(sharp, is_free, kindred)
         members = best_cut(posteriors, fits) if posteriors.any() else leader.members
         yield Candidate(members, evidence, p_value, surge_topic(sharp, members))
         is_proving = p_value <= alpha
-        is_free &= posteriors <= LIKELY
+        is_free &= posteriors <= settings.LIKELY
         is_free[members] = False
         games = {seed: game for seed, game in games.items() if is_free[game.members].all() and game is not leader}
 

@@ -11,25 +11,14 @@ from scipy.special import logit
 
 from topicset.core.rows import Doubles, Flags, Floats, Integers
 from topicset.core.shards import Shards
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.clusters import centroids, k_means, sums_by_label
-from topicset.discovery.texts.copies import STOCK_COPIES, word_set_hashes
+from topicset.discovery.texts.copies import word_set_hashes
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.refinement import GroupScorer, fit_classifier, membership
-from topicset.discovery.texts.significance import word_totals
 from topicset.discovery.texts.words import frequencies, lengths, tfidf
 from topicset.features.text.tokenizer import Hashes
-
-CONTROLS_PER_DOCUMENT = 4  # a reference that must be thinned keeps at least this many for each batch document
-ROWS_PER_CLUSTER = 100  # of the sample; its clusters stand for what is usual
-SHRINKAGE = 10  # ordinary documents that are added to a word's, so that a rare word does not stand out by chance
-
-
-class Budget(NamedTuple):
-    """The most rows that a search is given."""
-
-    sample: int
-    nominees: int
 
 
 class SearchedRows(NamedTuple):
@@ -37,7 +26,7 @@ class SearchedRows(NamedTuple):
 
     corpus: Corpus
     weights: Doubles  # the rows that each stands for: 1, or more for one of a sample
-    totals: Doubles | None = None  # `word_totals` of all distinct rows, if some were left out
+    totals: Integers | None = None  # the distinct rows that have each word, if some were left out
 
 
 class _Usual(NamedTuple):
@@ -48,27 +37,28 @@ class _Usual(NamedTuple):
     centroids: Floats  # of the embeddings
 
 
-def select(corpus: Shards[Corpus], n_batch: int, budget: Budget, random: np.random.Generator) -> SearchedRows:
+def select(corpus: Shards[Corpus], n_batch: int, budget: tuple[int, int], random: np.random.Generator) -> SearchedRows:
     """All rows, if they are within the budget. Otherwise a random sample and the rows most likely to be in a group."""
+    n_sampled, n_nominees = budget
     n_controls = corpus.total(Corpus.size) - n_batch
-    enough = max(sum(budget) - n_batch, CONTROLS_PER_DOCUMENT * n_batch)
+    enough = max(sum(budget) - n_batch, settings.CONTROLS_PER_DOCUMENT * n_batch)
     if n_controls > enough:
         corpus = corpus.map(_thinned, n_batch, enough / n_controls, int(random.integers(2**63)))
     if n_batch + min(n_controls, enough) <= sum(budget):
         whole = Corpus.joined(corpus.values())
         return SearchedRows(whole, np.ones(whole.size()))
 
-    rate = budget.sample / corpus.total(Corpus.size)
+    rate = n_sampled / corpus.total(Corpus.size)
     in_sample = corpus.map(_drawn, rate, int(random.integers(2**63)))
     sample = Corpus.joined(corpus.gather(_flagged, in_sample))
     is_distinct = corpus.map(_distinct, int(random.integers(2**63)))
     totals = corpus.total(_word_totals, is_distinct)
     is_eligible = is_distinct.map(np.greater, in_sample)
-    usual = corpus.each([_fit_usual(sample, totals[0], random)])
+    usual = corpus.each([_fit_usual(sample, totals, random)])
     scores = [_by_words(corpus, usual, is_eligible)]
     if sample.embeddings.size:
         scores.append(corpus.map(_by_embedding, usual))
-    nominated = np.concatenate([_best(corpus, one, is_eligible, budget.nominees // len(scores)) for one in scores])
+    nominated = np.concatenate([_best(corpus, one, is_eligible, n_nominees // len(scores)) for one in scores])
     nominees = Corpus.joined(corpus.gather(_at_positions, nominated))
     weights = np.repeat([1 / rate, 1], [sample.size(), nominees.size()])
     return SearchedRows(Corpus.joined([sample, nominees]), weights, totals)
@@ -107,7 +97,7 @@ def _joining(
     margins = classifier.log_ratios(_renumbered(shard.present, columns), shard.embeddings)
     hashes = word_set_hashes(shard.present)
     _, texts, n_copies = np.unique(hashes, return_inverse=True, return_counts=True)
-    margins[n_copies[texts] >= STOCK_COPIES] = 0
+    margins[n_copies[texts] >= settings.STOCK_COPIES] = 0
     for group, originals in enumerate(member_hashes):
         margins[np.isin(hashes, originals), group] = np.inf
     is_open = (shard.positions < n_batch) & ~np.isin(shard.positions, searched) & (lengths(shard.present) > 0)
@@ -149,13 +139,13 @@ def _distinct(shard: Corpus, seed: int) -> Flags:
     return flags
 
 
-def _word_totals(shard: Corpus, counted: Flags) -> Doubles:
-    return word_totals(shard.present, counted)
+def _word_totals(shard: Corpus, counted: Flags) -> Integers:
+    return frequencies(shard.present[np.flatnonzero(counted)])
 
 
-def _fit_usual(sample: Corpus, overall: Doubles, random: np.random.Generator) -> _Usual:
+def _fit_usual(sample: Corpus, overall: Integers, random: np.random.Generator) -> _Usual:
     """A document takes half of its words from a cluster. A word that only one of the cluster's has does not count."""
-    n_clusters = max(sample.size() // ROWS_PER_CLUSTER, 1)
+    n_clusters = max(sample.size() // settings.ROWS_PER_CLUSTER, 1)
     shares = ((overall + 0.5) / (overall + 0.5).sum()).astype(np.float32)
     features = tfidf(sample.present)[:, np.flatnonzero(frequencies(sample.present) > 1)]
     counts = csr_array(sums_by_label(sample.present, k_means(features, n_clusters, random)))
@@ -171,7 +161,7 @@ def _by_words(corpus: Shards[Corpus], usual: Shards[_Usual], is_eligible: Shards
     surprises = corpus.map(_surprises, usual)
     total, n_words = corpus.total(_surprise_totals, surprises, is_eligible)
     excess, uses = corpus.total(_excess_by_word, surprises, is_eligible, total / max(n_words, 1))
-    return corpus.map(_word_scores, corpus.each([np.square(excess.clip(0) / (uses + SHRINKAGE))]))
+    return corpus.map(_word_scores, corpus.each([np.square(excess.clip(0) / (uses + settings.SHRINKAGE))]))
 
 
 def _surprises(shard: Corpus, usual: _Usual) -> Floats:

@@ -9,21 +9,11 @@ from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, rows_from_matrix
 from topicset.core.run import Run
 from topicset.core.topic_sets import TopicSets
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.clusters import centroids, sums_by_label
 from topicset.discovery.texts.family import fit_topic, log_ratios
 from topicset.discovery.texts.known_topics import explain, known_topics
 from topicset.discovery.texts.words import lengths, tfidf, unit_rows, word_shares
-
-SMOOTHING = 300.0  # corpus words added to a group that writes whole documents
-GROUP_WORDS = 12.0  # of a document, that a new topic is expected to write
-BLUR = 4.0  # times the usual smoothing, so that topics fitted to the batch too do not explain a new one
-PROFILE_AXES = 48  # of a document's profile: its cosines with the known topics' centroids
-PROFILE_WHITENING = 0.4  # at 0.5, slight differences between kindred topics would count as much as broad ones
-PROFILE_WEIGHT = 0.4  # in the similarity of two documents; half of this beside embeddings. Words have the rest
-EMBEDDING_WEIGHT = 0.5
-PROFILE_NATS = 5.0  # added to a document's fit for a cosine of 1 with the members
-EMBEDDING_NATS = 20.0
-_LEAST_VARIANCE = 0.02  # that an axis of the profiles is scaled by
 
 
 class Pool(NamedTuple):
@@ -52,14 +42,18 @@ class Pool(NamedTuple):
         features = tfidf(present)
         sets, given_topics = known_topics(features, in_batch, given, run.random)
         sharp = explain(present, sets, run.n_jobs)
-        blind = explain(present, TopicSets.one_each(sharp.nearest), run.n_jobs, BLUR)
+        blind = explain(present, TopicSets.one_each(sharp.nearest), run.n_jobs, settings.BLUR)
         topics_each = len(sets.topics) / np.count_nonzero(~in_batch)
-        share = min(0.95, GROUP_WORDS / lengths(present).mean(), 1 / topics_each)
+        share = min(0.95, settings.GROUP_WORDS / lengths(present).mean(), 1 / topics_each)
 
         profiles = _profiles(features, sharp.nearest)
         widths = profiles.shape[1], embeddings.shape[1]
-        trust = widths[0] / PROFILE_AXES  # a few topics say little about a document
-        weights = (trust * PROFILE_WEIGHT / 2, EMBEDDING_WEIGHT) if embeddings.size else (trust * PROFILE_WEIGHT, 0)
+        trust = widths[0] / settings.PROFILE_AXES  # a few topics say little about a document
+        weights = (
+            (trust * settings.PROFILE_WEIGHT / 2, settings.EMBEDDING_WEIGHT)
+            if embeddings.size
+            else (trust * settings.PROFILE_WEIGHT, 0)
+        )
         column_weights = np.repeat(weights, widths).astype(np.float32)
         return cls(
             present=present,
@@ -69,9 +63,10 @@ class Pool(NamedTuple):
             sharp_rarities=sharp.rarities,
             features=rows_from_matrix(features * (1 - sum(weights)) ** 0.5),
             vectors=np.hstack([profiles, _centred(embeddings)]) * np.sqrt(column_weights),
-            nats=np.repeat([trust * PROFILE_NATS, EMBEDDING_NATS], widths).astype(np.float32) / column_weights,
+            nats=np.repeat([trust * settings.PROFILE_NATS, settings.EMBEDDING_NATS], widths).astype(np.float32)
+            / column_weights,
             n_profile_axes=widths[0],
-            prior=SMOOTHING * share * word_shares(present),
+            prior=settings.NEW_SMOOTHING * share * word_shares(present),
             share=float(share),
             given_topics=given_topics,
         )
@@ -124,8 +119,8 @@ def _profiles(features: csr_array, nearest: Integers) -> Floats:
     """Each document's direction along the axes in which the known topics' centroids differ most."""
     centres = centroids(sums_by_label(features, nearest))
     variances, axes = np.linalg.eigh(centres.T @ centres)
-    axes /= np.maximum(variances, _LEAST_VARIANCE) ** PROFILE_WHITENING
-    return _centred(features @ (centres @ axes[:, -PROFILE_AXES:]))
+    axes /= np.maximum(variances, settings.LEAST_VARIANCE) ** settings.PROFILE_WHITENING
+    return _centred(features @ (centres @ axes[:, -settings.PROFILE_AXES :]))
 
 
 def _centred(vectors: Floats) -> Floats:

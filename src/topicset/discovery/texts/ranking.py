@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.cutting import best_size
-
-_UNLIKELY = 0.01  # of the highest posterior; a row with less is never a member
+from topicset.discovery.texts import settings
 
 
 def best_first(scores: NDArray[Any], count: int) -> Integers:
@@ -19,6 +18,6 @@ def best_first(scores: NDArray[Any], count: int) -> Integers:
 
 def best_cut(posteriors: Doubles, fits: Doubles) -> Integers:
     """The rows, best fit first, whose expected F1 is highest."""
-    order = np.flatnonzero(posteriors >= _UNLIKELY * posteriors.max())
+    order = np.flatnonzero(posteriors >= settings.UNLIKELY * posteriors.max())
     order = order[np.argsort(-fits[order], kind="stable")]
     return order[: best_size(posteriors[order], posteriors.sum())]

@@ -10,12 +10,9 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from topicset.core.rows import Doubles, Flags, Floats, Integers
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.ranking import best_cut
 from topicset.discovery.texts.words import frequencies, lengths
-
-MIN_MEMBERS = 4
-ROUNDS = 6
-_SMOOTHING = 0.7  # words added to a group for each different word that it has (Witten and Bell), spread evenly
 
 
 class GroupScorer(NamedTuple):
@@ -34,14 +31,14 @@ class GroupScorer(NamedTuple):
 def refine(present: csr_array, embeddings: Floats, groups: list[Integers]) -> list[Integers]:
     """The groups' members after a few rounds, best fit first. Those that dwindle, or take over, are dropped."""
     n_rows = present.shape[0]
-    for _ in range(ROUNDS):
+    for _ in range(settings.REFINING_ROUNDS):
         if not groups:
             break
         is_member = membership(groups, n_rows)
         _, log_ratios = fit_classifier(present, embeddings, is_member)
         log_odds = log_ratios + logit(is_member.mean(axis=0))
         groups = [best_cut(expit(column), column) for column in log_odds.T]
-        groups = [members for members in groups if MIN_MEMBERS <= len(members) <= n_rows / 2]
+        groups = [members for members in groups if settings.MIN_MEMBERS <= len(members) <= n_rows / 2]
     return groups
 
 
@@ -78,7 +75,7 @@ def _group_distribution(counts: Floats, left_out: float = 0.0, share_left_out: D
 
     To score a member by the others, `left_out` is 1 and `share_left_out` is a member's share of the group.
     """
-    smoothing = _SMOOTHING * (np.count_nonzero(counts, axis=0) + 1)
+    smoothing = settings.GROUP_SMOOTHING * (np.count_nonzero(counts, axis=0) + 1)
     totals = counts.sum(axis=0) * (1 - share_left_out) + smoothing
     return np.asarray(((counts - left_out).clip(0) + np.float32(smoothing / len(counts))) / np.float32(totals))
 

@@ -5,14 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.rows import Doubles, Flags, Integers
+from topicset.discovery.texts import settings
 from topicset.discovery.texts.pool import Pool
 from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.words import frequencies
-
-DOCUMENT_SEEDS = 64
-WORD_SEEDS = 16
-FLATNESS = 0.03  # the least explained document has about 1 / this times the stake of the best explained
-TOPIC_WORD_USES = 15  # a word in fewer documents is unlikely to name a topic, and gets less of the stake
 
 
 class Seed(NamedTuple):
@@ -36,10 +32,10 @@ class Stakes(NamedTuple):
     def of(cls, pool: Pool) -> "Stakes":
         """Split the stake."""
         ranks = novelty_ranks(pool)
-        documents = pool.in_batch / (1 + FLATNESS - ranks)
+        documents = pool.in_batch / (1 + settings.FLATNESS - ranks)
         uses = frequencies(pool.present)
         mean_ranks = ranks @ pool.present / uses.clip(1)
-        words = np.minimum(uses / TOPIC_WORD_USES, 1) ** 3 * mean_ranks**4 + 1e-9
+        words = np.minimum(uses / settings.TOPIC_WORD_USES, 1) ** 3 * mean_ranks**4 + 1e-9
         return cls(documents / documents.sum() / 2, words / words.sum() / 2)
 
     def on_documents(self, rows: Integers) -> list[Seed]:
@@ -67,5 +63,5 @@ def choose_seeds(pool: Pool, is_free: Flags, ranks: Doubles, stakes: Stakes) -> 
     word_excess, uses = np.array([excess, is_free], np.float32) @ pool.present
     promise = word_excess.clip(0) / np.sqrt(uses + 3)
     document_promise = np.where(is_open, pool.present @ promise**2 / pool.root_lengths, -np.inf)
-    rows = best_first(document_promise, min(DOCUMENT_SEEDS, int(is_open.sum())))
-    return stakes.on_words(best_first(promise, WORD_SEEDS)) + stakes.on_documents(rows)
+    rows = best_first(document_promise, min(settings.DOCUMENT_SEEDS, int(is_open.sum())))
+    return stakes.on_words(best_first(promise, settings.WORD_SEEDS)) + stakes.on_documents(rows)
