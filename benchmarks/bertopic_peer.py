@@ -13,9 +13,16 @@ from hdbscan import HDBSCAN
 from umap import UMAP
 
 
+def reduced(vectors: np.ndarray) -> np.ndarray:
+    return UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=0).fit_transform(vectors)
+
+
+def clusters_of(points: np.ndarray, smallest: int = 10) -> np.ndarray:
+    return HDBSCAN(min_cluster_size=smallest).fit_predict(points)
+
+
 def most_novel_cluster(batch: np.ndarray, reference: np.ndarray) -> list[int]:
-    reduced = UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=0).fit_transform(batch)
-    labels = HDBSCAN(min_cluster_size=10).fit_predict(reduced)
+    labels = clusters_of(reduced(batch))
     novelty = np.sort(batch @ batch.T)[:, -8:-1].mean(axis=1) - np.sort(batch @ reference.T)[:, -7:].mean(axis=1)
     clusters = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
     return max(clusters, key=lambda members: novelty[members].mean(), default=labels[:0]).tolist()

@@ -8,6 +8,7 @@ from topicset.errors import InputError, ModelFileError
 if TYPE_CHECKING:
     from topicset.discovery.discover import discover
     from topicset.discovery.groups import Group, Groups
+    from topicset.discovery.proposals.propose import ProposedTopic, propose
     from topicset.files.dataset import Dataset, read
     from topicset.metrics import Quality, RankingQuality, TopicQuality, evaluate, evaluate_ranking
     from topicset.tagging.explanation import Explanation, Span
@@ -24,6 +25,7 @@ __all__ = [
     "Groups",
     "InputError",
     "ModelFileError",
+    "ProposedTopic",
     "Quality",
     "RankingQuality",
     "Span",
@@ -34,6 +36,7 @@ __all__ = [
     "discover",
     "evaluate",
     "evaluate_ranking",
+    "propose",
     "read",
 ]
 
@@ -41,6 +44,7 @@ __all__ = [
 _HOMES = {
     "discovery.discover": ("discover",),
     "discovery.groups": ("Group", "Groups"),
+    "discovery.proposals.propose": ("ProposedTopic", "propose"),
     "files.dataset": ("Dataset", "read"),
     "metrics": ("Quality", "RankingQuality", "TopicQuality", "evaluate", "evaluate_ranking"),
     "tagging.explanation": ("Explanation", "Span"),

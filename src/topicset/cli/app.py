@@ -90,6 +90,27 @@ def demo() -> None:
 
 @command()
 @reads_files
+def propose(
+    file: File,
+    options: Options,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write an editable topic list to this table.")
+    ] = None,
+    embeddings: Embeddings = None,
+    n_topics: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="How many topics. [default: chosen from the texts]")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Propose a list of topics for texts that have none."""
+    from topicset.cli.propose import run_propose
+
+    run_propose(file, options, output, embeddings=embeddings, n_topics=n_topics, seed=seed, jobs=jobs)
+
+
+@command()
+@reads_files
 def train(
     files: Annotated[
         list[str], typer.Argument(help="Tables, tagged or not. Later tags correct earlier ones.", metavar="FILE...")

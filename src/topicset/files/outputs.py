@@ -27,6 +27,7 @@ from topicset.files.scratch import clear_drafts
 from topicset.files.writing import output_format
 
 SUSPECT_COLUMNS = "file", "row", "text", "topics", "suggested", "confidence"
+PROPOSAL_COLUMNS = "name", "description", "size", "example_1", "example_2", "example_3"
 
 _OPENING = 2000  # bytes
 _HEADER_LINES = 1000  # names may hold line breaks
@@ -156,6 +157,10 @@ def _lists_suspects(header: list[str]) -> bool:
     return set(SUSPECT_COLUMNS) <= set(header)
 
 
+def _is_proposal(path: Path) -> bool:
+    return any(not header or set(PROPOSAL_COLUMNS) <= set(header) for header in _headers(path))
+
+
 def _is_extended_table(path: Path) -> bool:
     """Whether a table ends with the columns that `tag` or `discover` adds."""
     for header in _headers(path):
@@ -212,4 +217,5 @@ MODEL = OutputKind("model", _is_model)
 REPORT = OutputKind("report", _is_report)
 DECISIONS = OutputKind("file of decisions", _is_decisions)
 SUSPECTS = OutputKind("table of suspects", _is_suspects, is_table=True)
+PROPOSAL = OutputKind("topic list", _is_proposal, is_table=True)
 TABLE = OutputKind("output", _is_extended_table, is_table=True)

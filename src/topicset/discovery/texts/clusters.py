@@ -37,14 +37,21 @@ def centre_similarities(similarities: Floats) -> None:
     np.fill_diagonal(similarities, 0)
 
 
-def neighbour_graph(similarities: Floats, n_neighbours: int) -> csr_array:
-    """Link each document to its most similar others. The graph is symmetric: a mutual link has the weight 2."""
+def nearest_neighbours(similarities: Floats, n_neighbours: int) -> Integers:
+    """Each document's most similar others, in no order: documents x neighbours."""
     n_rows = len(similarities)
     nearest = np.empty((n_rows, n_neighbours), np.int64)
     for first in range(0, n_rows, _ROWS_AT_ONCE):
         distances = -similarities[first : first + _ROWS_AT_ONCE]
         np.fill_diagonal(distances[:, first:], np.inf)
         nearest[first : first + _ROWS_AT_ONCE] = distances.argpartition(n_neighbours, axis=1)[:, :n_neighbours]
+    return nearest
+
+
+def neighbour_graph(similarities: Floats, n_neighbours: int) -> csr_array:
+    """Link each document to its most similar others. The graph is symmetric: a mutual link has the weight 2."""
+    n_rows = len(similarities)
+    nearest = nearest_neighbours(similarities, n_neighbours)
     starts = n_neighbours * np.arange(n_rows + 1)
     links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), (n_rows, n_rows))
     return links + links.T

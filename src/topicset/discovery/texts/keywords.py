@@ -12,9 +12,10 @@ from topicset.tagging.explanation import word_spans
 
 KEYWORDS = 8
 MEMBERS_READ = 40
-_CHARACTERS_READ = 20_000
+CHARACTERS_READ = 20_000
 _LONGEST_KEYWORD = 30
 _KATAKANA = re.compile("[ァ-ヺー]{2}")
+_CONTRACTED_NOT = re.compile(r"['’]t\b")
 
 
 def word_gains(inside: Integers, n_members: int, overall: Integers, n_rows: int) -> Doubles:
@@ -33,7 +34,7 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
     weights = Counter[str]()
     spellings = dict[str, Counter[str]]()
     for whole_text in texts[:MEMBERS_READ]:
-        text = whole_text[:_CHARACTERS_READ]
+        text = whole_text[:CHARACTERS_READ]
         found = vocabulary.locate(text)
         features, occurrences = np.unique(found.features, return_counts=True)
         feature_gains = (gains[features] * occurrences).astype(np.float32)
@@ -50,9 +51,10 @@ def keywords(texts: Sequence[str], gains: Doubles, vocabulary: Vocabulary) -> li
 
 
 def _whole_word(text: str, start: int, end: int) -> str:
-    """A run of katakana is one word, though only part of it may have stood out."""
+    """A run of katakana is one word, though only part of it may have stood out. So is "doesn't"."""
     while start and _KATAKANA.fullmatch(text, start - 1, start + 1):
         start -= 1
     while end < len(text) and _KATAKANA.fullmatch(text, end - 1, end + 1):
         end += 1
-    return text[start:end]
+    contraction = _CONTRACTED_NOT.match(text, end)
+    return text[start : contraction.end() if contraction else end]

@@ -1,0 +1,1 @@
+"""Propose a list of topics for texts that have none."""
