@@ -26,6 +26,7 @@ from benchmarks.rivals import python_of
 from benchmarks.text_trials import SHAPES, TextTrial, corpus_named
 from benchmarks.timing import ONE_THREAD, ROOT, print_table
 from topicset import discover
+from topicset.discovery.texts.phrases import read_terms
 from topicset.features.encoder import Encoder
 
 TEXTS = "topicset.discovery.texts."
@@ -164,7 +165,7 @@ def minority_ablation(data: Path, n_trials: int) -> None:
         "The penalty on broad groups": ("settings.BREADTH_PENALTY", 0),
         "The distribution test": ("significance.distribution_evidence", lambda *_: 0),
         "The keyword game": ("settings.N_KEYWORDS", 0),
-        "Embeddings in that game": ("settings.SHARPNESS", 0.0),
+        "Embeddings in that game": ("entry.read_terms", lambda *given: read_terms(*given[:3], None, 1)),
     }
     suites = [(minority_trials(data, name, n_trials), encoder) for name, encoder in MINORITIES]
 

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 import topicset
 from tests.planted import summary, texts_of
 from topicset import Tagger
-from topicset.discovery.groups import Group, Groups, Rule, SearchResult
+from topicset.discovery.groups import Group, Groups, Rule
 
 
 def sensors(seed, n_rows=1500):
@@ -29,18 +29,24 @@ def found_by(path):
 
 
 def test_leads_share_no_row_with_a_group_or_each_other():
+    known = texts_of([100] * 3, 0)
+    searches = (
+        topicset.discover(sensors(0)),
+        topicset.discover(sensors(0), sensors(1)[50:]),
+        topicset.discover(texts_of([100, 100, 100, 30], 1), known),
+    )
+    for groups in searches:
+        rows = np.concatenate([group.members for group in (*groups, *groups.leads)])
+        assert len(groups) == 1
+        assert 1 <= len(groups.leads) <= 3
+        assert len(set(rows)) == len(rows)
+
+
+def test_groups_and_leads_make_a_frame():
     def candidate(rows, p_value):
         return Group(np.array(rows), 1.0, p_value, rule=Rule("x > 1", 0.5, 0.25))
 
-    candidates = [
-        candidate(range(5, 20), 0.2),
-        candidate(range(10), 0.001),
-        candidate(range(8, 22), 0.3),
-        *(candidate(range(start, start + 5), 0.5) for start in (30, 40, 50)),
-    ]
-    groups = Groups.of(SearchResult(candidates), 0.01)
-    assert groups == [candidates[1]]
-    assert [(lead.members[0], len(lead)) for lead in groups.leads] == [(10, 10), (30, 5), (40, 5)]
+    groups = Groups([candidate(range(10), 0.001)], [candidate(range(at, at + 10), 0.5) for at in (10, 30, 40)])
     frame = groups.to_frame()
     assert frame.index.tolist() == ["group 1", "lead 1", "lead 2", "lead 3"]
     assert frame.loc["lead 1", ["proved", "size", "rule", "rule_recall"]].tolist() == [False, 10, "x > 1", 0.25]

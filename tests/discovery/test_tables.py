@@ -8,12 +8,12 @@ from scipy.stats import multivariate_t
 
 from benchmarks.table_trials import NULLS, payments, plain_cases
 from topicset import discover
+from topicset.discovery.student import fit_student
 from topicset.discovery.tables import evidence
 from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.categories import Categories
 from topicset.discovery.tables.families.numbers import number_binnings
 from topicset.discovery.tables.rules import Conditions
-from topicset.discovery.tables.student import fit_student
 
 PLAIN = plain_cases(np.random.default_rng(0))
 

@@ -1,4 +1,3 @@
-from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +87,12 @@ def test_equally_common_topics_are_no_minorities():
     assert [f1(group, range(900, 930)) > 0.9 for group in discover(texts_of([150] * 6 + [30], 0))] == [True]
 
 
+@pytest.mark.parametrize("sizes", [[200] * 10 + [50], [2000] * 10 + [300]], ids=["whole", "sampled"])
+def test_equally_common_topics_that_overlap_are_no_minorities_either(sizes):
+    texts, topics = generated_texts(sizes, 0)
+    assert [f1(group, np.flatnonzero(topics == 10)) > 0.9 for group in discover(texts)] == [True]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_part_of_a_large_topic_is_no_minority(seed):
     assert discover(texts_of([300] * 3, seed)) == []
@@ -146,21 +151,21 @@ def test_short_texts_are_proved_by_words_that_keep_together_without_being_a_phra
 
 
 @pytest.mark.parametrize("width", [0, 2])
-def test_the_keyword_game_is_fair_over_every_deal(width):
-    """Word 0 is in two of three documents, and six other words are dealt two to each in every order."""
-    embeddings = np.random.default_rng(0).normal(size=(7, width)).astype(np.float32)
-    strategy = keyword_game.Strategy(0.1, 1.0, 3.0, 1.0, 15.0, 60.0, 3)
+def test_the_keyword_game_is_fair_on_random_deals_with_any_embeddings(width):
+    """Word 0 is in ten of 40 documents, and four uses of each of 30 other words are dealt three to a document."""
+    random = np.random.default_rng(0)
+    embeddings = random.normal(0, 0.5, (31, width)).astype(np.float32)
     wealth = []
-    for deal in permutations(range(1, 7)):
-        present = np.zeros((3, 7))
-        present[:2, 0] = 1
-        present[[0, 0, 1, 1, 2, 2], deal] = 1
+    for _ in range(1000):
+        present = np.zeros((40, 31))
+        present[:10, 0] = 1
+        present[np.arange(120) // 3, 1 + random.permutation(120) // 4] = 1
         rows = map(rows_from_matrix, (present, present.T))
-        deck = keyword_game.Deck(*rows, present.sum(axis=0), embeddings, np.ones(7, np.float32))
-        wealth.append(np.exp(keyword_game.winnings(deck, strategy, 0, np.ones(3, bool))))
-    assert (max(wealth) > 2) == bool(width)
-    for multiple in 1.5, 2, 3, 5:
-        assert np.mean(np.array(wealth) >= multiple) <= 1 / multiple
+        deck = keyword_game.Deck(*rows, present.sum(axis=0), embeddings, np.ones(31, np.float32), prior=0.5)
+        wealth.append(keyword_game.winnings(deck, 0, np.ones(40, bool)))
+    p_values = np.exp(-np.array(wealth))
+    assert_no_smaller_than_uniform(p_values)
+    assert np.mean(p_values <= 0.2) > 0.05  # the bets are real
 
 
 def test_cosines_and_neighbours_match_brute_force():

@@ -77,11 +77,11 @@ def discover_shards(
     if batch.schema.kind is Frame:
         from topicset.discovery.tables.entry import search_table
 
-        return Groups.of(search_table(batch, known, alpha, run), alpha, batch.schema.table.left_out)
+        return search_table(batch, known, alpha, run)
     from topicset.discovery.texts.entry import search_texts
 
     encoder = None if embeddings is None else os.fspath(embeddings)
-    return Groups.of(search_texts(batch, known, encoder, alpha, run), alpha)
+    return search_texts(batch, known, encoder, alpha, run)
 
 
 def _numbered(topics: Any) -> tuple[Shards[TopicSets], Sequence[str]]:

@@ -1,11 +1,9 @@
 """What a search hands back, and what `discover` makes of it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from topicset.core.frames import ShownAsFrame
 from topicset.core.rows import Integers
@@ -15,6 +13,7 @@ from topicset.discovery.tables.differences import Difference
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_GROUPS = 10
 MAX_LEADS = 3
 
 
@@ -66,21 +65,6 @@ class Group:
         return len(self.members)
 
 
-class SearchResult(NamedTuple):
-    """What the search of a table, or of texts, returns.
-
-    Attributes:
-        candidates: best first. Those within `alpha` share no row. The others may overlap anything, and
-            `MAX_LEADS` distinct ones are enough.
-        smallest_provable: about the fewest members with which a group could have reached `alpha` in this much data.
-        relative_to: what the p-values take "no group" to mean, as words that follow "relative to".
-    """
-
-    candidates: list[Group]
-    smallest_provable: int | None = None
-    relative_to: str | None = None
-
-
 class Groups(list[Group], ShownAsFrame):
     """The groups that `discover` found, best first, as a list.
 
@@ -105,13 +89,6 @@ class Groups(list[Group], ShownAsFrame):
         self.smallest_provable = smallest_provable
         self.relative_to = relative_to
         self.columns_left_out = dict(columns_left_out or {})
-
-    @classmethod
-    def of(cls, result: SearchResult, alpha: float, columns_left_out: Mapping[str, str] | None = None) -> "Groups":
-        """Divide a search's candidates into groups and leads."""
-        groups = [candidate for candidate in result.candidates if candidate.p_value <= alpha]
-        unproven = [candidate for candidate in result.candidates if candidate.p_value > alpha]
-        return cls(groups, _leads(unproven, groups), result.smallest_provable, result.relative_to, columns_left_out)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each group and then for each lead, named "group 1", "lead 1" and so on."""
@@ -142,15 +119,3 @@ class Groups(list[Group], ShownAsFrame):
             reasons = (f"{name} ({reason})" for name, reason in self.columns_left_out.items())
             sentences.append(f"Left out: {', '.join(reasons)}.")
         return f"<p>{escape(' '.join(sentences))}</p>"
-
-
-def _leads(unproven: list[Group], groups: list[Group]) -> list[Group]:
-    """The best candidates, less the rows that better ones have. One that mostly repeats them is dropped."""
-    leads: list[Group] = []
-    for candidate in unproven:
-        is_free = np.ones(len(candidate), bool)
-        for better in (*groups, *leads):
-            is_free &= ~np.isin(candidate.members, better.members)
-        if 2 * is_free.sum() > len(candidate):
-            leads.append(replace(candidate, members=candidate.members[is_free]))
-    return leads[:MAX_LEADS]

@@ -6,17 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from topicset.core.progress import Progress
-from topicset.core.rows import Doubles, Integers, starts_of
+from topicset.core.rows import Doubles, Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.discovery.groups import Group
 from topicset.discovery.inputs import SearchInput, as_data
 from topicset.discovery.table_input import is_table
+from topicset.discovery.texts.known_topics import known_topics
 from topicset.features.columns.schema import TableSchema
 from topicset.features.documents import Documents, Frame, Matrix, as_documents, take
 from topicset.features.fitting import fit_plain
@@ -27,8 +25,6 @@ from topicset.tagging.tagger import Tagger, fit_shards
 _MOST_MEMBERS = 5_000  # of each group that are learnt from; each then stands for several
 _MOST_OTHERS = 50_000
 _TEXT_THRESHOLD = 0.15  # members are a topic's most typical texts, so its other texts get lower probabilities
-_MOST_CLUSTERS = 60
-_TEXTS_PER_CLUSTER = 50
 _WEEK = 7 * 24 * 3600
 
 
@@ -59,10 +55,10 @@ def fit_to_groups(
         ordinary = [_sample(known, np.arange(known.n_rows), _MOST_OTHERS, schema, random)] if known else []
         if known is None or known.n_rows < batch.n_rows:  # a large reference is better alone, as it hides no member
             ordinary.append(_sample(batch, others, _MOST_OTHERS, schema, random))
-        rivals = _with_clusters(_joined(ordinary), random, tagger.n_jobs)
-        used, renumbered = np.unique(rivals.sets.topics, return_inverse=True)
-        samples.append(rivals._replace(sets=rivals.sets._replace(topics=(len(groups) + renumbered).astype(np.uint32))))
-        n_rivals = len(used)
+        rivals = _joined(ordinary)
+        sets = _rival_topics(rivals, random, tagger.n_jobs)
+        samples.append(rivals._replace(sets=sets._replace(topics=sets.topics + len(groups))))
+        n_rivals = int(sets.topics.max()) + 1
 
     documents, sets, weights = _joined(samples)
     if isinstance(documents, Frame):
@@ -99,22 +95,11 @@ def _joined(samples: Sequence[_Sample]) -> _Sample:
     return _Sample(documents, sets, np.concatenate([sample.weights for sample in samples]))
 
 
-def _with_clusters(sample: _Sample, random: np.random.Generator, n_jobs: int | None) -> _Sample:
-    """Give each document that has no known topic its cluster as one."""
-    untagged = np.flatnonzero(sample.sets.sizes == 0)
-    n_clusters = min(len(untagged) // _TEXTS_PER_CLUSTER, _MOST_CLUSTERS)
-    clusters = np.zeros(len(untagged), np.int64)
-    if n_clusters > 1:
-        featurizer, rows = fit_plain(take(sample.documents, untagged), "tfidf", n_jobs=n_jobs)
-        if featurizer.n_features > n_clusters:
-            seed = int(random.integers(2**31))
-            axes, lengths, _ = randomized_svd(
-                rows.to_scipy(featurizer.n_features), _MOST_CLUSTERS, n_iter=2, random_state=seed
-            )
-            clusters = KMeans(n_clusters, n_init=1, random_state=seed).fit_predict(normalize(axes * lengths))
-    first_cluster = int(sample.sets.topics.max(initial=0)) + 1
-    topics = np.insert(sample.sets.topics, sample.sets.starts[untagged], first_cluster + clusters)
-    return sample._replace(sets=TopicSets(starts_of(np.maximum(sample.sets.sizes, 1)), topics))
+def _rival_topics(sample: _Sample, random: np.random.Generator, n_jobs: int | None) -> TopicSets:
+    """The documents' known topics, numbered from 0. A document that has none gets its cluster."""
+    featurizer, rows = fit_plain(sample.documents, "tfidf", n_jobs=n_jobs)
+    features = rows.to_scipy(max(featurizer.n_features, 1))
+    return known_topics(features, np.zeros(rows.n_rows, np.bool_), sample.sets, random)[0]
 
 
 def _with_scattered_dates(table: pa.Table, schema: TableSchema, random: np.random.Generator) -> pa.Table:

@@ -11,44 +11,14 @@ from topicset.core.run import Run
 from topicset.discovery.paper.growth import Grown, discovered_starts, grow
 from topicset.discovery.paper.removal import RIDGE, best_removal, draw_starts, remove_gaussian
 from topicset.discovery.paper.settings import SearchSettings
+from topicset.discovery.student import Student, StudentFit, fit_student
 from topicset.errors import InputError
 
 _NEIGHBOURS = 40  # the rows that a group starts from, against a uniform background
 _SEEDS = 24
+_GAUSSIAN_TAIL = 1e7  # degrees of freedom, with which Student's t is a Gaussian
 _NEARBY = 2000  # rows that may join such a start, until the best has been chosen
 _SLACK = 4.0  # a neighbour may be this much further than the true one, which spares most of the tree
-
-
-class Gaussian(NamedTuple):
-    """A multivariate normal distribution."""
-
-    mean: Doubles
-    whitener: Doubles  # triangular; (x - mean) @ whitener has unit covariance
-
-    @classmethod
-    def of(cls, mean: Doubles, covariance: Doubles) -> "Gaussian":
-        """From its mean and covariance."""
-        factor = np.linalg.cholesky(covariance + RIDGE * np.eye(len(mean)))
-        return cls(mean, np.linalg.inv(factor).T)
-
-    @classmethod
-    def fit(cls, rows: Doubles) -> "Gaussian":
-        """By maximum likelihood."""
-        return cls.of(rows.mean(axis=0), np.atleast_2d(np.cov(rows.T, bias=True)))
-
-    def squared_distances(self, rows: Doubles) -> Doubles:
-        """Each row's squared Mahalanobis distance from the mean."""
-        whitened = (rows - self.mean) @ self.whitener
-        return np.asarray(np.einsum("rc,rc->r", whitened, whitened))
-
-    def log_density_at(self, squared_distances: Doubles) -> Doubles:
-        """The log density at these squared distances from the mean."""
-        log_peak = np.log(np.diag(self.whitener)).sum() - len(self.mean) / 2 * np.log(2 * np.pi)
-        return np.asarray(log_peak - squared_distances / 2)
-
-    def log_density(self, rows: Doubles) -> Doubles:
-        """The log density at each row."""
-        return self.log_density_at(self.squared_distances(rows))
 
 
 class Scaling(NamedTuple):
@@ -77,8 +47,8 @@ class GaussianGroup(NamedTuple):
     """A fitted group and its background, which can score new rows."""
 
     scaling: Scaling
-    group: Gaussian
-    background: Gaussian | None  # None if it is uniform
+    group: Student
+    background: Student | None  # None if it is uniform
 
     def log_ratios(self, table: Doubles) -> Doubles:
         """log P(x | group) - log P(x | background) for each row."""
@@ -100,7 +70,7 @@ def _remove_only_search(
     scaling: Scaling, table: Doubles, settings: SearchSettings, run: Run
 ) -> tuple[GaussianGroup, Integers]:
     rows = scaling(table)
-    background = None if settings.background == "uniform" else Gaussian.fit(rows)
+    background = None if settings.background == "uniform" else _plain_fit(rows)
     log_background = _log_background(rows, background)
 
     def nearness(seed: int) -> Doubles:
@@ -119,7 +89,7 @@ def _remove_only_search(
     among = draw_starts(_crowding(rows, run), nearness, settings.n_starts - n_beyond, size_among, run)
     beyond = draw_starts(-log_background, outwardness, n_beyond, settings.start_size, run)
     members = best_removal(remove, among + beyond, run)
-    return GaussianGroup(scaling, Gaussian.fit(rows[members]), background), members
+    return GaussianGroup(scaling, _plain_fit(rows[members]), background), members
 
 
 def _local_search(
@@ -129,17 +99,18 @@ def _local_search(
     shape = np.atleast_2d(np.cov(rows.T)) + RIDGE * np.eye(rows.shape[1])
     is_uniform = settings.background == "uniform"
     for start in _crowded_starts(rows, shape, settings.beta, run) if is_uniform else discovered_starts(table, run):
-        background = None if is_uniform else _shrunk_fit(rows, 1 - start, shape)
+        background = None if is_uniform else _shrunk_fit(rows, 1 - start, shape).student
         if background and settings.beta == 1:  # `discover` has minimised eq. 6 already, with heavier tails
-            return GaussianGroup(scaling, _shrunk_fit(rows, start, shape), background), np.flatnonzero(start)
+            return GaussianGroup(scaling, _shrunk_fit(rows, start, shape).student, background), np.flatnonzero(start)
         log_ratios = partial(_left_out_ratios, rows, _log_background(rows, background), shape)
         if grown := grow(log_ratios, start, len(rows), settings.beta):
-            return GaussianGroup(scaling, _shrunk_fit(rows, grown.memberships, shape), background), grown.members()
-    overall = Gaussian.fit(rows)
+            group = _shrunk_fit(rows, grown.memberships, shape).student
+            return GaussianGroup(scaling, group, background), grown.members()
+    overall = _plain_fit(rows)
     return GaussianGroup(scaling, overall, overall), np.empty(0, np.int64)
 
 
-def _log_background(rows: Doubles, background: Gaussian | None) -> Doubles:
+def _log_background(rows: Doubles, background: Student | None) -> Doubles:
     return np.zeros(len(rows)) if background is None else background.log_density(rows)
 
 
@@ -171,27 +142,16 @@ def _crowding(rows: Doubles, run: Run) -> Doubles:
     return np.asarray(-radii[:, 0])
 
 
-def _prior_rows(width: int) -> float:
-    """How many rows the table's own shape counts for in a group's covariance."""
-    return width / 2 + 2
+def _plain_fit(rows: Doubles) -> Student:
+    """The Gaussian of maximum likelihood."""
+    covariance = np.atleast_2d(np.cov(rows.T, bias=True)) + RIDGE * np.eye(rows.shape[1])
+    return Student(1.0, rows.mean(axis=0), np.linalg.inv(np.linalg.cholesky(covariance)).T, _GAUSSIAN_TAIL)
 
 
-def _shrunk_fit(rows: Doubles, memberships: Doubles, shape: Doubles) -> Gaussian:
-    """A weighted fit, whose covariance is shrunk towards the table's in shape but not in size."""
-    width = rows.shape[1]
-    size = memberships.sum()
-    mean = memberships @ rows / size
-    centred = rows - mean
-    scatter = (centred.T * memberships) @ centred
-    prior = shape * np.trace(np.linalg.solve(shape, scatter)) / (width * size)
-    return Gaussian.of(mean, (scatter + _prior_rows(width) * prior) / (size + _prior_rows(width)))
+def _shrunk_fit(rows: Doubles, memberships: Doubles, shape: Doubles) -> StudentFit:
+    return fit_student(rows, memberships, None, shape, _GAUSSIAN_TAIL, negligible=0)
 
 
 def _left_out_ratios(rows: Doubles, log_background: Doubles | float, shape: Doubles, memberships: Doubles) -> Doubles:
-    """Each row's log ratio, with its own effect on the mean and covariance undone by the Sherman-Morrison formula."""
-    group = _shrunk_fit(rows, memberships, shape)
-    distances = group.squared_distances(rows)
-    size = memberships.sum()
-    weight_in_mean = np.minimum(memberships / size, 0.9)
-    leverage = np.minimum(memberships * distances / (size + _prior_rows(rows.shape[1])), 0.95)
-    return group.log_density_at(distances / ((1 - weight_in_mean) ** 2 * (1 - leverage))) - log_background
+    """Each row's log ratio under a fit to the other members."""
+    return _shrunk_fit(rows, memberships, shape).log_densities - log_background

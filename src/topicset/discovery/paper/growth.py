@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 
 from topicset.core.rows import Doubles, Integers
 from topicset.core.run import Run
-from topicset.discovery.cutting import best_size
 from topicset.discovery.discover import discover
+from topicset.discovery.ranking import best_cut
 
 _MAX_ROUNDS = 40
 _SETTLED = 0.003  # of the group's size: the change in memberships at which it has stopped moving
@@ -25,8 +25,7 @@ class Grown(NamedTuple):
 
     def members(self) -> Integers:
         """The rows, likeliest first, whose expected F1 is highest."""
-        order = np.argsort(-self.memberships, kind="stable")
-        return order[: best_size(self.memberships[order], self.memberships.sum())]
+        return best_cut(self.memberships, self.memberships)
 
 
 def grow(log_ratios: Callable[[Doubles], Doubles], start: Doubles, n_rows: int, beta: float) -> Grown | None:

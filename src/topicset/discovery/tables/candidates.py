@@ -8,11 +8,12 @@ import numpy as np
 from scipy.special import logit
 
 from topicset.core.rows import Doubles, Integers
+from topicset.discovery.groups import MAX_GROUPS, MAX_LEADS
 from topicset.discovery.tables.cells import TypedRows
-from topicset.discovery.tables.clusters import UNLIKELY, Cluster, best_cut
+from topicset.discovery.tables.clusters import Cluster, members_of
 from topicset.discovery.tables.families.binning import Conjunction
 from topicset.discovery.tables.populations import Background
-from topicset.discovery.tables.settings import MAX_GROUPS, MEMBERS_READ, MIN_MEMBERS, N_TESTS
+from topicset.discovery.tables.settings import MEMBERS_READ, MIN_MEMBERS, N_TESTS, UNLIKELY
 
 Region = Cluster | Conjunction
 
@@ -33,7 +34,7 @@ class LikelyRows(NamedTuple):
 
     def members(self) -> Integers:
         """Best fit first."""
-        return self.positions[best_cut(self.log_odds)]
+        return self.positions[members_of(self.log_odds)]
 
     def thinned(self) -> "LikelyRows":
         """As many as are read, evenly spaced."""
@@ -49,7 +50,7 @@ class Observed(NamedTuple):
     taken: Integers  # the members of better groups
 
 
-class Nominee(NamedTuple):
+class TestedRegion(NamedTuple):
     """A region, and the test that gives its p-value."""
 
     region: Region
@@ -65,7 +66,7 @@ def known_p_value(p_value: float, found: Observed) -> float:
 class Found(NamedTuple):
     """A candidate, with its rows in the whole table."""
 
-    candidate: Nominee
+    candidate: TestedRegion
     likely: LikelyRows
     members: Integers
 
@@ -93,7 +94,7 @@ def likely_rows(cells: TypedRows, regions: list[Region], background: Background 
 
 
 def choose(
-    queues: dict[str, list[Found]], turns: Sequence[str], read: TypedRows, alpha: float, n_leads: int
+    queues: dict[str, list[Found]], turns: Sequence[str], read: TypedRows, alpha: float
 ) -> tuple[list[Chosen], list[Chosen]]:
     """At each turn, take that queue's next candidate that is within `alpha` and is no repeat of an earlier group.
 
@@ -119,7 +120,7 @@ def choose(
     groups = [group for group in groups if len(group.members) >= MIN_MEMBERS]
     leads = list[Chosen]()
     for _, chosen in sorted(unproven, key=lambda entry: (entry[1].p_value, entry[0])):
-        if len(leads) < n_leads and len(free := _free(chosen.members, groups + leads)):
+        if len(leads) < MAX_LEADS and len(free := _free(chosen.members, groups + leads)):
             leads.append(chosen._replace(members=free))
     return groups, leads
 

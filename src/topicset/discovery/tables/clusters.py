@@ -7,14 +7,12 @@ import numpy as np
 from scipy.special import expit, gammaln, logit
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.cutting import best_size
+from topicset.discovery.ranking import best_cut
+from topicset.discovery.student import Student, fit_student
 from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
-from topicset.discovery.tables.settings import GROUP_TAIL, MIN_MEMBERS, N_STEPS
+from topicset.discovery.tables.settings import GROUP_TAIL, MIN_MEMBERS, N_STEPS, UNLIKELY
 from topicset.discovery.tables.space import covariance
-from topicset.discovery.tables.student import Student, fit_student
-
-UNLIKELY = 0.02  # a row with a lower posterior is never a member
 
 
 class Cluster(NamedTuple):
@@ -78,9 +76,6 @@ class Refiner:
         return log_ratios
 
 
-def best_cut(log_odds: Doubles) -> Integers:
-    """The rows, best fit first, whose expected F1 is highest."""
-    likely = np.flatnonzero(log_odds > logit(UNLIKELY))
-    likely = likely[np.argsort(-log_odds[likely], kind="stable")]
-    posteriors = expit(log_odds[likely])
-    return likely[: best_size(posteriors, posteriors.sum())]
+def members_of(log_odds: Doubles) -> Integers:
+    """The rows that these log odds make members, best fit first."""
+    return best_cut(expit(log_odds), log_odds, UNLIKELY)

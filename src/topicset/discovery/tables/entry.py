@@ -11,7 +11,7 @@ import numpy as np
 from topicset.core.rows import Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.groups import MAX_LEADS, Group, Rule, SearchResult
+from topicset.discovery.groups import Group, Groups, Rule
 from topicset.discovery.inputs import SearchInput
 from topicset.discovery.tables import with_reference, without_reference
 from topicset.discovery.tables.candidates import Chosen, Found, LikelyRows, Region, choose, likely_rows
@@ -29,11 +29,11 @@ from topicset.discovery.tables.space import Space
 from topicset.discovery.tables.survey import Survey
 
 
-def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, run: Run) -> SearchResult:
-    """The candidates in a table, each described. Members are positions among all rows of `batch`."""
+def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, run: Run) -> Groups:
+    """The groups and leads in a table, each described. Members are positions among all rows of `batch`."""
     shards, survey = _survey([batch, known] if known else [batch], run.random)
     if batch.n_rows < MIN_MEMBERS / MAX_SHARE or not survey.binnings:
-        return SearchResult([])
+        return Groups(columns_left_out=batch.schema.table.left_out)
     run.progress("Searching", 0.3)
     if known:
         sources = {"new": with_reference.new_regions(survey)}
@@ -50,12 +50,16 @@ def search_table(batch: SearchInput, known: SearchInput | None, alpha: float, ru
     for name, source in sources.items():
         pairs = zip(source, remaining, strict=False)
         queues[name] = ranked(survey, [Found(candidate, likely, likely.members()) for candidate, likely in pairs])
-    groups, leads = choose(queues, ["new"] if known else without_reference.TURNS, read, alpha, MAX_LEADS)
+    groups, leads = choose(queues, ["new"] if known else without_reference.TURNS, read, alpha)
     described = list(_described([*groups, *leads], shards, survey, read))
     run.progress("Searching", 1.0)
-    if known:
-        return SearchResult(described, with_reference.smallest_provable(survey, alpha))
-    return SearchResult(described, relative_to=without_reference.RELATIVE_TO)
+    return Groups(
+        described[: len(groups)],
+        described[len(groups) :],
+        smallest_provable=with_reference.smallest_provable(survey, alpha) if known else None,
+        relative_to=None if known else without_reference.RELATIVE_TO,
+        columns_left_out=batch.schema.table.left_out,
+    )
 
 
 def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Shards[TypedRows], Survey]:

@@ -7,9 +7,9 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.special import softmax
 
 from topicset.core.rows import Doubles, Integers
+from topicset.discovery.student import Student, StudentFit, fit_student
 from topicset.discovery.tables.settings import BACKGROUND_TAIL, MAX_OVERLAP, MAX_POPULATIONS, MAX_SHARE, TREE_ROWS
 from topicset.discovery.tables.space import covariance
-from topicset.discovery.tables.student import Student, StudentFit, fit_student
 
 
 class Background(NamedTuple):

@@ -1,44 +1,36 @@
 """Cheap guesses at where a cluster is. Each is an array of rows. Points must be in random order."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import ward
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.tables.settings import (
-    LEAF_ROWS,
-    MAX_SHARE,
-    MIN_MEMBERS,
-    N_SEEDS,
-    NEIGHBOURHOODS,
-    SEARCHED,
-    TREE_ROWS,
-)
+from topicset.discovery.tables import settings
+from topicset.discovery.trees import branches
 
 
 def outlying_branches(points: Doubles) -> list[Integers]:
     """Clusters beyond the majority: branches of Ward's tree over the outer rows that are far out, large and apart."""
-    distances = _squared_distances(points, points[:LEAF_ROWS])
+    distances = _squared_distances(points, points[: settings.LEAF_ROWS])
     quartile = distances.shape[1] // 4
     remoteness = np.sqrt(np.partition(distances, quartile, axis=1)[:, quartile].clip(0))
     excess = remoteness - np.median(remoteness)
-    outer = np.argsort(-remoteness)[: min(len(points) // 2, TREE_ROWS)]
-    branches = _branches(points[outer], list(outer[:, None]), MAX_SHARE * len(points))
-    branches.sort(key=lambda branch: -excess[branch.rows].mean() * len(branch.rows) ** 0.5 * branch.separation)
-    ranked = [branch.rows for branch in branches]
+    outer = np.argsort(-remoteness)[: min(len(points) // 2, settings.TREE_ROWS)]
+    found = branches(points[outer], list(outer[:, None]), settings.MIN_MEMBERS, settings.MAX_SHARE * len(points))
+    found.sort(key=lambda branch: -excess[branch.rows].mean() * len(branch.rows) ** 0.5 * branch.separation)
+    ranked = [branch.rows for branch in found]
     return [ranked[place] for place in distinct(ranked)]
 
 
 def all_branches(points: Doubles) -> list[Integers]:
     """The branches of Ward's tree over some of the rows. Each other row goes with the nearest of those."""
-    leaves = points[:: 1 + (len(points) - 1) // TREE_ROWS]
+    leaves = points[:: 1 + (len(points) - 1) // settings.TREE_ROWS]
     nearest = _squared_distances(points, leaves).argmin(axis=1)
     ends = np.bincount(nearest, minlength=len(leaves)).cumsum()
     rows_of_leaves = np.split(nearest.argsort(kind="stable"), ends[:-1])
-    return [branch.rows for branch in _branches(leaves, rows_of_leaves, len(points) / 2)]
+    return [branch.rows for branch in branches(leaves, rows_of_leaves, settings.MIN_MEMBERS, len(points) / 2)]
 
 
 def crowded_neighbourhoods(
@@ -46,9 +38,9 @@ def crowded_neighbourhoods(
 ) -> list[Integers]:
     """Clusters among the majority: the surroundings of rows with more neighbours than the background expects."""
     seeds = list[Integers]()
-    for most_rows, n_seeds in NEIGHBOURHOODS.items():
+    for most_rows, n_seeds in settings.NEIGHBOURHOODS.items():
         crowdings = crowding(points, background, weights, most_rows // 3, 2, random)
-        size = min(most_rows, max(len(points) // 10, MIN_MEMBERS))
+        size = min(most_rows, max(len(points) // 10, settings.MIN_MEMBERS))
         for _ in range(min(n_seeds, len(points) // (2 * size))):
             offsets = points - points[crowdings.argmax()]
             nearest = np.argsort(np.einsum("ij,ij->i", offsets, offsets))
@@ -62,7 +54,7 @@ def nominees(points: Doubles, background: Doubles, n_rows: int, random: np.rando
 
     A part has only its share of a group, so two neighbours must do, and a far member may have none.
     """
-    count = SEARCHED * len(points) // n_rows
+    count = settings.SEARCHED * len(points) // n_rows
     crowdings = crowding(points, background, np.ones(len(points)), 2, 1, random)
     return np.union1d(np.argsort(-crowdings)[: 3 * count // 4], np.argsort(background)[: count // 4])
 
@@ -87,7 +79,7 @@ def crowding(
     return crowdings
 
 
-def distinct(ranked: Sequence[Integers], count: int = N_SEEDS) -> list[int]:
+def distinct(ranked: Sequence[Integers], count: int = settings.N_SEEDS) -> list[int]:
     """The places of the first few sets of rows that neither hold most of an earlier one nor lie mostly inside it."""
     chosen = dict[int, set[int]]()
     for place, rows in enumerate(ranked):
@@ -99,25 +91,8 @@ def distinct(ranked: Sequence[Integers], count: int = N_SEEDS) -> list[int]:
     return list(chosen)
 
 
-class _Branch(NamedTuple):
-    rows: Integers
-    separation: float  # the log of the height at which it joins another, over its own height
-
-
-def _branches(leaves: Doubles, rows_of_leaves: list[Integers], most: float) -> list[_Branch]:
-    tree = ward(leaves)
-    children = tree[:, :2].astype(int)
-    log_heights = np.log(np.r_[np.zeros(len(leaves)), tree[:, 2]] + 1e-3 * tree[-1, 2] + 1e-9)
-    separations = np.zeros(len(log_heights))
-    separations[children] = log_heights[len(leaves) :, None] - log_heights[children]
-    nodes = list(rows_of_leaves)
-    for left, right in children.tolist():
-        nodes.append(np.concatenate([nodes[left], nodes[right]]))
-    return [branch for branch in map(_Branch, nodes, separations) if MIN_MEMBERS <= len(branch.rows) <= most]
-
-
 def _leaves(points: Doubles, rows: Integers, random: np.random.Generator) -> list[Integers]:
-    if len(rows) <= LEAF_ROWS:
+    if len(rows) <= settings.LEAF_ROWS:
         return [rows]
     first, second = points[rows[random.integers(len(rows), size=2)]]
     order = np.argpartition(points.take(rows, axis=0) @ (first - second), len(rows) // 2)

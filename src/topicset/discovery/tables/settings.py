@@ -3,8 +3,8 @@
 # What counts as a group
 MIN_MEMBERS = 6
 MAX_SHARE = 0.25  # of the rows; more is no minority
-MAX_GROUPS = 10
 ENRICHMENT = 4  # a region must hold this many times the rows that are expected in it
+UNLIKELY = 0.02  # a row with a lower posterior is never a member
 N_TESTS = 3  # kinds of test in one search. Each p-value is multiplied by this
 FAR = 5  # standard deviations out, from where identical rows count as more than one
 

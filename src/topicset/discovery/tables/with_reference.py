@@ -7,22 +7,16 @@ import numpy as np
 from scipy.special import bdtrc, rel_entr
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.candidates import Found, Nominee, Observed, known_p_value
+from topicset.discovery.tables.candidates import Found, Observed, TestedRegion, known_p_value
 from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.clusters import Cluster, Refiner
 from topicset.discovery.tables.rules import Conditions, Mask, new_rules
 from topicset.discovery.tables.seeds import all_branches, distinct
-from topicset.discovery.tables.settings import (
-    ENRICHMENT,
-    MIN_MEMBERS,
-    N_SEEDS,
-    N_TESTS,
-    SEARCHED,
-)
+from topicset.discovery.tables.settings import ENRICHMENT, MIN_MEMBERS, N_SEEDS, N_TESTS, SEARCHED
 from topicset.discovery.tables.survey import Survey
 
 
-def new_regions(survey: Survey) -> list[Nominee]:
+def new_regions(survey: Survey) -> list[TestedRegion]:
     """The conjunctions and clusters that are much fuller in the batch.
 
     Both come from lists that are drawn up blind to the rows' sides, so Bonferroni's bound holds for the best of them.
@@ -35,14 +29,14 @@ def new_regions(survey: Survey) -> list[Nominee]:
         return math.exp(cost) * _side_p_value(is_batch, survey.n_batch / survey.n_rows)
 
     best = [proposed[place] for place in distinct([rows for _, rows, _ in proposed])]
-    candidates = [Nominee(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
+    candidates = [TestedRegion(rule, partial(rule_p_value, cost)) for rule, _, cost in best]
     if survey.background:
         searched, _, refiner = survey.refiner(survey.background)
         for part in survey.sample.take(slice(SEARCHED)), survey.nominees:
             for positions, p_value in _one_sided_branches(part, survey.n_batch):
                 seed = np.flatnonzero(np.isin(searched.positions, positions))
                 cluster = _newest_step(refiner, seed, searched.positions < survey.n_batch)
-                candidates.append(Nominee(cluster, partial(known_p_value, p_value)))
+                candidates.append(TestedRegion(cluster, partial(known_p_value, p_value)))
     return candidates
 
 

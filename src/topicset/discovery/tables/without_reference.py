@@ -7,20 +7,14 @@ import numpy as np
 from scipy.special import expit
 
 from topicset.core.rows import Integers
-from topicset.discovery.tables.candidates import Found, Nominee, Observed, known_p_value
-from topicset.discovery.tables.clusters import best_cut
+from topicset.discovery.tables.candidates import Found, Observed, TestedRegion, known_p_value
+from topicset.discovery.tables.clusters import members_of
 from topicset.discovery.tables.evidence import Members, Population, counted
 from topicset.discovery.tables.gaps import Tail, beyond_gaps
 from topicset.discovery.tables.populations import Background
 from topicset.discovery.tables.rules import Conditions, surprising_rules
 from topicset.discovery.tables.seeds import crowded_neighbourhoods, distinct, outlying_branches
-from topicset.discovery.tables.settings import (
-    AMPLE_SHARE,
-    MAX_SHARE,
-    MIN_MEMBERS,
-    N_SEEDS,
-    SEARCHED,
-)
+from topicset.discovery.tables.settings import AMPLE_SHARE, MAX_SHARE, MIN_MEMBERS, N_SEEDS, SEARCHED
 from topicset.discovery.tables.survey import Survey
 
 TURNS = "beyond", "among", "rules", "among", "gaps", "rules", "beyond"  # the order in which sources give a group
@@ -30,7 +24,7 @@ RELATIVE_TO = (
 )
 
 
-def sources(survey: Survey, tails: list[Tail], counts: Integers) -> dict[str, list[Nominee]]:
+def sources(survey: Survey, tails: list[Tail], counts: Integers) -> dict[str, list[TestedRegion]]:
     """The candidates of each source. `counts` are the whole table's for these tails."""
     beyond, among = _clusters(survey, survey.background) if survey.background else ([], [])
     return {"beyond": beyond, "among": among, "rules": _rules(survey), "gaps": _gaps(survey, tails, counts)}
@@ -42,7 +36,7 @@ def minorities(survey: Survey, found: list[Found]) -> list[Found]:
     return [one for one in found if len(one.members) <= largest * survey.n_rows]
 
 
-def _clusters(survey: Survey, background: Background) -> tuple[list[Nominee], list[Nominee]]:
+def _clusters(survey: Survey, background: Background) -> tuple[list[TestedRegion], list[TestedRegion]]:
     """The clusters beyond the majority, and those among it.
 
     The first are outlying branches. They get one step of EM, as more would draw them into the majority. The second
@@ -54,7 +48,7 @@ def _clusters(survey: Survey, background: Background) -> tuple[list[Nominee], li
     settled = []
     for seed in crowded_neighbourhoods(cells.points, refiner.background, weights, survey.random):
         *_, (cluster, log_odds) = refiner.steps(seed)
-        members = best_cut(log_odds)
+        members = members_of(log_odds)
         share = cluster.student.share
         if len(members) >= MIN_MEMBERS and share <= background.largest_minority:
             mean_log_ratio = log_odds[members].mean() - math.log(share)
@@ -62,7 +56,7 @@ def _clusters(survey: Survey, background: Background) -> tuple[list[Nominee], li
     settled.sort(key=lambda entry: -entry[0])
     among = [settled[place][1] for place in distinct([members for _, _, members in settled], len(settled))]
     test = _ClusterTest(survey, background)
-    return [Nominee(cluster, test) for cluster in beyond], [Nominee(cluster, test) for cluster in among]
+    return [TestedRegion(cluster, test) for cluster in beyond], [TestedRegion(cluster, test) for cluster in among]
 
 
 class _ClusterTest:
@@ -95,16 +89,16 @@ class _ClusterTest:
         return worst
 
 
-def _rules(survey: Survey) -> list[Nominee]:
+def _rules(survey: Survey) -> list[TestedRegion]:
     """The conjunctions that are met far more often than by chance."""
     if all(binning.is_ordered for binning in survey.binnings):
         return []
     found = list(surprising_rules(Conditions(survey.binnings, survey.sample)))
     best = [found[place] for place in distinct([rows for _, rows, _ in found])]
-    return [Nominee(rule, partial(known_p_value, p_value), may_be_nested=True) for rule, _, p_value in best]
+    return [TestedRegion(rule, partial(known_p_value, p_value), may_be_nested=True) for rule, _, p_value in best]
 
 
-def _gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Nominee]:
+def _gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[TestedRegion]:
     """The ranges that a gap parts from the rest of their column."""
 
     def p_value(of_counts: float, found: Observed) -> float:
@@ -113,4 +107,4 @@ def _gaps(survey: Survey, tails: list[Tail], counts: Integers) -> list[Nominee]:
         return 1.0 if are_copies else of_counts
 
     ranked = sorted(beyond_gaps(tails, counts, survey.sample), key=lambda found: found[1])
-    return [Nominee(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]
+    return [TestedRegion(band, partial(p_value, of_counts)) for band, of_counts in ranked[:N_SEEDS]]

@@ -1,11 +1,10 @@
 """Similarities, neighbours and clusters of documents, as plain functions on arrays."""
 
 import numpy as np
-from scipy.cluster.hierarchy import ward
 from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import eigsh
 
-from topicset.core.rows import Floats, Integers, starts_of
+from topicset.core.rows import Floats, Integers
 from topicset.discovery.texts.words import frequencies, unit_rows
 
 _K_MEANS_ROUNDS = 8
@@ -62,17 +61,6 @@ def principal_coordinates(similarities: Floats, n_axes: int, random: np.random.G
     start = random.standard_normal(len(similarities), np.float32)
     variances, axes = eigsh(similarities, n_axes, which="LA", tol=1e-2, v0=start)
     return unit_rows(axes * np.sqrt(variances.clip(0)))
-
-
-def ward_clusters(coordinates: Floats, smallest: int, largest: int) -> csr_array:
-    """Every cluster in Ward's tree that has a size within these bounds, as clusters x documents."""
-    nodes = [np.array([row]) for row in range(len(coordinates))]
-    for left, right in ward(coordinates)[:, :2].astype(np.int64):
-        nodes.append(np.append(nodes[left], nodes[right]))
-    kept = [node for node in nodes if smallest <= len(node) <= largest]
-    starts = starts_of(np.array([len(node) for node in kept], np.int64))
-    rows = np.concatenate([np.empty(0, np.int64), *kept])
-    return csr_array((np.ones(len(rows), np.float32), rows, starts), (len(kept), len(coordinates)))
 
 
 def k_means(features: csr_array | Floats, n_clusters: int, random: np.random.Generator) -> Integers:

@@ -7,7 +7,7 @@ import numpy as np
 from topicset.core.rows import Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.discovery.groups import MAX_LEADS
+from topicset.discovery.groups import MAX_GROUPS, MAX_LEADS
 from topicset.discovery.texts import betting, settings, significance
 from topicset.discovery.texts.copies import are_stock_answers, find_originals, is_template
 from topicset.discovery.texts.corpus import Candidate, Corpus
@@ -18,8 +18,6 @@ from topicset.discovery.texts.phrases import Terms
 from topicset.discovery.texts.pool import Pool
 from topicset.discovery.texts.words import frequencies, shared_words
 from topicset.errors import InputError
-
-MAX_GROUPS = 10
 
 
 def find_candidates(

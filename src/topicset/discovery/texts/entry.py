@@ -1,6 +1,5 @@
 """The way into the text searches: from a caller's parts to described candidates."""
 
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from topicset.core.rows import Floats, Integers, Rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.discovery.groups import Group, SearchResult
+from topicset.discovery.groups import Group, Groups
 from topicset.discovery.inputs import SearchInput, as_data, check_kind
 from topicset.discovery.table_input import is_table
 from topicset.discovery.texts.corpus import Corpus
@@ -32,8 +31,8 @@ _RELATIVE_TO = "texts whose words and fixed phrases are all drawn independently 
 
 def search_texts(
     batch: SearchInput, known: SearchInput | None, embeddings: str | None, alpha: float, run: Run
-) -> SearchResult:
-    """The candidates in texts or word counts, each described. Members are positions among all rows of `batch`."""
+) -> Groups:
+    """The groups and leads in texts or word counts, each described. Members are positions among all rows of `batch`."""
     vocabulary, corpus = corpus_of(batch, known, embeddings, run)
 
     def terms_of(searched: Corpus) -> Terms:
@@ -46,7 +45,7 @@ def search_texts(
     topics = known.topics if known else ()
     overall_frequencies = corpus.total(_frequencies)
     n_rows = batch.n_rows + (known.n_rows if known else 0)
-    groups = []
+    result = Groups(smallest_provable=smallest_provable, relative_to=None if known else _RELATIVE_TO)
     for members, score, p_value, topic in candidates:
         gains = word_gains(corpus.total(_frequencies, members), len(members), overall_frequencies, n_rows)
         if vocabulary is None:
@@ -57,15 +56,19 @@ def search_texts(
             words = keywords(typical, gains, vocabulary)
             examples = typical[:_EXAMPLES]
         surge_in = topics[topic] if topics and topic is not None else None
-        groups.append(Group(members, score, p_value, ", ".join(words), words, examples, surge_in=surge_in))
-    return SearchResult(groups, smallest_provable, None if known else _RELATIVE_TO)
+        listed = result if p_value <= alpha else result.leads
+        listed.append(Group(members, score, p_value, ", ".join(words), words, examples, surge_in=surge_in))
+    return result
 
 
 def corpus_of(
     batch: SearchInput, known: SearchInput | None, embeddings: str | None, run: Run
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
     """The words of the batch and its reference together, with their vocabulary if they came as texts."""
-    data, firsts, sets = _interleaved([batch, known] if known else [batch])
+    sides = [batch, known] if known else [batch]
+    data = batch.data.each([part for side in sides for part in side.data.items])
+    sets = Shards[TopicSets | None]([part_sets for side in sides for part_sets in side.sets])
+    firsts = Shards[int](np.cumsum([0, *(size for side in sides for size in side.sizes)])[:-1].tolist())
     vocabulary = None
     vectors = Shards[Any]([None])
     if batch.schema.kind is Matrix:
@@ -92,18 +95,6 @@ def _distinct_messages(batch: SearchInput, rows: Integers, cleaner: Cleaner) -> 
         if len(messages) >= MEMBERS_READ:
             break
     return list(messages)[:MEMBERS_READ]
-
-
-def _interleaved(inputs: list[SearchInput]) -> tuple[Shards[Any], Shards[int], Shards[TopicSets | None]]:
-    """All parts, their first positions and their topics, ordered to give each worker its share of both inputs."""
-    items = [item for search_input in inputs for item in search_input.data.items]
-    sets = [part_sets for search_input in inputs for part_sets in search_input.sets]
-    firsts = list(accumulate((size for search_input in inputs for size in search_input.sizes), initial=0))
-    part_counts = [len(search_input.sizes) for search_input in inputs]
-    relative_positions = [(part + 0.5) / n_parts for n_parts in part_counts for part in range(n_parts)]
-    order = np.argsort(relative_positions, kind="stable")
-    data = inputs[0].data.each([items[part] for part in order])
-    return data, Shards([firsts[part] for part in order]), Shards([sets[part] for part in order])
 
 
 def _rows(part: Any, n_features: int) -> Rows:

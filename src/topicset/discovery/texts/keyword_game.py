@@ -13,6 +13,7 @@ import numpy as np
 
 from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Doubles, Flags, Floats, Indices, Rows
+from topicset.discovery.texts import settings
 
 
 class Deck(NamedTuple):
@@ -23,41 +24,30 @@ class Deck(NamedTuple):
     uses: Doubles  # of each word
     embeddings: Floats  # of each word; no columns for bets on the words alone
     weights: Floats  # of each word's embedding, in the group's mean
-
-
-class Strategy(NamedTuple):
-    """How to bet and when to stop. `settings.py` explains each."""
-
-    prior: float
-    bet: float
-    sharpness: float
-    neutral_words: float
-    patience: float
-    certainty: float
-    most_turned: int
+    prior: float  # uses' worth of belief in the rate that a word's embedding suggests, or else in its usual rate
 
 
 @kernel
-def winnings(deck: Deck, strategy: Strategy, keyword: int, is_member: Flags) -> float:
+def winnings(deck: Deck, keyword: int, is_member: Flags) -> float:
     """The highest log wealth at any time when at least half of the turned documents were members."""
     unread = deck.uses.copy()
     seen = np.zeros(len(unread))
     expected = np.zeros(len(unread))  # what `seen` would be by chance
     direction = 2 * deck.embeddings[keyword]
-    n_words = 2 + strategy.neutral_words  # in that sum
+    n_words = 2 + settings.NEUTRAL_WORDS  # in that sum
     is_turned = np.zeros(len(is_member), np.bool_)
     n_turned = n_members = 0
     wealth = peak = best = 0.0
-    while peak - strategy.patience < wealth and best < strategy.certainty and n_turned < strategy.most_turned:
+    while peak - settings.KEYWORD_PATIENCE < wealth and best < settings.CERTAINTY and n_turned < settings.MOST_TURNED:
         unread[keyword] = 0
         for document in _row(deck.postings, keyword):
-            if is_turned[document] or n_turned == strategy.most_turned or not unread.any():
+            if is_turned[document] or n_turned == settings.MOST_TURNED or not unread.any():
                 continue
-            lifts = _lifts(deck, strategy, direction / np.float32(n_words), seen, expected, unread)
+            lifts = _lifts(deck, direction / np.float32(n_words), seen, expected, unread)
             words = _row(deck.documents, document)
             expected += unread * ((len(words) - 1) / unread.sum())
             for word in words[words != keyword]:
-                wealth += np.log(1 - strategy.bet + strategy.bet * lifts[word])
+                wealth += np.log(1 - settings.KEYWORD_BET + settings.KEYWORD_BET * lifts[word])
                 seen[word] += 1
                 unread[word] -= 1
                 direction += deck.weights[word] * deck.embeddings[word]
@@ -70,22 +60,22 @@ def winnings(deck: Deck, strategy: Strategy, keyword: int, is_member: Flags) -> 
                 best = max(best, wealth)
         if not unread.any():
             break
-        lifts = _lifts(deck, strategy, direction / np.float32(n_words), seen, expected, unread)
+        lifts = _lifts(deck, direction / np.float32(n_words), seen, expected, unread)
         keyword = int(np.argmax(lifts * (unread > 0)))
     return best
 
 
 @kernel
-def _lifts(deck: Deck, strategy: Strategy, mean: Floats, seen: Doubles, expected: Doubles, unread: Doubles) -> Doubles:
+def _lifts(deck: Deck, mean: Floats, seen: Doubles, expected: Doubles, unread: Doubles) -> Doubles:
     """How many times commoner each word is in the group: the mean of a gamma posterior.
 
     Over the unread words they average 1, which makes the bet fair.
     """
     suggested = np.ones(len(unread))
     if len(mean):
-        suggested *= np.exp(np.float32(strategy.sharpness) * (deck.embeddings @ mean))
+        suggested *= np.exp(np.float32(settings.SHARPNESS) * (deck.embeddings @ mean))
         suggested *= unread.sum() / (suggested @ unread)
-    lifts = (strategy.prior + seen) / (strategy.prior / suggested + expected)
+    lifts = (deck.prior + seen) / (deck.prior / suggested + expected)
     return lifts * (unread.sum() / (lifts @ unread))
 
 

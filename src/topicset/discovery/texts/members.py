@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import softmax
 
 from topicset.core.rows import Doubles, Flags, Integers
+from topicset.discovery.ranking import best_first
 from topicset.discovery.texts import settings
 from topicset.discovery.texts.betting import Game
 from topicset.discovery.texts.pool import Pool
-from topicset.discovery.texts.ranking import best_first
 
 
 def settle(pool: Pool, is_free: Flags, games: list[Game]) -> tuple[Doubles, Doubles]:

@@ -17,6 +17,7 @@ from topicset.core.run import Run
 from topicset.discovery.texts import clusters, settings
 from topicset.discovery.texts.refinement import membership, refine
 from topicset.discovery.texts.words import frequencies, tfidf
+from topicset.discovery.trees import branches
 
 
 class Documents(NamedTuple):
@@ -39,19 +40,25 @@ def find_minorities(present: csr_array, embeddings: Floats, weights: Doubles, ru
     if not documents.spread:
         return []
     coordinates = clusters.principal_coordinates(documents.similarities, min(settings.N_AXES, n_rows // 2), run.random)
-    tree = clusters.ward_clusters(coordinates, settings.MIN_MEMBERS, n_rows // 2)
+    found = branches(coordinates, list(np.arange(n_rows)[:, None]), settings.MIN_MEMBERS, n_rows // 2)
+    tree = membership([branch.rows for branch in found], n_rows)
     run.progress("Searching", 0.5)
     shares = weights / weights.sum()
-    largest = _largest_minority(tree, documents.graph, shares)
+    largest = _largest_minority(_isolated_shares(tree, documents.graph, shares))
     is_minority = tree @ shares <= largest
     starts = _distinct_best(tree[np.flatnonzero(is_minority)], documents)
     groups = [members for members in refine(present, embeddings, starts) if shares[members].sum() <= largest]
     # Larger clusters compete for the rows too, or any part of a large topic would pass for a minority.
     populations = _distinct_best(tree[np.flatnonzero(~is_minority)], documents)
-    scores = rank(csr_array(membership(groups + populations, n_rows).T, dtype=np.float32), documents)
+    scores = rank(membership(groups + populations, n_rows), documents)
     run.progress("Searching", 1)
-    ranked = _disjoint(groups + populations, scores, n_rows)
-    return [(members, float(scores[place])) for place, members in ranked if place < len(groups)]
+    ranked = list(_disjoint(groups + populations, scores, n_rows))
+    largest = min(largest, _largest_minority([shares[members].sum() for _, members in ranked]))
+    return [
+        (members, float(scores[place]))
+        for place, members in ranked
+        if place < len(groups) and shares[members].sum() <= largest
+    ]
 
 
 def rank(groups: csr_array, documents: Documents) -> Doubles:
@@ -106,8 +113,14 @@ def _distance(groups: csr_array, documents: Documents) -> Doubles:
     return np.asarray((among_rest / (n_rest - 1) - between / sizes) / n_rest / documents.spread)
 
 
-def _largest_minority(tree: csr_array, graph: csr_array, shares: Doubles) -> float:
-    """The largest share that counts as a minority. Where ten topics are equally common, none of them is one."""
+def _largest_minority(populations: list[float]) -> float:
+    """The largest share that is a minority beside these shares. Where ten topics are equally common, none is one."""
+    typical = np.square([*populations, 1 - sum(populations)]).sum()
+    return min(settings.MAX_SHARE, settings.MINORITY_RATIO * float(typical))
+
+
+def _isolated_shares(tree: csr_array, graph: csr_array, shares: Doubles) -> list[float]:
+    """The shares of the largest clusters that keep nearly all of their links inside."""
     is_taken = np.zeros(len(shares), np.bool_)
     populations = []
     sizes = tree @ shares
@@ -117,8 +130,7 @@ def _largest_minority(tree: csr_array, graph: csr_array, shares: Doubles) -> flo
         if not is_taken[members].any():
             is_taken[members] = True
             populations.append(sizes[node])
-    typical = np.square([*populations, 1 - sum(populations)]).sum()
-    return min(settings.MAX_SHARE, settings.MINORITY_RATIO * float(typical))
+    return populations
 
 
 def _distinct_best(tree: csr_array, documents: Documents) -> list[Integers]:

@@ -10,12 +10,12 @@ from scipy.special import logsumexp
 from topicset.core.rows import Flags
 from topicset.core.run import Run
 from topicset.core.threads import thread_map
+from topicset.discovery.ranking import best_cut
 from topicset.discovery.texts import settings
 from topicset.discovery.texts.betting import Game, play
 from topicset.discovery.texts.corpus import Candidate
 from topicset.discovery.texts.members import settle, surge_topic
 from topicset.discovery.texts.pool import Pool
-from topicset.discovery.texts.ranking import best_cut
 from topicset.discovery.texts.seeds import Seed, Stakes, choose_seeds, novelty_ranks
 
 

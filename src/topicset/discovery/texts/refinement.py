@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from topicset.core.rows import Doubles, Flags, Floats, Integers
+from topicset.core.rows import Doubles, Flags, Floats, Integers, starts_of
+from topicset.discovery.ranking import best_cut
 from topicset.discovery.texts import settings
-from topicset.discovery.texts.ranking import best_cut
 from topicset.discovery.texts.words import frequencies, lengths
 
 
@@ -34,7 +34,7 @@ def refine(present: csr_array, embeddings: Floats, groups: list[Integers]) -> li
     for _ in range(settings.REFINING_ROUNDS):
         if not groups:
             break
-        is_member = membership(groups, n_rows)
+        is_member = membership(groups, n_rows).T.toarray() > 0
         _, log_ratios = fit_classifier(present, embeddings, is_member)
         log_odds = log_ratios + logit(is_member.mean(axis=0))
         groups = [best_cut(expit(column), column) for column in log_odds.T]
@@ -42,12 +42,11 @@ def refine(present: csr_array, embeddings: Floats, groups: list[Integers]) -> li
     return groups
 
 
-def membership(groups: list[Integers], n_rows: int) -> Flags:
-    """Documents x groups, from each group's rows."""
-    is_member = np.zeros((n_rows, len(groups)), np.bool_)
-    for column, members in enumerate(groups):
-        is_member[members, column] = True
-    return is_member
+def membership(groups: list[Integers], n_rows: int) -> csr_array:
+    """Groups x documents, with a 1 for each member."""
+    starts = starts_of(np.array([len(members) for members in groups], np.int64))
+    rows = np.concatenate([np.empty(0, np.int64), *groups])
+    return csr_array((np.ones(len(rows), np.float32), rows, starts), (len(groups), n_rows))
 
 
 def fit_classifier(present: csr_array, embeddings: Floats, is_member: Flags) -> tuple[GroupScorer, Doubles]:

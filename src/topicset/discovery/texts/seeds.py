@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core.rows import Doubles, Flags, Integers
+from topicset.discovery.ranking import best_first
 from topicset.discovery.texts import settings
 from topicset.discovery.texts.pool import Pool
-from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.words import frequencies
 
 

@@ -5,7 +5,6 @@ MIN_MEMBERS = 4
 MAX_SHARE = 0.25  # of the documents, without a reference; more is no minority
 MINORITY_RATIO = 2 / 3  # a minority is at most this large, against the population that a typical document is in
 POPULATION_ISOLATION = 0.9  # a cluster with this share of its links inside it is a population of its own
-UNLIKELY = 0.01  # of the highest posterior; a document with less is never a member
 
 # What does not: copies, templates and stock answers
 COPY_OVERLAP = 0.8  # the Jaccard similarity from which two documents count once
@@ -18,7 +17,7 @@ STOCK_WORDS = 2  # and so may one that is this short
 WITH_REFERENCE = 10_000, 30_000
 WITHOUT_REFERENCE = 2_000, 1_000  # this search compares all pairs
 CONTROLS_PER_DOCUMENT = 4  # a reference that must be thinned keeps at least this many for each batch document
-ROWS_PER_CLUSTER = 100  # of the sample; its clusters stand for what is usual
+ROWS_PER_CLUSTER = 100  # of the sample; the clusters of its embeddings stand for what is usual
 SHRINKAGE = 10  # ordinary documents that are added to a word's, so that a rare word does not stand out by chance
 
 # Without a reference: finding and ranking candidates

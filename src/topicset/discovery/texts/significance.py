@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from scipy.special import betaln, gammaln, logsumexp
 
 from topicset.core.rows import Doubles, Flags, Floats, Integers, rows_from_matrix
+from topicset.discovery.ranking import best_first
 from topicset.discovery.texts import settings
-from topicset.discovery.texts.keyword_game import Deck, Strategy, winnings
+from topicset.discovery.texts.keyword_game import Deck, winnings
 from topicset.discovery.texts.phrases import Terms
-from topicset.discovery.texts.ranking import best_first
 from topicset.discovery.texts.words import frequencies
 
 
@@ -85,18 +85,10 @@ def keyword_evidence(present: csr_array, is_member: Flags, embeddings: Floats | 
         uses=uses.astype(np.float64),
         embeddings=np.empty((len(words), 0), np.float32) if embeddings is None else embeddings[words],
         weights=idf.astype(np.float32),
-    )
-    strategy = Strategy(
         prior=settings.WORD_PRIOR if embeddings is None else settings.EMBEDDING_PRIOR,
-        bet=settings.KEYWORD_BET,
-        sharpness=settings.SHARPNESS,
-        neutral_words=settings.NEUTRAL_WORDS,
-        patience=settings.KEYWORD_PATIENCE,
-        certainty=settings.CERTAINTY,
-        most_turned=settings.MOST_TURNED,
     )
     starts = keywords[best_first(inside[keywords], settings.N_KEYWORDS)].tolist()
-    best = max((winnings(deck, strategy, keyword, is_member) for keyword in starts), default=0)
+    best = max((winnings(deck, keyword, is_member) for keyword in starts), default=0)
     return float(best - np.log(_n_keywords(uses)))
 
 

@@ -1,4 +1,4 @@
-"""Numbers, in ranges with round ends. Their density, for clusters, is in `student.py`."""
+"""Numbers, in ranges with round ends. Their density, for clusters, is in `discovery/student.py`."""
 
 from dataclasses import dataclass
 

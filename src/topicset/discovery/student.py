@@ -41,11 +41,19 @@ class StudentFit(NamedTuple):
 
 
 def fit_student(
-    points: Doubles, posteriors: Doubles, previous: StudentFit | None, shape: Doubles, tail: float
+    points: Doubles,
+    posteriors: Doubles,
+    previous: StudentFit | None,
+    shape: Doubles,
+    tail: float,
+    negligible: float = 0.01,
 ) -> StudentFit:
-    """One M step. The scatter is shrunk towards the shape, but not the size, of the covariance `shape`."""
+    """One M step. The scatter is shrunk towards the shape, but not the size, of the covariance `shape`.
+
+    Rows under the `negligible` share of the highest posterior are skipped, for speed.
+    """
     width = points.shape[1]
-    used = np.flatnonzero(posteriors > 0.01 * posteriors.max())
+    used = np.flatnonzero(posteriors > negligible * posteriors.max())
     weights = posteriors[used] * ((tail + width) / (tail + previous.distances[used]) if previous else 1)
     total = weights.sum()
     mean = weights @ points[used] / total

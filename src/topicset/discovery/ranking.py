@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.rows import Doubles, Integers
-from topicset.discovery.cutting import best_size
-from topicset.discovery.texts import settings
 
 
 def best_first(scores: NDArray[Any], count: int) -> Integers:
@@ -16,8 +14,12 @@ def best_first(scores: NDArray[Any], count: int) -> Integers:
     return chosen[np.argsort(-scores[chosen], kind="stable")]
 
 
-def best_cut(posteriors: Doubles, fits: Doubles) -> Integers:
-    """The rows, best fit first, whose expected F1 is highest."""
-    order = np.flatnonzero(posteriors >= settings.UNLIKELY * posteriors.max())
+def best_cut(posteriors: Doubles, fits: Doubles, unlikely: float = 0.0) -> Integers:
+    """The rows, best fit first, whose expected F1 is highest. Eq. 6's own cut misses many where groups overlap.
+
+    A row whose posterior is not above `unlikely` is left out.
+    """
+    order = np.flatnonzero(posteriors > unlikely)
     order = order[np.argsort(-fits[order], kind="stable")]
-    return order[: best_size(posteriors[order], posteriors.sum())]
+    half_f1 = posteriors[order].cumsum() / (np.arange(1, len(order) + 1) + posteriors[order].sum())
+    return order[: half_f1.argmax() + 1] if len(order) else order
