@@ -12,10 +12,12 @@ WORD_SIMILARITY = 0.3  # beside a teacher's cosine
 
 # Spreading
 ROUNDS = 3
-STEPS = 8
-FROM_NEIGHBOURS = 0.9  # of a text's value, at each step
+STEPS = 15
+FROM_NEIGHBOURS = 0.95  # of a text's value, at each step
 BALANCE = 0.7  # 1 would force the topics to their expected sizes, and 0 would leave them free
-ANCHOR = 0.4  # the seeds' part in a teacher's score, against that of the guesses
+CHANCE_SKEW = 0.25  # in nats: how far the topics' apparent sizes stray from their true ones
+SHARPNESS = 3  # the power of the shares, which undoes some of the spreading's blur
+WORDS_BESIDE_TEACHER = 0.3  # the weight of the words' score
 NAME_WEIGHT = 0.5  # without a teacher, that of the share of a name that a text has
 SUREST = 0.8  # of a topic's expected size, which the next round learns from
 
@@ -25,4 +27,5 @@ TRUST_IN_DEFAULTS = 2.0  # the ridge penalty that holds the signals' weights to 
 
 # Learning from the guesses
 GUESS_WEIGHT = 0.2  # against a true tag's
+MEAN_WEIGHT = 2.0  # guesses are consistent, so they bear a closer fit than tags do
 ENOUGH_TAGS = 30  # to calibrate on

@@ -12,7 +12,7 @@ from topicset.tagging.blend.candidates import Candidates, describe_candidates
 from topicset.tagging.blend.training import fit_ranker
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.pool import Pool, unit_length
-from topicset.tagging.guessing.spreading import agreed_shares, standardised
+from topicset.tagging.guessing.spreading import agreed_shares, likely_sizes, standardised
 from topicset.tagging.labeler import TrainingShards
 
 _PRIOR_TEXTS = 20  # imagined ones, spread evenly over the topics
@@ -92,22 +92,24 @@ def _cluster_shares(
 ) -> Floats:
     """Self-training: spread the scores over the graph, learn from the result, and score again."""
     seed_shares = marks / np.maximum(marks.sum(axis=1, keepdims=True), 1)
-    vectors = pool.vectors
-    if vectors is None:
+    if pool.vectors is None:
         anchor = settings.NAME_WEIGHT * standardised(pool.coverage)
-        scores = standardised(word_scores)
+        scores = standardised(standardised(word_scores) + anchor)
     else:
-        scores = standardised(vectors @ unit_length(marks.T @ vectors[is_seed]).T)
-        anchor = settings.ANCHOR / (1 - settings.ANCHOR) * scores
+        anchor = scores = _centroid_scores(pool.vectors, marks.T @ pool.vectors[is_seed])
+    sizes = likely_sizes(scores, priors, pool.graph)
 
-    shares = agreed_shares(standardised(scores + anchor), priors, pool.graph, is_seed, seed_shares)
+    shares = agreed_shares(scores, sizes, pool.graph, is_seed, seed_shares)
     for _ in range(settings.ROUNDS - 1):
-        if vectors is None:
-            scores = _word_scores(pool, *_surest(pool, shares, priors, is_seed), random)
-        else:
-            scores = vectors @ unit_length(shares.T @ vectors).T
-        shares = agreed_shares(standardised(standardised(scores) + anchor), priors, pool.graph, is_seed, seed_shares)
+        scores = standardised(_word_scores(pool, *_surest(pool, shares, sizes, is_seed), random))
+        if pool.vectors is not None:
+            scores = _centroid_scores(pool.vectors, shares.T @ pool.vectors) + settings.WORDS_BESIDE_TEACHER * scores
+        shares = agreed_shares(standardised(scores + anchor), sizes, pool.graph, is_seed, seed_shares)
     return shares
+
+
+def _centroid_scores(vectors: Floats, sums: Floats) -> Floats:
+    return standardised(vectors @ unit_length(sums).T)
 
 
 def _surest(pool: Pool, shares: Floats, priors: Floats, is_seed: Flags) -> tuple[TopicSets, Doubles]:

@@ -16,9 +16,22 @@ def agreed_shares(scores: Floats, priors: Floats, graph: csr_array, is_seed: Fla
     shares = balanced(odds, priors)
     shares[is_seed] = seed_shares
     shares = spread(shares, graph, is_seed)
-    shares = balanced(np.square(shares), priors)  # squaring undoes some of the blur
+    shares = balanced(shares**settings.SHARPNESS, priors)
     shares[is_seed] = seed_shares
     return shares
+
+
+def likely_sizes(scores: Floats, priors: Floats, graph: csr_array) -> Floats:
+    """The topics' shares of the texts: the priors, moved towards what the scores say as far as chance cannot explain.
+
+    Two tags for each topic say nothing of its size, and balancing would then cut a large topic up among small ones.
+    """
+    counts = np.bincount(spread(scores, graph).argmax(axis=1), minlength=len(priors))
+    apparent = 0.9 * counts / len(scores) + 0.1 * priors
+    log_ratios = np.log(apparent / priors)
+    skew = max(apparent @ log_ratios, settings.CHANCE_SKEW)
+    sizes = priors * np.exp(log_ratios * (1 - settings.CHANCE_SKEW / skew))
+    return np.asarray(sizes / sizes.sum(), np.float32)
 
 
 def spread(values: Floats, graph: csr_array, is_fixed: Flags | None = None) -> Floats:

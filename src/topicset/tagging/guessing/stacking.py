@@ -9,7 +9,7 @@ from topicset.tagging.guessing.pool import Pool
 from topicset.tagging.guessing.signals import name_cosines
 from topicset.tagging.guessing.spreading import spread
 
-_BY_CLUSTER = {"cluster": 2.5, "bias": 1.0}
+_BY_CLUSTER = {"cluster": 4.0, "bias": 2.0}
 _BY_WORDS = {"words": 2.1, "coverage": 1.3, "cluster": 1.25, "cluster gap": -0.45, "bias": 0.4}
 _BY_TEACHER = {"words": 2.4, "teacher": 2.6, "teacher gap": 0.4, "cluster": 1.3, "cluster gap": -0.3, "bias": 0.6}
 _SMOOTHNESS = 0.6, 0.8  # from where topics begin to count as clusters, to where they do so fully

@@ -42,7 +42,8 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
         guessed = guesses.get(fold, guesses[NO_FOLD])
         sets = pool.sets.where(~pool.is_untagged, guessed.sets)
         chosen = weights * (folds != fold) * (~pool.is_untagged | guessed.is_kept)
-        return TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([chosen / chosen[chosen > 0].mean()]))
+        chosen *= settings.MEAN_WEIGHT / chosen[chosen > 0].mean()
+        return TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([chosen]))
 
     held_out = np.unique(folds[folds != NEVER_HELD_OUT]).tolist()
     all_folds = Folds(Shards[Integers]([folds]), held_out, NO_FOLD)
