@@ -88,6 +88,7 @@ class TrainingShards(NamedTuple):
     rows: Shards[Rows]
     sets: Shards[TopicSets]
     weights: Shards[Doubles]
+    is_typical: Shards[Flags]  # those that later documents are compared with, for their familiarity
 
 
 class Learner(NamedTuple):

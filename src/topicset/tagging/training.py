@@ -49,10 +49,9 @@ def train(task: Task, run: Run) -> Trained:
 
     def fit(fold: int, random: np.random.Generator, report: Report) -> tuple[Any, Resemblance]:
         shards = data.without(fold)
-        chosen = shards.weights.map(np.greater, 0)
         fitted = learner.fit(shards, random, report)
-        profiles = WordProfiles.fit(words, shards.sets, chosen, featurizer, n_topics)
-        prototypes = Prototypes.fit(rows, shards.sets, chosen, featurizer.coordinates, n_topics, random)
+        profiles = WordProfiles.fit(words, shards.sets, shards.is_typical, featurizer, n_topics)
+        prototypes = Prototypes.fit(rows, shards.sets, shards.is_typical, featurizer.coordinates, n_topics, random)
         return fitted, Resemblance(profiles, prototypes)
 
     score = partial(_score, learner.score)

@@ -67,7 +67,7 @@ def tagged_data(
 
     def without(fold: int) -> TrainingShards:
         is_chosen = numbers.map(np.not_equal, fold)
-        return TrainingShards(rows, sets, is_chosen.map(np.multiply, 1.0 if weights is None else weights))
+        return TrainingShards(rows, sets, is_chosen.map(np.multiply, 1.0 if weights is None else weights), is_chosen)
 
     return TrainingData(rows, sets, folds._replace(numbers=numbers), without, weights)
 

@@ -46,8 +46,8 @@ def blend_learner(
     n_topics = dimensions.topics
     n_candidates = _candidate_count(sets, n_topics)
 
-    def fit(examples: TrainingShards, random: np.random.Generator, report: Report) -> Ranker:
-        return fit_ranker(examples, names, dimensions, n_candidates, random, report)
+    def fit(shards: TrainingShards, random: np.random.Generator, report: Report) -> Ranker:
+        return fit_ranker((shards.rows, shards.sets, shards.weights), names, dimensions, n_candidates, random, report)
 
     def calibrate(
         ranker: Ranker, described: list[_Described], truth: TopicSets, weights: Doubles
@@ -78,14 +78,14 @@ def blend_learner(
 
 
 def fit_ranker(
-    examples: TrainingShards,
+    examples: tuple[Shards[Rows], Shards[TopicSets], Shards[Doubles]],
     names: Rows,
     dimensions: Dimensions,
     n_candidates: int,
     random: np.random.Generator,
     report: Report,
 ) -> Ranker:
-    """The blend up to its calibrator."""
+    """The blend up to its calibrator, from rows, their sets and their weights."""
     _, sets, weights = examples
     scorers = fit_scorers(*examples, dimensions, random, report)
     priors = (sets.total(topic_uses, weights, dimensions.topics) + 0.5) / weights.total(np.sum)

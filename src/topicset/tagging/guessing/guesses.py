@@ -13,7 +13,7 @@ from topicset.tagging.blend.candidates import Candidates
 from topicset.tagging.blend.goals import EXAMPLE_F1, GOALS, DecisionRule, choose
 from topicset.tagging.folds import NO_FOLD
 from topicset.tagging.guessing.pool import Pool
-from topicset.tagging.guessing.reach import faint_share, reach_of, unknown_share
+from topicset.tagging.guessing.reach import is_faint, ranks_among, reach_of, unknown_share
 from topicset.tagging.guessing.signals import Signals, signals_of
 from topicset.tagging.guessing.stacking import default_weights, fit_weights
 
@@ -23,6 +23,7 @@ class Guesses(NamedTuple):
 
     sets: TopicSets
     is_kept: Flags  # the untagged texts that are near enough to the seeds to be learnt from
+    reach_ranks: Doubles  # among the untagged texts, from 0 to 1
     candidates: Candidates
     probabilities: Floats  # of the candidates
 
@@ -40,16 +41,16 @@ def guess(pool: Pool, folds: Integers, run: Run) -> dict[int, Guesses]:
         run.progress("Guessing", len(signals) / len(seeds))
     weights = _signal_weights(pool, signals, held_out)
     reach = {fold: reach_of(pool.graph, is_seed) for fold, is_seed in seeds.items()}
-    unknown = _unknown_share(pool, reach, held_out)
+    ranks = {fold: ranks_among(reach[fold], pool.is_untagged) for fold in seeds}
+    unknown = unknown_share(np.concatenate([ranks[fold][is_held] for fold, is_held in held_out.items()]))
 
     rule = _decision_rule(pool)
     guesses = {}
     for fold, (candidates, values) in signals.items():
         probabilities = expit(np.stack(list(values.values()), axis=-1) @ weights).astype(np.float32)
         starts, topics, _ = choose(candidates, probabilities, rule, EXAMPLE_F1)
-        best = candidates[np.arange(len(candidates)), probabilities.argmax(axis=1)]
-        is_kept = _near_enough(pool, reach[fold], unknown, best)
-        guesses[fold] = Guesses(TopicSets(starts, topics), is_kept, candidates, probabilities)
+        is_kept = pool.is_untagged & (ranks[fold] >= unknown) & ~is_faint(reach[fold], pool.is_untagged)
+        guesses[fold] = Guesses(TopicSets(starts, topics), is_kept, ranks[fold], candidates, probabilities)
     return guesses
 
 
@@ -70,16 +71,3 @@ def _decision_rule(pool: Pool) -> DecisionRule:
     sizes = pool.sets.sizes[pool.is_tagged]
     thresholds = np.zeros((len(GOALS), pool.dimensions.topics), np.float32)
     return DecisionRule(thresholds, 0.0, bool((sizes == 0).any()), bool(len(sizes) and sizes.max() <= 1))
-
-
-def _unknown_share(pool: Pool, reach: dict[int, Doubles], held_out: dict[int, Flags]) -> float:
-    ranks = []
-    for fold, is_held in held_out.items():
-        untagged = np.sort(reach[fold][pool.is_untagged])
-        ranks.append(np.searchsorted(untagged, reach[fold][is_held]) / len(untagged))
-    return max(unknown_share(np.concatenate(ranks)), faint_share(reach[NO_FOLD][pool.is_untagged]))
-
-
-def _near_enough(pool: Pool, reach: Doubles, unknown: float, best: np.ndarray) -> Flags:
-    is_kept: Flags = pool.is_untagged & (reach >= np.quantile(reach[pool.is_untagged], unknown))
-    return is_kept

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.core.rows import Doubles, Flags
+from topicset.tagging.guessing import settings
 
 _STEPS = 20
 _FROM_NEIGHBOURS = 0.95
-_FAINT = 0.05  # of the median reach
 _STANDARD_ERRORS = 2.0
 
 
@@ -19,9 +19,15 @@ def reach_of(graph: csr_array, is_seed: Flags) -> Doubles:
     return reach
 
 
-def faint_share(reach: Doubles) -> float:
-    """The share of the texts that the seeds hardly reach."""
-    return float(np.mean(reach < _FAINT * np.median(reach)))
+def ranks_among(reach: Doubles, is_untagged: Flags) -> Doubles:
+    """For each text, the share of the untagged ones that have less reach."""
+    untagged = np.sort(reach[is_untagged])
+    return np.searchsorted(untagged, reach) / len(untagged)
+
+
+def is_faint(reach: Doubles, is_untagged: Flags) -> Flags:
+    """Which texts the seeds hardly reach."""
+    return reach <= settings.FAINT * np.quantile(reach[is_untagged], 0.75)
 
 
 def unknown_share(held_out_ranks: Doubles) -> float:

@@ -25,7 +25,10 @@ SUREST = 0.8  # of a topic's expected size, which the next round learns from
 CANDIDATES = 16
 TRUST_IN_DEFAULTS = 2.0  # the ridge penalty that holds the signals' weights to them
 
+# Reach
+FAINT = 0.2  # of the upper quartile: a text with less reach is set aside
+TYPICAL = 0.5  # the share of the untagged texts, best reached first, that new ones are compared with for familiarity
+
 # Learning from the guesses
-GUESS_WEIGHT = 0.2  # against a true tag's
-MEAN_WEIGHT = 2.0  # guesses are consistent, so they bear a closer fit than tags do
+GUESS_WEIGHT = 0.2  # on average, against a true tag's
 ENOUGH_TAGS = 30  # to calibrate on

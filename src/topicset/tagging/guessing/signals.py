@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Flags, Floats
+from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.tagging.blend.candidates import Candidates, describe_candidates
@@ -13,10 +13,9 @@ from topicset.tagging.blend.training import fit_ranker
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.pool import Pool, unit_length
 from topicset.tagging.guessing.spreading import agreed_shares, likely_sizes, standardised
-from topicset.tagging.labeler import TrainingShards
 
 _PRIOR_TEXTS = 20  # imagined ones, spread evenly over the topics
-_RIDGE = 1.0
+_RIDGE = 0.5
 _LEAST_SHARE = np.float32(1e-4)
 _LOGITS_PER_MARGIN = 4
 
@@ -72,7 +71,8 @@ def _tables(pool: Pool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats
 
 def _word_scores(pool: Pool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Floats:
     """Fit the blend's scorers to the texts that have weight, and rank the topics for every text."""
-    examples = TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([weights / weights[weights > 0].mean()]))
+    relative = weights / weights[weights > 0].mean()
+    examples = Shards[Rows]([pool.rows]), Shards[TopicSets]([sets]), Shards[Doubles]([relative])
     ranker = fit_ranker(examples, pool.name_shares, pool.dimensions, 1, random, lambda _: None)
     scores = np.empty((pool.rows.n_rows, pool.dimensions.topics), np.float32)
     describe_candidates(pool.rows, ranker, scores)
@@ -115,12 +115,12 @@ def _centroid_scores(vectors: Floats, sums: Floats) -> Floats:
 def _surest(pool: Pool, shares: Floats, priors: Floats, is_seed: Flags) -> tuple[TopicSets, Doubles]:
     """Sets and weights to learn from: the seeds', and each topic's surest texts up to most of its expected size."""
     best = shares.argmax(axis=1)
-    is_sure = ranks_within(best, -shares.max(axis=1)) < settings.SUREST * len(best) * priors[best]
+    is_sure = _ranks_within(best, -shares.max(axis=1)) < settings.SUREST * len(best) * priors[best]
     sets = pool.sets.where(is_seed, TopicSets.one_each(best))
     return sets, np.where(is_seed, 1.0, settings.GUESS_WEIGHT * is_sure)
 
 
-def ranks_within(groups: np.ndarray, keys: Floats) -> np.ndarray:
+def _ranks_within(groups: Integers, keys: Floats) -> Integers:
     """Each item's place among those of its group, from 0 for the lowest key."""
     order = np.lexsort((keys, groups))
     ranks = np.empty(len(order), np.int64)

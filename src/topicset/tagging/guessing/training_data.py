@@ -14,6 +14,7 @@ from topicset.tagging.labeler import TrainingShards
 from topicset.tagging.training_data import TrainingData, UntaggedUse
 
 _N_FOLDS = 3
+_LEAST_WEIGHT = 0.02  # of the average guess. The weights rise with the reach, to twice the average
 
 
 def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
@@ -41,9 +42,11 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
     def without(fold: int) -> TrainingShards:
         guessed = guesses.get(fold, guesses[NO_FOLD])
         sets = pool.sets.where(~pool.is_untagged, guessed.sets)
-        chosen = weights * (folds != fold) * (~pool.is_untagged | guessed.is_kept)
-        chosen *= settings.MEAN_WEIGHT / chosen[chosen > 0].mean()
-        return TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([chosen]))
+        guess_weights = guessed.is_kept * (2 * guessed.reach_ranks + _LEAST_WEIGHT)
+        chosen = weights * (folds != fold) * np.where(pool.is_untagged, guess_weights, 1)
+        chosen /= chosen[chosen > 0].mean()
+        is_typical = (chosen > 0) & (~pool.is_untagged | (guessed.reach_ranks >= 1 - settings.TYPICAL))
+        return TrainingShards(Shards([pool.rows]), Shards([sets]), Shards([chosen]), Shards([is_typical]))
 
     held_out = np.unique(folds[folds != NEVER_HELD_OUT]).tolist()
     all_folds = Folds(Shards[Integers]([folds]), held_out, NO_FOLD)
