@@ -20,6 +20,7 @@ _INSTALLS = {
     "current": [["scikit-learn", "libmultilabel", "omikuji", "napkinxc", "fasttext"]],
     "numpy1": [["--no-deps", "libpecos"], ["numpy<2", "scipy<1.14", "scikit-learn", "libmultilabel"]],
     "bertopic": [["scikit-learn", "umap-learn", "hdbscan"]],
+    "setfit": [["torch==2.13.0"], ["setfit"]],
 }
 
 
