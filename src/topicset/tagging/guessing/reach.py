@@ -8,7 +8,7 @@ from topicset.tagging.guessing import settings
 
 _STEPS = 20
 _FROM_NEIGHBOURS = 0.95
-_STANDARD_ERRORS = 2.0
+_STANDARD_ERRORS = 1.5
 
 
 def reach_of(graph: csr_array, is_seed: Flags) -> Doubles:

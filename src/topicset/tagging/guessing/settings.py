@@ -14,7 +14,7 @@ WORD_SIMILARITY = 0.3  # beside a teacher's cosine
 ROUNDS = 3
 STEPS = 15
 FROM_NEIGHBOURS = 0.95  # of a text's value, at each step
-BALANCE = 0.7  # 1 would force the topics to their expected sizes, and 0 would leave them free
+BALANCE = 0.85  # 1 would force the topics to their expected sizes, and 0 would leave them free
 CHANCE_SKEW = 0.25  # in nats: how far the topics' apparent sizes stray from their true ones
 SHARPNESS = 3  # the power of the shares, which undoes some of the spreading's blur
 WORDS_BESIDE_TEACHER = 0.3  # the weight of the words' score
@@ -26,7 +26,7 @@ CANDIDATES = 16
 TRUST_IN_DEFAULTS = 2.0  # the ridge penalty that holds the signals' weights to them
 
 # Reach
-FAINT = 0.2  # of the upper quartile: a text with less reach is set aside
+FAINT = 0.05  # of the upper quartile: a text with less reach is set aside
 TYPICAL = 0.5  # the share of the untagged texts, best reached first, that new ones are compared with for familiarity
 
 # Learning from the guesses

@@ -14,7 +14,6 @@ from topicset.tagging.labeler import TrainingShards
 from topicset.tagging.training_data import TrainingData, UntaggedUse
 
 _N_FOLDS = 3
-_LEAST_WEIGHT = 0.02  # of the average guess. The weights rise with the reach, to twice the average
 
 
 def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
@@ -42,7 +41,7 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
     def without(fold: int) -> TrainingShards:
         guessed = guesses.get(fold, guesses[NO_FOLD])
         sets = pool.sets.where(~pool.is_untagged, guessed.sets)
-        guess_weights = guessed.is_kept * (2 * guessed.reach_ranks + _LEAST_WEIGHT)
+        guess_weights = guessed.is_kept * (0.5 + guessed.reach_ranks)  # a guess near the seeds counts for more
         chosen = weights * (folds != fold) * np.where(pool.is_untagged, guess_weights, 1)
         chosen /= chosen[chosen > 0].mean()
         is_typical = (chosen > 0) & (~pool.is_untagged | (guessed.reach_ranks >= 1 - settings.TYPICAL))
