@@ -40,18 +40,32 @@ def guess(pool: Pool, folds: Integers, run: Run) -> dict[int, Guesses]:
         signals[fold] = found
         run.progress("Guessing", len(signals) / len(seeds))
     weights = _signal_weights(pool, signals, held_out)
-    reach = {fold: reach_of(pool.graph, is_seed) for fold, is_seed in seeds.items()}
-    ranks = {fold: ranks_among(reach[fold], pool.is_untagged) for fold in seeds}
-    unknown = unknown_share(np.concatenate([ranks[fold][is_held] for fold, is_held in held_out.items()]))
-
     rule = _decision_rule(pool)
+
     guesses = {}
     for fold, (candidates, values) in signals.items():
         probabilities = expit(np.stack(list(values.values()), axis=-1) @ weights).astype(np.float32)
         starts, topics, _ = choose(candidates, probabilities, rule, EXAMPLE_F1)
-        is_kept = pool.is_untagged & (ranks[fold] >= unknown) & ~is_faint(reach[fold], pool.is_untagged)
-        guesses[fold] = Guesses(TopicSets(starts, topics), is_kept, ranks[fold], candidates, probabilities)
+        reach = reach_of(pool.graph, seeds[fold])
+        is_kept = pool.is_untagged & ~is_faint(reach, pool.is_untagged)
+        ranks = ranks_among(reach, pool.is_untagged)
+        guesses[fold] = Guesses(TopicSets(starts, topics), is_kept, ranks, candidates, probabilities)
+
+    held_out_ranks = sum(guesses[fold].reach_ranks * is_held for fold, is_held in held_out.items())
+    unknown = unknown_share(np.asarray(held_out_ranks)[pool.is_tagged], _represented(pool, guesses[NO_FOLD].sets))
+    for guessed in guesses.values():
+        guessed.is_kept[guessed.reach_ranks < unknown] = False
     return guesses
+
+
+def _represented(pool: Pool, guessed: TopicSets) -> Doubles:
+    """How many texts each tagged one stands for. People may tag two of every topic, however large it is."""
+    tagged = pool.sets.take(np.flatnonzero(pool.is_tagged))
+    n_tags = np.bincount(tagged.topics, minlength=pool.dimensions.topics)
+    n_guesses = np.bincount(guessed.topics, minlength=pool.dimensions.topics)
+    usual = len(guessed.topics) / max(len(tagged.topics), 1)
+    totals = np.bincount(tagged.documents, n_guesses[tagged.topics] / n_tags[tagged.topics], len(tagged.sizes))
+    return np.where(totals > 0, totals / np.maximum(tagged.sizes, 1), usual)
 
 
 def _signal_weights(pool: Pool, signals: dict[int, Signals], held_out: dict[int, Flags]) -> Doubles:

@@ -8,7 +8,6 @@ from topicset.tagging.guessing import settings
 
 _STEPS = 20
 _FROM_NEIGHBOURS = 0.95
-_STANDARD_ERRORS = 1.5
 
 
 def reach_of(graph: csr_array, is_seed: Flags) -> Doubles:
@@ -30,14 +29,17 @@ def is_faint(reach: Doubles, is_untagged: Flags) -> Flags:
     return reach <= settings.FAINT * np.quantile(reach[is_untagged], 0.75)
 
 
-def unknown_share(held_out_ranks: Doubles) -> float:
+def unknown_share(held_out_ranks: Doubles, weights: Doubles) -> float:
     """The share of the untagged texts, least reached first, among which most have no known topic.
 
     `held_out_ranks` places each held-out tagged text among them, from 0 to 1. If all have known topics, those ranks are
     uniform. If the lowest 20% of the untagged hold just 4% of the tagged, about 16 of those 20 are of unknown topics.
     """
-    cuts = np.sort(held_out_ranks)
-    n_below = np.arange(len(cuts))
-    known = (n_below + _STANDARD_ERRORS * np.sqrt(n_below + 1)) / max(len(cuts), 1)
-    gains = np.append(0, cuts - 2 * known)  # unknown texts set aside, less the known ones
-    return float(np.append(0, cuts)[gains.argmax()])
+    order = np.argsort(held_out_ranks)
+    cuts = held_out_ranks[order]
+    shares = weights[order] / weights.sum()
+    tagged_below = np.cumsum(shares) - shares
+    one_text = shares @ shares  # 1 / the effective number of texts
+    known_below = tagged_below + np.sqrt((tagged_below + one_text) * one_text)  # plus a standard error
+    gains = cuts - 2 * known_below  # unknown texts set aside, less the known ones
+    return float(cuts[gains.argmax()]) if gains.max(initial=0) > 0 else 0.0
