@@ -1,3 +1,5 @@
+from urllib.parse import urljoin
+
 import pytest
 from playwright.sync_api import expect
 
@@ -137,3 +139,30 @@ def test_the_served_page_works_with_a_token_as_the_password(page, launch, model)
     page.goto(url.replace("//", "//anyone:sesame@"))
     page.get_by_label("A text to tag").fill("how do I return this")
     expect(page.locator("#tried .given")).to_contain_text("returns")
+
+
+def test_the_loop_from_a_list_and_no_tags_to_an_estimate(page, launch, write_rows, shop):
+    truth = dict(zip(shop.texts, shop.topics, strict=True))
+    names = sorted({topic for topics in shop.topics for topic in topics})
+    inbox = write_rows("untagged.csv", [{"text": text} for text in list(truth)[:200]])
+    listed = write_rows("topics.csv", [{"name": name, "description": MARKUP} for name in [*names, "spare"]])
+    page.goto(launch("review", inbox, "--topic-list", listed).url)
+    expect(page.locator(".description").first).to_have_text(MARKUP)
+    page.get_by_label("Drop spare").click()
+    expect(page.locator("#toast")).to_contain_text("Dropped “spare”")
+    expect(page.locator("#topics tbody tr")).to_have_count(len(names))
+
+    page.get_by_role("link", name="Retrain and export").click()
+    expect(page.locator("#quality")).to_contain_text("Quality is unknown")
+    page.get_by_role("link", name="Make spot checks").click()
+    for number in range(1, 11):
+        expect(page.get_by_text(f"Check {number} of up to 40")).to_be_visible()
+        expect(page.locator("#choices :checked")).to_have_count(0)
+        topics = truth[page.locator(".document").text_content()]
+        page.request.post(page.locator("#choices").evaluate("form => form.action"), data={"topics": topics})
+        page.reload()
+    retrain(page)
+    expect(page.locator("#quality")).to_contain_text("From 10 spot checks")
+    for path in "/unsure", "/suspects", "/try", "/history":
+        assert page.goto(urljoin(page.url, path)).ok
+    assert page.request.get(urljoin(page.url, "/export/reference")).status == 404

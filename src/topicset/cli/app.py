@@ -265,8 +265,11 @@ def serve(
 @reads_files
 def review(
     file: File,
-    reference: Annotated[str, typer.Option(metavar="FILE", help="The documents that are tagged already.")],
     options: Options,
+    reference: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The documents that are tagged already, if there are any.")
+    ] = None,
+    topic_list: TopicListFile = None,
     port: Port = 8000,
     host: Host = "127.0.0.1",
     decisions: Annotated[
@@ -276,15 +279,17 @@ def review(
     method: Method = "auto",
     goal: Goal = None,
     embeddings: Embeddings = None,
+    teacher: Teacher = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Name new topics, correct tags and retrain, in the browser."""
-    from topicset.cli.review import run_review
+    """Name topics, tag documents and retrain, in the browser."""
+    from topicset.cli.review import ReviewInputs, run_review
     from topicset.tagging.tagger import Tagger
 
-    untrained = Tagger(method, goal or "example_f1", embeddings, jobs, seed)
-    run_review(untrained, file, reference, options, decisions=decisions, alpha=alpha, address=(host, port))
+    untrained = Tagger(method, goal or "example_f1", embeddings, jobs, seed, teacher)
+    inputs = ReviewInputs(file, reference, topic_list, options)
+    run_review(untrained, inputs, decisions=decisions, alpha=alpha, address=(host, port))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from topicset.errors import InputError
 from topicset.files.corrections import TaggedCorpus
 from topicset.files.dataset import Dataset
 from topicset.files.options import Layout, Options
+from topicset.files.topic_list import TopicList
 
 EMPTY_CELLS = "If an empty cell means that no topic applies, use --empty-is-no-topic."
 
@@ -83,6 +84,18 @@ def read_for_training(
     if not workers.is_cluster:
         _show_disagreements(*tagged.shards.values())
     return tagged
+
+
+def check_against_list(tags: Collection[str], listed: TopicList, *, is_named: bool) -> None:
+    """A column that was taken for the topics, and has none from the list, may well hold something else."""
+    unlisted = sorted(set(listed.spellings(tags).values()) - set(listed.topics))
+    if unlisted and len(unlisted) == len(tags) and not is_named:
+        raise InputError(
+            f"None of the tags ({abridged(unlisted, 3)}) is in the topic list. If the rows are not tagged, "
+            "use --topics none. If these are further topics, name their column with --topics."
+        )
+    if unlisted:
+        notice(f"Not in the topic list, and learnt as well: {counted(len(unlisted), 'topic')} ({abridged(unlisted)}).")
 
 
 def show_left_out(n_untagged: int) -> None:

@@ -8,15 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 
 from topicset.cli.console import abridged, notice, say, shortened, show_table, working
-from topicset.cli.inputs import EMPTY_CELLS, read_for_training, show_left_out
+from topicset.cli.inputs import EMPTY_CELLS, check_against_list, read_for_training, show_left_out
 from topicset.cli.quality import show_measures, show_topics
 from topicset.core.wording import counted, with_name
-from topicset.distributed.parts.training import TaggedParts, TrainingSummary, train_on
+from topicset.distributed.parts.training import TrainingSummary, train_on
 from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
 from topicset.files.options import Options
 from topicset.files.outputs import MODEL, SUSPECT_COLUMNS, SUSPECTS, Outputs
-from topicset.files.topic_list import TopicList, read_topic_list
+from topicset.files.topic_list import read_topic_list
 from topicset.files.writing import write_file
 from topicset.metrics import RARE_BELOW, weakest_topics
 from topicset.tagging.tagger import Tagger, check_options
@@ -43,7 +43,8 @@ def run_train(
     with working() as progress, workers_at(cluster, tagger.n_jobs) as workers:
         training = read_for_training(files, options, progress, None, known, workers, needs_tags=listed is None)
         if listed is not None:
-            _check_against_list(training, listed, is_named=bool(options.topics))
+            tags = training.shards.total(lambda corpus: Counter(chain.from_iterable(corpus.topics)))
+            check_against_list(tags, listed, is_named=bool(options.topics))
         outputs.check_replaceable()
         summary = train_on(tagger, training, progress, listed)
     tagger.save(output)
@@ -59,19 +60,6 @@ def run_train(
     show_measures(f"Quality on {counted(tagger.quality_.documents, 'held-out document')}", tagger.quality_)
     show_topics("Weakest topics", tagger.quality_, weakest_topics(tagger.quality_, _ROWS_SHOWN), tagger.names_)
     _show_suspects(summary.suspects, tagger.names_)
-
-
-def _check_against_list(training: TaggedParts, listed: TopicList, *, is_named: bool) -> None:
-    """A column that was taken for the topics, and has none from the list, may well hold something else."""
-    tags = training.shards.total(lambda corpus: Counter(chain.from_iterable(corpus.topics)))
-    unlisted = sorted(set(listed.spellings(tags).values()) - set(listed.topics))
-    if unlisted and len(unlisted) == len(tags) and not is_named:
-        raise InputError(
-            f"None of the tags ({abridged(unlisted, 3)}) is in the topic list. If the rows are not tagged, "
-            "use --topics none. If these are further topics, name their column with --topics."
-        )
-    if unlisted:
-        notice(f"Not in the topic list, and learnt as well: {counted(len(unlisted), 'topic')} ({abridged(unlisted)}).")
 
 
 def _show_untagged(summary: TrainingSummary, tagger: Tagger, *, has_empty_cells: bool) -> None:

@@ -132,6 +132,11 @@ class Encoder:
         return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
+def as_encoder(encoder: str | os.PathLike[str] | Encoder) -> Encoder:
+    """Load an encoder by its name or folder, unless it is loaded already."""
+    return encoder if isinstance(encoder, Encoder) else Encoder(os.fspath(encoder))
+
+
 def _batches_of_equal_length(token_ids: Mapping[int, Any]) -> list[list[int]]:
     """The texts' positions in batches that need no padding, which would make a vector depend on its batch."""
     by_length = defaultdict(list)

@@ -70,6 +70,13 @@ def card_for(review: Review, position: int) -> Card:
     return Card(document, tagged, list(choices.values()), evidence, copies_of(review, document.key), is_unfamiliar)
 
 
+def blind_card_for(review: Review, position: int) -> Card:
+    """The card of a spot check. Its topics are sorted by name and none is ticked, so as not to suggest an answer."""
+    card = card_for(review, position)
+    topics = sorted((choice.topic for choice in card.choices), key=str.casefold)
+    return card._replace(choices=[Choice(topic, False) for topic in topics], evidence=[], is_unfamiliar=False)
+
+
 def copies_of(review: Review, key: str) -> list[Copies]:
     """The rows that a decision about this document applies to, by their present topics."""
     documents = review.documents

@@ -53,7 +53,14 @@ class Renaming:
     merges: bool
 
 
-Decision = Naming | Dismissal | Tagging | Confirmation | Renaming
+@dataclass(frozen=True)
+class Dropping:
+    """A topic leaves the starting list, with any that were merged into it. No document's topics change."""
+
+    topic: Identity
+
+
+Decision = Naming | Dismissal | Tagging | Confirmation | Renaming | Dropping
 
 KINDS: dict[str, type[Decision]] = {
     "naming": Naming,
@@ -61,6 +68,7 @@ KINDS: dict[str, type[Decision]] = {
     "tagging": Tagging,
     "confirmation": Confirmation,
     "renaming": Renaming,
+    "dropping": Dropping,
 }
 
 

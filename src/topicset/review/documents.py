@@ -23,7 +23,7 @@ Topics = list[str] | None  # None is not tagged yet
 
 
 class ReviewFile(NamedTuple):
-    """One of the two files of a review, and the columns that hold its topics."""
+    """A file of a review, and the columns that hold its topics."""
 
     dataset: Dataset
     topic_columns: list[str]
@@ -46,24 +46,31 @@ class Document(NamedTuple):
 
 
 class ReviewDocuments:
-    """The documents of the new file and of the reference, sorted by key."""
+    """The documents of the new file and of any reference, sorted by key."""
 
-    def __init__(self, new: ReviewFile, reference: ReviewFile) -> None:
+    def __init__(self, new: ReviewFile, reference: ReviewFile | None) -> None:
         self.new = new
         self.reference = reference
+        self.first = reference or new  # the file that settles the columns and the spellings of topics
+        known = _documents_of(reference.dataset, is_new=False) if reference else ()
         self.all = sorted(
-            [*_documents_of(new.dataset, is_new=True), *_documents_of(reference.dataset, is_new=False)],
+            [*_documents_of(new.dataset, is_new=True), *known],
             key=lambda document: (document.key, document.is_new, document.topics or []),
         )
         self.copies: dict[str, list[int]] = {}  # each key's positions in `all`
         for position, document in enumerate(self.all):
             self.copies.setdefault(document.key, []).append(position)
+        self.written = [key for key in self.copies if self.text_of(key).strip()]  # the keys of all but a blank text
         tags = ascii([(document.key, document.topics) for document in self.all])
         self.fingerprint = hashlib.sha256(tags.encode()).hexdigest()[:12]
 
+    def text_of(self, key: str) -> str:
+        """The text that has this key."""
+        return self.all[self.copies[key][0]].text
+
     def source_of(self, document: Document) -> ReviewFile:
         """The file that a document is from."""
-        return self.new if document.is_new else self.reference
+        return self.new if document.is_new else self.first
 
     def location_of(self, document: Document) -> tuple[str, int]:
         """Where a person finds a document: the name of its file, and the number that its row has there."""
@@ -79,21 +86,29 @@ def document_key(text: str) -> str:
     return hashlib.sha256(tidied(text).encode()).hexdigest()[:32]
 
 
-def read_documents(file: str, reference: str, options: Options, progress: Progress = silent) -> ReviewDocuments:
-    """Read the new file, and the tagged reference that it is compared with."""
-    known_origin, known_rows = read_table(reference, options, None, progress)
-    known = whole_dataset(known_origin, known_rows, ())
-    new_origin, new_rows = read_table(file, replace(options, topics=()), known.layout, progress)
-    new = whole_dataset(new_origin, new_rows, None)
-    for dataset in known, new:
-        if dataset.features is not None:
-            raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
+def read_documents(
+    file: str, reference: str | None, options: Options, progress: Progress = silent, listed: Collection[str] = ()
+) -> ReviewDocuments:
+    """Read the new file, and any tagged reference that it is compared with. `listed` has a topic list's spellings."""
+    origin, rows = read_table(reference or file, options, None, progress)
+    known = _with_texts(whole_dataset(origin, rows, listed))
     known.check_topics()
-    topics = set(chain.from_iterable(join([known]).topics))
+    first = ReviewFile(known, known.topic_columns, origin, listed)
+    if reference is None:
+        if not any(map(str.strip, known.texts)):
+            raise InputError(f"{known.name}: there is no text to review.")
+        return ReviewDocuments(first, None)
+    new_origin, new_rows = read_table(file, replace(options, topics=()), known.layout, progress)
+    new = _with_texts(whole_dataset(new_origin, new_rows, None))
+    topics = {*listed, *chain.from_iterable(join([known]).topics)}
     shared = _read_tags(new, known.topic_columns, options.separator, topics)
-    return ReviewDocuments(
-        ReviewFile(new, shared, new_origin, topics), ReviewFile(known, known.topic_columns, known_origin)
-    )
+    return ReviewDocuments(ReviewFile(new, shared, new_origin, topics), first)
+
+
+def _with_texts(dataset: Dataset) -> Dataset:
+    if dataset.features is not None:
+        raise InputError(f"{dataset.name}: a review needs texts, and this holds numbers. Use topicset discover.")
+    return dataset
 
 
 def _read_tags(new: Dataset, topic_columns: list[str], separator: str | None, known: Collection[str]) -> list[str]:

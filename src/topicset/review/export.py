@@ -16,7 +16,7 @@ from topicset.files.workbooks.patching import has_macros, write_patched
 from topicset.files.writing import with_columns, write_file, write_like
 from topicset.review.cell_styles import Pattern
 from topicset.review.documents import ReviewFile, Topics
-from topicset.review.file_topics import record_export
+from topicset.review.file_topics import record_export, record_list_export
 from topicset.review.ledger import Ledger
 from topicset.review.rewriting import column_style, has_marks, in_style, with_topics
 from topicset.review.session import Review
@@ -44,7 +44,7 @@ def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
     ledger = review.ledger
     table = _corrected(ledger, source)
     if suffix != "parquet" and source.topic_columns and class_names_of(table, name := source.topic_columns[0]):
-        topics = [ledger.topics[position] for position in _positions(ledger, source)]  # only Parquet names its numbers
+        topics = _tags(ledger, source)  # only Parquet names its numbers
         table = table.set_column(table.column_names.index(name), name, pa.array(topics, pa.list_(TEXT)))
     if source is review.documents.new:
         table = tagged_table(review.round.tagger, replace(source.dataset, table=table))
@@ -55,6 +55,16 @@ def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
     if suffix in ("json", "jsonl", "parquet") and has_marks(source):  # these are written with the columns' names
         return _written(suffix, lambda path: write_file(path, [table.rename_columns(column_names(header_of(table)))]))
     return _written(suffix, lambda path: write_like(source.origin, path, [table]))
+
+
+def topic_list_file(review: Review) -> bytes:
+    """Every topic as it is now, as a CSV file that `train` and `review` read."""
+    ledger = review.ledger
+    names = sorted(ledger.topic_counts)
+    ids = {"id": list(map(ledger.tag_of, names))} if ledger.files.names_of_ids else {}
+    table = pa.table({**ids, "name": names, "description": list(map(ledger.description_of, names))})
+    record_list_export(names, ledger.identity_of, review.store)
+    return _written("csv", lambda path: write_file(path, [table]))
 
 
 def model_file(review: Review) -> bytes:
@@ -69,19 +79,24 @@ def _positions(ledger: Ledger, source: ReviewFile) -> list[int]:
     return sorted(positions, key=lambda position: documents.all[position].row)
 
 
+def _tags(ledger: Ledger, source: ReviewFile) -> list[Topics]:
+    return ledger.as_tags([ledger.topics[position] for position in _positions(ledger, source)])
+
+
 def _corrected(ledger: Ledger, source: ReviewFile) -> pa.Table:
-    positions = _positions(ledger, source)
-    topics = [ledger.topics[position] for position in positions]
+    topics = _tags(ledger, source)
     if not source.topic_columns:
-        return _with_topic_column(source, ledger.documents.reference, topics)
+        return _with_topic_column(source, ledger.documents.first, topics)
     identities = ledger.files.meanings[source is ledger.documents.new]
-    return with_topics(source, topics, {name: ledger.names.name_of(topic) for name, topic in identities.items()})
+    new_tags = {tag: ledger.tag_of(ledger.names.name_of(topic)) for tag, topic in identities.items()}
+    return with_topics(source, topics, new_tags)
 
 
 def _with_topic_column(source: ReviewFile, reference: ReviewFile, topics: list[Topics]) -> pa.Table:
     """The new file with a column of topics like the reference's, so that the same flags read both."""
-    name = "topics" if has_marks(reference) else reference.topic_columns[0]
-    style = column_style(reference)
+    is_plain = has_marks(reference) or not reference.topic_columns
+    name = "topics" if is_plain else reference.topic_columns[0]
+    style = Pattern() if is_plain else column_style(reference)
     table = source.dataset.table
     if style == Pattern() or not isinstance(style, Pattern) or style.before:
         return with_columns(table, {name: pa.array(topics, pa.list_(TEXT))})

@@ -6,12 +6,14 @@ and another in its export. So each name in a file that is read or exported is re
 
 import heapq
 from collections import ChainMap, Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from topicset.files.topic_list import TopicList
 from topicset.review.decisions import Identity, Renaming
-from topicset.review.documents import ReviewDocuments, Topics
+from topicset.review.documents import ReviewDocuments, Topics, document_key
+from topicset.review.listed_topics import ListedTopic
 from topicset.review.store import NameUse, Store
 from topicset.review.topic_names import TopicNames, first_name_of
 
@@ -28,13 +30,18 @@ class Tally(NamedTuple):
 
 
 class FileTopics:
-    """The topics that the files give each document, as identities."""
+    """The topics that the files give each document, and those of the starting list, as identities."""
 
-    def __init__(self, documents: ReviewDocuments, store: Store) -> None:
+    def __init__(self, documents: ReviewDocuments, store: Store, listed: Sequence[ListedTopic] = ()) -> None:
+        by_name = _identify(_list_samples([topic.name for topic in listed if topic.id is None]), store)
+        identities = [topic.id or by_name[topic.name] for topic in listed]
+        self.listed = dict(zip(identities, listed, strict=True))
+        self.names_of_ids = {topic.id: topic.name for topic in listed if topic.id is not None}
+        self.starting_list = _as_topic_list(self.listed)
         self.meanings: dict[bool, dict[str, Identity]] = {}  # of the names in the reference, and in the new file
         for is_new in False, True:
             tagged = ((document.key, document.topics) for document in documents.all if document.is_new == is_new)
-            self.meanings[is_new] = _identify(_samples(tagged), store)
+            self.meanings[is_new] = self._as_listed(_identify(_samples(tagged), store))
         self.identities: list[Topics] = [
             document.topics and [self.meanings[document.is_new][name] for name in document.topics]
             for document in documents.all
@@ -53,10 +60,33 @@ class FileTopics:
             latest = self._latest = present_names, Tally(topics, by_name, self._counts)
         return latest[1]
 
+    def _as_listed(self, meanings: dict[str, Identity]) -> dict[str, Identity]:
+        """A name that no decision accounts for may be a listed topic's id or name, as training would read it."""
+        if self.starting_list is None:
+            return meanings
+        return meanings | self.starting_list.spellings(name for name, topic in meanings.items() if name == topic)
+
 
 def record_export(tagged: Iterable[tuple[str, Topics]], identity_of: Callable[[str], Identity], store: Store) -> None:
     """Remember what the names in an exported file stand for. `tagged` has each document's key and topics."""
     store.add_name_uses(NameUse(name, identity_of(name), sample) for name, sample in _samples(tagged).items())
+
+
+def record_list_export(names: Collection[str], identity_of: Callable[[str], Identity], store: Store) -> None:
+    """Remember what the names in an exported topic list stand for."""
+    store.add_name_uses(NameUse(name, identity_of(name), sample) for name, sample in _list_samples(names).items())
+
+
+def _as_topic_list(listed: Mapping[Identity, ListedTopic]) -> TopicList | None:
+    topics = listed.values()
+    names = [topic.name for topic in topics]
+    return TopicList(list(listed), names, [topic.description for topic in topics]) if listed else None
+
+
+def _list_samples(names: Collection[str]) -> dict[str, frozenset[str]]:
+    """A list has no documents, so its names stand in for them."""
+    sample = frozenset(heapq.nsmallest(_SAMPLE, (document_key(name)[:_KEY_DIGITS] for name in names)))
+    return dict.fromkeys(names, sample)
 
 
 def _samples(tagged: Iterable[tuple[str, Topics]]) -> dict[str, frozenset[str]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from topicset.core.wording import counted
 from topicset.errors import InputError
-from topicset.review.decisions import Confirmation, Dismissal, Entry, Naming, Renaming, Tagging, documents_in
+from topicset.review.decisions import Confirmation, Dismissal, Dropping, Entry, Naming, Renaming, Tagging, documents_in
 from topicset.review.ledger import Ledger
 from topicset.review.topic_names import TopicNames
 
@@ -30,21 +30,24 @@ def describe(ledger: Ledger, entry: Entry) -> str:
             return f"Tagged {_quoted(ledger, key)} with {', '.join(ledger.names.names_of(topics)) or 'no topic'}"
         case Confirmation(key):
             return f"Kept the tags of {_quoted(ledger, key)}"
+        case Dropping(topic):
+            return f"Dropped “{ledger.names.name_of(topic)}”"
         case Renaming(old, new, merges):
             earlier = (other.decision for other in ledger.entries if other.number < entry.number)
-            names = TopicNames(decision for decision in earlier if isinstance(decision, Renaming))
+            renamings = (decision for decision in earlier if isinstance(decision, Renaming))
+            names = TopicNames(renamings, ledger.files.names_of_ids)
             if merges:
                 return f"Merged “{names.name_of(old)}” into “{names.name_of(new)}”"
             return f"Renamed “{names.name_of(old)}” to “{new}”"
 
 
 def changes_since(ledger: Ledger, revision: int, documents: Collection[str]) -> list[Entry]:
-    """The decisions made, undone or redone after a revision that concern these documents, or any topic's name."""
+    """The decisions made, undone or redone after a revision that concern these documents, or the list of topics."""
     later = (entry for entry in ledger.history if entry.revision > revision)
     return [
         entry
         for entry in later
-        if isinstance(entry.decision, Renaming) or not documents_in(entry.decision).isdisjoint(documents)
+        if isinstance(entry.decision, Renaming | Dropping) or not documents_in(entry.decision).isdisjoint(documents)
     ]
 
 
@@ -125,8 +128,8 @@ def _name_is_taken(trial: Ledger, clashing: set[str]) -> InputError:
 
 
 def _quoted(ledger: Ledger, key: str) -> str:
-    if not (copies := ledger.documents.copies.get(key)):
+    if key not in ledger.documents.copies:
         return "a document that is no longer in the files"
-    text = ledger.documents.all[copies[0]].text.strip()
+    text = ledger.documents.text_of(key).strip()
     start = " ".join(text[:_QUOTED_CHARACTERS].split())
     return f"“{start}…”" if len(text) > _QUOTED_CHARACTERS else f"“{start}”"

@@ -1,7 +1,6 @@
 """Measure what the decisions did, on a part of the reference that they cannot touch."""
 
 from collections.abc import Sequence
-from copy import copy
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,8 +10,10 @@ from topicset.core.progress import Progress
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.fitting import fit_plain
+from topicset.files.topic_list import TopicList
 from topicset.metrics import Quality, evaluate
 from topicset.review.documents import Document, Topics
+from topicset.review.fitting import fit_tagger
 from topicset.review.ledger import Ledger
 from topicset.review.new_topics import new_topics_of, training_topics
 from topicset.review.store import Store
@@ -37,15 +38,13 @@ class Holdout:
     """
 
     def __init__(self, ledger: Ledger, store: Store, untrained: Tagger, progress: Progress) -> None:
-        self._documents = documents = ledger.documents.all
+        self._documents = ledger.documents
+        documents = ledger.documents.all
         self._untrained = untrained
         tagged = [n for n, document in enumerate(documents) if not document.is_new and document.topics is not None]
         self._keys = _frozen_keys([documents[position] for position in tagged], store, untrained.random_state)
         self._held_out = [position for position in tagged if documents[position].key in self._keys]
-        pairs = zip(documents, ledger.files.identities, strict=True)
-        self._before = self._predict(
-            [None if document.key in self._keys else topics for document, topics in pairs], progress
-        )
+        self._before = self._predict(ledger.files.identities, ledger.files.starting_list, progress)
 
     def measure(self, ledger: Ledger, progress: Progress) -> Effect:
         """Quality before and after. Renamings apply to the truth and to both, so a merge is no gain by itself.
@@ -58,13 +57,14 @@ class Holdout:
             return Effect(evaluate(truth, before), evaluate(truth, before))
         topics, _ = training_topics(ledger, self._untrained.n_jobs, self._keys)
         unknown = new_topics_of(ledger).keys() - chain.from_iterable(truth)
-        after = [[name for name in names if name not in unknown] for names in self._predict(topics, progress)]
+        predicted = self._predict(ledger.as_tags(topics), ledger.topic_list(), progress)
+        named = (ledger.names.names_of(map(ledger.identity_of, tags)) for tags in predicted)
+        after = [[name for name in names if name not in unknown] for names in named]
         return Effect(evaluate(truth, before), evaluate(truth, after))
 
-    def _predict(self, topics: Sequence[Topics], progress: Progress) -> list[list[str]]:
-        texts = [document.text for document in self._documents]
-        tagger = copy(self._untrained).fit(texts, topics, progress=progress)
-        return tagger.predict([texts[position] for position in self._held_out])
+    def _predict(self, topics: Sequence[Topics], topic_list: TopicList | None, progress: Progress) -> list[list[str]]:
+        tagger = fit_tagger(self._untrained, self._documents, topics, topic_list, self._keys, progress)
+        return tagger.predict([self._documents.all[position].text for position in self._held_out])
 
 
 def _frozen_keys(tagged: list[Document], store: Store, seed: int | None) -> set[str]:

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from topicset.files.topic_list import TopicList
 from topicset.files.topics.spellings import topic_key
-from topicset.review.decisions import Confirmation, Dismissal, Entry, Identity, Naming, Renaming, Tagging
-from topicset.review.documents import ReviewDocuments
+from topicset.review.decisions import Confirmation, Dismissal, Dropping, Entry, Identity, Naming, Renaming, Tagging
+from topicset.review.documents import ReviewDocuments, Topics
 from topicset.review.file_topics import FileTopics
+from topicset.review.listed_topics import ListedTopic
 from topicset.review.topic_names import TopicNames
 
 
@@ -17,7 +19,8 @@ class Ledger:
         history: every decision, undone or not, oldest first.
         entries: those in force.
         topics: each document's topics, by their present names.
-        topic_counts: how many documents have each of those names.
+        topic_counts: how many documents have each of those names. A listed topic may have none.
+        listed: by present name, the topics of the starting list that have become that topic and are not dropped.
     """
 
     def __init__(self, documents: ReviewDocuments, files: FileTopics, history: Sequence[Entry]) -> None:
@@ -26,13 +29,14 @@ class Ledger:
         self.history = history
         self.entries = [entry for entry in history if not entry.is_undone]
         self.revision = max((entry.revision for entry in history), default=0)
-        self.names = TopicNames()
+        self.names = TopicNames(names_of_ids=files.names_of_ids)
         self.decided: dict[int, list[Identity]] = {}  # by position, the topics that decisions have set
         self.checked: dict[str, int] = {}  # by key, the last decision that confirmed a document's whole set
         self.named: dict[str, Identity] = {}  # by key, the topic that a member of a group was given
         self.dismissed: set[str] = set()
         self.shown: set[str] = set()  # documents that were in a group when it was decided on
         self.void: set[int] = set()  # renamings of a topic that an earlier merge has done away with
+        self._dropped: set[Identity] = set()
         for entry in self.entries:
             self._apply(entry)
         self._tally()
@@ -45,8 +49,40 @@ class Ledger:
         return Ledger(self.documents, self.files, list(by_number.values()))
 
     def identity_of(self, name: str) -> Identity:
-        """The topic that has this name, or else a new identity for it."""
-        return self._in_use.get(name) or self.names.identity_of(name)
+        """The topic that has this name or id, or else a new identity for it."""
+        if name in self._in_use:
+            return self._in_use[name]
+        return name if name in self.files.names_of_ids else self.names.identity_of(name)
+
+    def topics_of(self, key: str) -> Topics:
+        """The topics of the first copy of a document that is tagged, if any is."""
+        copies = (self.topics[position] for position in self.documents.copies[key])
+        return next((topics for topics in copies if topics is not None), None)
+
+    def tag_of(self, name: str) -> str:
+        """What files and models call the topic with this name: its id, if it has one."""
+        topic = self.identity_of(name)
+        return topic if topic in self.files.names_of_ids else name
+
+    def as_tags(self, topics: Sequence[Topics]) -> list[Topics]:
+        """Some documents' topics, as files and models call them."""
+        if not self.files.names_of_ids:
+            return list(topics)
+        return [names and list(map(self.tag_of, names)) for names in topics]
+
+    def description_of(self, name: str) -> str:
+        """The descriptions of the listed topics that have become this one, or the names of those without."""
+        parts = list[str]()
+        for topic in self.listed.get(name, ()):
+            is_merged = len(self.listed[name]) > 1 and topic.name != name
+            parts.append(topic.description or topic.name * is_merged)
+        return "; ".join(filter(None, parts))
+
+    def topic_list(self) -> TopicList | None:
+        """Every topic as it is now, if the review started from a list."""
+        names = sorted(self.topic_counts)
+        tags = list(map(self.tag_of, names))
+        return TopicList(tags, names, list(map(self.description_of, names))) if self.listed else None
 
     def namesakes(self) -> set[Identity]:
         """The topics in use whose name is also another's, so that a file could not tell them apart."""
@@ -80,6 +116,8 @@ class Ledger:
                 if not self.names.can_apply(renaming):
                     self.void.add(entry.number)
                 self.names.apply(renaming)
+            case Dropping(topic):
+                self._dropped.update(one for one in self.files.listed if self.names.survivor_of(one) == topic)
 
     def _tally(self) -> None:
         """Start from the files' tally, so that the work grows with the decisions and not with the files."""
@@ -101,5 +139,11 @@ class Ledger:
             self.topics[position] = named_sets[topic_set]
         self.topic_counts = in_files.by_name + Counter(added_names) - Counter(removed_names)
         in_use = in_files.by_identity + Counter(added_topics) - Counter(removed_topics)
-        self._survivors = sorted(set(map(self.names.survivor_of, in_use)))
+        # A shorter list, given at a restart, may have only dropped topics. Training needs some.
+        kept = [topic for topic in self.files.listed if topic not in self._dropped] or list(self.files.listed)
+        self.listed: dict[str, list[ListedTopic]] = {}
+        for topic in kept:
+            self.listed.setdefault(self.names.name_of(topic), []).append(self.files.listed[topic])
+        self.topic_counts.update(dict.fromkeys(self.listed, 0))
+        self._survivors = sorted(set(map(self.names.survivor_of, [*in_use, *kept])))
         self._in_use = {self.names.name_of(topic): topic for topic in self._survivors}

@@ -38,6 +38,13 @@ def _to_format_2(database: sqlite3.Connection) -> None:
         sample TEXT NOT NULL,
         UNIQUE (name, topic, sample)
     )""")
+    database.execute("CREATE TABLE listed_topics (number INTEGER PRIMARY KEY, details TEXT NOT NULL)")
+    database.execute("""
+    CREATE TABLE answers (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        n_tagged INTEGER NOT NULL,
+        topics TEXT NOT NULL
+    )""")
     names = TopicNames()
     mentioned = set[str]()
     rows = database.execute("SELECT number, kind, details, undone_at FROM decisions ORDER BY number").fetchall()

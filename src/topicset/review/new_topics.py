@@ -54,10 +54,11 @@ def new_topics_of(ledger: Ledger) -> dict[str, int]:
                     first_given.setdefault(name, entry.number)
     in_files = ledger.files.tally(ledger.names).topics
     for position, document in enumerate(ledger.documents.all):
-        if not document.is_new and position not in ledger.decided:
+        if ledger.documents.source_of(document) is ledger.documents.first and position not in ledger.decided:
             for name in in_files[position] or ():
                 first_given.pop(name, None)
-    return {name: number for name, number in first_given.items() if name in ledger.topic_counts}
+    unlisted = ledger.topic_counts.keys() - ledger.listed.keys()
+    return {name: number for name, number in first_given.items() if name in unlisted}
 
 
 def training_topics(
@@ -101,10 +102,10 @@ def _likely_documents(ledger: Ledger, topics: list[Topics], n_jobs: int | None) 
         for topic, since in new_topics_of(ledger).items()
         if ledger.topic_counts[topic] >= _FEWEST_DOCUMENTS
     }
-    if not new_topics:
+    tagged = [position for position, names in enumerate(topics) if names is not None]
+    if not new_topics or not tagged:
         return
     documents = ledger.documents.all
-    tagged = [position for position, names in enumerate(topics) if names is not None]
     features = features_of([documents[position].text for position in tagged], n_jobs)
     checked_by = np.array([ledger.checked.get(documents[position].key, 0) for position in tagged])
     for topic, since in new_topics.items():

@@ -7,16 +7,20 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
+from topicset.files.topic_list import TopicList
 from topicset.files.topics.spellings import choose_spellings
 from topicset.review import history
-from topicset.review.decisions import Confirmation, Dismissal, Entry, Naming, Renaming, Tagging, documents_in
+from topicset.review.decisions import Confirmation, Dismissal, Dropping, Entry, Naming, Renaming, Tagging, documents_in
 from topicset.review.documents import ReviewDocuments, document_key
 from topicset.review.file_topics import FileTopics
-from topicset.review.groups import OpenGroup, find_review_groups, open_part
+from topicset.review.groups import OpenGroup, ReviewGroup, find_review_groups, open_part
 from topicset.review.holdout import Holdout
 from topicset.review.ledger import Ledger
+from topicset.review.listed_topics import ListedTopic, from_topic_list, proposed_topics
+from topicset.review.queue import TeachingOrder
+from topicset.review.spot_checks import SpotChecks
 from topicset.review.store import Store
-from topicset.review.training import train_round
+from topicset.review.training import train_checked_round, train_round
 from topicset.tagging.tagger import Tagger
 
 
@@ -42,19 +46,30 @@ class Review:
         untrained: Tagger,
         alpha: float = 0.01,
         progress: Progress = silent,
+        topic_list: TopicList | None = None,
     ) -> None:
         self.documents = documents
         self.store = store
         self._untrained = untrained
         self._deciding = threading.Lock()
-        self.ledger = Ledger(documents, FileTopics(documents, store), store.history())
-        self._holdout = Holdout(self.ledger, store, untrained, progress)
-        self.groups = find_review_groups(documents, untrained, alpha, progress)
+        listed = self._starting_topics(topic_list, progress)
+        self.ledger = Ledger(documents, FileTopics(documents, store, listed), store.history())
+        self.spot_checks: SpotChecks | None = None
+        self.groups = list[ReviewGroup]()
+        if documents.reference is None:
+            self.spot_checks = SpotChecks(documents, store)
+            self._order = TeachingOrder(documents, set(self.spot_checks.keys), untrained, progress)
+        else:
+            self._holdout = Holdout(self.ledger, store, untrained, progress)
+            self.groups = find_review_groups(documents, untrained, alpha, progress)
         self.retrain(progress)
 
     def retrain(self, progress: Progress = silent) -> None:
         """Train on the decisions so far. Those made meanwhile wait for the next round."""
-        self.round = train_round(self.ledger, self._untrained, self._holdout, progress)
+        if self.spot_checks is None:
+            self.round = train_round(self.ledger, self._untrained, self._holdout, progress)
+        else:
+            self.round = train_checked_round(self.ledger, self._untrained, self.spot_checks, self._order, progress)
 
     @property
     def version(self) -> str:
@@ -73,9 +88,13 @@ class Review:
         return [part for part in parts if part is not None]
 
     def unsure(self) -> list[int]:
-        """The positions of the documents that are still untagged, least certain first."""
+        """The positions of the documents that are still untagged, in the order in which they should be tagged."""
         topics = self.ledger.topics
         return [position for position in self.round.unsure if topics[position] is None]
+
+    def unchecked(self) -> list[int]:
+        """The positions of the randomly drawn documents that wait for a spot check."""
+        return self.spot_checks.waiting(self.ledger) if self.spot_checks else []
 
     def suspects(self) -> list[int]:
         """The positions of the unchecked documents whose tags are probably wrong or lack a new topic."""
@@ -149,12 +168,29 @@ class Review:
             name = _normalised_name(new, others)
             if name == old:
                 raise InputError("That is the same topic.")
+            if not merge and name in ledger.files.names_of_ids:
+                raise InputError(f"“{name}” is a topic's id.")
             if merge != (name in others):
                 raise InputError(f"There is no topic “{name}”." if merge else f"“{name}” exists. Merge them instead.")
             target = ledger.identity_of(name) if merge else name
             return [self.store.add(Renaming(ledger.identity_of(old), target, merge), request)]
 
         return self._once(("rename", old, new, merge), [], seen, act)
+
+    def drop(self, topic: str, *, seen: str | None = None) -> int:
+        """Take a topic that no document has off the list."""
+
+        def act(request: str) -> list[Entry]:
+            ledger = self.ledger
+            if topic not in ledger.topic_counts:
+                raise StaleError(f"There is no topic “{topic}”.")
+            if ledger.topic_counts[topic]:
+                raise InputError(f"Some documents have “{topic}”. Merge it into another topic instead.")
+            if len(ledger.listed) == 1:
+                raise InputError("The last topic of the list cannot be dropped. Rename it instead.")
+            return [self.store.add(Dropping(ledger.identity_of(topic)), request)]
+
+        return self._once(("drop", topic), [], seen, act)
 
     def undo(self, number: int, *, seen: str | None = None, if_latest: bool = False, agreed: str = "") -> int:
         """Withdraw a decision. If that involves others, `agreed` must be the message of its `SideEffectsError`."""
@@ -194,6 +230,14 @@ class Review:
     def describe(self, entry: Entry) -> str:
         """A decision in a few words."""
         return history.describe(self.ledger, entry)
+
+    def _starting_topics(self, given: TopicList | None, progress: Progress) -> list[ListedTopic]:
+        """The given list, or else the last one. Topics are proposed only once, since decisions refer to them."""
+        listed = self.store.listed_topics() if given is None else from_topic_list(given)
+        if not listed and self.documents.reference is None:
+            listed = proposed_topics(self.documents, self._untrained, progress)
+        self.store.list_topics(listed)
+        return listed
 
     def _once(
         self, action: object, documents: Collection[str], seen: str | None, act: Callable[[str], list[Entry]]

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from topicset.errors import InputError
 from topicset.review.decisions import KINDS, Decision, Entry, Identity
+from topicset.review.listed_topics import ListedTopic
 from topicset.review.migrations import APPLICATION_ID, STEPS
 
 _LAST_REVISION = "SELECT coalesce(max(revision), 0) FROM decisions"
@@ -26,8 +27,15 @@ class NameUse(NamedTuple):
     sample: frozenset[str]  # the starts of some documents' keys
 
 
+class Answers(NamedTuple):
+    """What one round's tagger answered for the spot checks."""
+
+    n_tagged: int  # the different tagged texts that it had learnt from
+    topics: dict[str, list[Identity]]  # by key
+
+
 class Store:
-    """A file of decisions, which also keeps the held-out documents and the uses of names. Threads may share it."""
+    """A file of decisions, which also keeps what a review must not draw or work out twice. Threads may share it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -98,6 +106,31 @@ class Store:
         rows = [(name, topic, " ".join(sorted(sample))) for name, topic, sample in uses]
         with self._transaction() as database:
             database.executemany("REPLACE INTO name_uses (name, topic, sample) VALUES (?, ?, ?)", rows)
+
+    def listed_topics(self) -> list[ListedTopic]:
+        """The topics that the review last started from."""
+        with self._transaction() as database, self._decoding():
+            rows = database.execute("SELECT details FROM listed_topics ORDER BY number")
+            return [ListedTopic(**json.loads(details)) for (details,) in rows]
+
+    def list_topics(self, topics: Iterable[ListedTopic]) -> None:
+        """Replace the topics that the review starts from."""
+        rows = [(json.dumps(topic._asdict()),) for topic in topics]
+        with self._transaction() as database:
+            database.execute("DELETE FROM listed_topics")
+            database.executemany("INSERT INTO listed_topics (details) VALUES (?)", rows)
+
+    def answers(self) -> list[Answers]:
+        """Each round's answers for the spot checks, oldest first."""
+        with self._transaction() as database, self._decoding():
+            rows = database.execute("SELECT n_tagged, topics FROM answers ORDER BY number")
+            return [Answers(n_tagged, json.loads(topics)) for n_tagged, topics in rows]
+
+    def add_answers(self, answers: Answers) -> None:
+        """Keep the latest round's answers."""
+        row = answers.n_tagged, json.dumps(answers.topics)
+        with self._transaction() as database:
+            database.execute("INSERT INTO answers (n_tagged, topics) VALUES (?, ?)", row)
 
     def _migrate(self) -> None:
         with self._transaction() as database, self._decoding():

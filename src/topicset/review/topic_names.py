@@ -1,10 +1,10 @@
 """Tell what each topic is called after some renamings and merges.
 
 A topic's identity never changes. It is the topic's first name, followed by a line break and a number if another topic
-had that name before. No name holds a line break.
+had that name before. No name holds a line break. A listed topic that has an id has that for its identity.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, count
 
 from topicset.review.decisions import Identity, Renaming
@@ -18,8 +18,8 @@ def first_name_of(topic: Identity) -> str:
 class TopicNames:
     """The topics' names, and which topics have become part of others."""
 
-    def __init__(self, renamings: Iterable[Renaming] = ()) -> None:
-        self._names: dict[Identity, str] = {}
+    def __init__(self, renamings: Iterable[Renaming] = (), names_of_ids: Mapping[Identity, str] = {}) -> None:
+        self._names = dict(names_of_ids)
         self._merged_into: dict[Identity, Identity] = {}
         for renaming in renamings:
             self.apply(renaming)

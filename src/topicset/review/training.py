@@ -1,20 +1,18 @@
 """One round of training, and what it says should be looked at next."""
 
 import dataclasses
-from copy import copy
+from collections.abc import Collection
 from typing import NamedTuple
 
-import numpy as np
-
 from topicset.core.progress import Progress
-from topicset.review.documents import ReviewDocuments
+from topicset.review.fitting import fit_tagger
 from topicset.review.holdout import Effect, Holdout
 from topicset.review.ledger import Ledger
 from topicset.review.new_topics import Likely, new_topics_of, training_topics
+from topicset.review.queue import TeachingOrder, doubts_of
+from topicset.review.spot_checks import SpotChecks
 from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger
-
-_BATCH = 1000  # documents whose probabilities are in memory at once
 
 
 class Correction(NamedTuple):
@@ -30,24 +28,49 @@ class Round(NamedTuple):
 
     ledger: Ledger  # the decisions that it learnt from
     tagger: Tagger  # trained on the held-out documents too
-    effect: Effect
+    effect: Effect | None  # None without a reference
     new_topics: list[str]  # those that decisions brought in
     n_left_out: int  # tagged documents that it did not learn from, since they likely have a new topic
-    unsure: list[int]  # a position for each different untagged text, least certain first
+    unsure: list[int]  # a position for each different untagged text, in the order of the queue
     suspects: dict[int, Correction]  # by position: those that likely have a new topic, then the surest
 
 
 def train_round(ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: Progress) -> Round:
-    """Train a copy of `untrained` on the topics in `ledger`, and measure what the decisions did."""
+    """Train a copy of `untrained` on the topics in `ledger`, and measure on the reference what the decisions did."""
+    effect = holdout.measure(ledger, _measuring(progress))
+    trained = _trained(ledger, untrained, (), progress)
+    return trained._replace(effect=effect, unsure=list(doubts_of(ledger, trained.tagger, ())))
+
+
+def train_checked_round(
+    ledger: Ledger, untrained: Tagger, checks: SpotChecks, order: TeachingOrder, progress: Progress
+) -> Round:
+    """`train_round` without a reference. The spot checks are in no other queue, which would suggest their answers."""
+    set_aside = set(checks.keys)
+    has_checks = len(checks.waiting(ledger)) < len(set_aside)
+    measured = _trained(ledger, untrained, set_aside, _measuring(progress) if has_checks else progress)
+    trained = _trained(ledger, untrained, (), progress) if has_checks else measured
+    checks.record(measured.tagger, ledger)
+    trained.tagger.quality_ = None  # it was measured on the queue's picks, and would be exported with the model
+    documents = ledger.documents.all
+    suspects = {position: fix for position, fix in trained.suspects.items() if documents[position].key not in set_aside}
+    unsure = order.ordered(doubts_of(ledger, trained.tagger, set_aside), ledger)
+    return trained._replace(unsure=unsure, suspects=suspects)
+
+
+def _trained(ledger: Ledger, untrained: Tagger, hidden: Collection[str], progress: Progress) -> Round:
+    """A round that is not measured yet, and has no queue of unsure documents."""
     documents = ledger.documents
-    effect = holdout.measure(ledger, lambda stage, done: progress("Measuring", done))
-    topics, likely = training_topics(ledger, untrained.n_jobs)
-    tagger = copy(untrained).fit([document.text for document in documents.all], topics, progress=progress)
-    tagger.layout_ = dataclasses.asdict(documents.reference.dataset.layout)
-    n_left_out = topics.count(None) - ledger.topics.count(None)
-    unsure = _least_certain(documents, tagger)
+    topics, likely = training_topics(ledger, untrained.n_jobs, hidden)
+    tagger = fit_tagger(untrained, documents, ledger.as_tags(topics), ledger.topic_list(), hidden, progress)
+    tagger.layout_ = dataclasses.asdict(documents.first.dataset.layout)
+    n_left_out = len({position for position, _, _ in likely if topics[position] is None})
     suspects = _corrections(ledger, likely, tagger.suspects_)
-    return Round(ledger, tagger, effect, sorted(new_topics_of(ledger)), n_left_out, unsure, suspects)
+    return Round(ledger, tagger, None, sorted(new_topics_of(ledger)), n_left_out, [], suspects)
+
+
+def _measuring(progress: Progress) -> Progress:
+    return lambda stage, done: progress("Measuring", done)
 
 
 def _corrections(ledger: Ledger, likely: list[Likely], suspects: list[Suspect]) -> dict[int, Correction]:
@@ -61,23 +84,3 @@ def _corrections(ledger: Ledger, likely: list[Likely], suspects: list[Suspect]) 
     for suspect in suspects:
         by_key.setdefault(documents[suspect.row].key, (suspect.row, Correction(suspect.missing, suspect.doubtful)))
     return dict(by_key.values())
-
-
-def _least_certain(documents: ReviewDocuments, tagger: Tagger) -> list[int]:
-    """The untagged texts, by the probability that the likelier answer is right for every topic.
-
-    Texts with no known word come first.
-    """
-    positions = []
-    for copies in documents.copies.values():
-        is_untagged = all(documents.all[position].topics is None for position in copies)
-        if is_untagged and documents.all[copies[0]].text.strip():
-            positions.append(copies[0])
-    certainties = list[float]()
-    for first in range(0, len(positions), _BATCH):
-        texts = [documents.all[position].text for position in positions[first : first + _BATCH]]
-        probabilities = tagger.predict_proba(texts)
-        all_right = np.maximum(probabilities, 1 - probabilities).prod(axis=1)
-        has_known_words = probabilities.any(axis=1)
-        certainties += (all_right * has_known_words).tolist()
-    return [position for _, position in sorted(zip(certainties, positions, strict=True))]

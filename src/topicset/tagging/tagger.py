@@ -16,7 +16,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.columns.table_features import TableFeatures
 from topicset.features.documents import Documents, as_documents, count_of
-from topicset.features.encoder import Encoder
+from topicset.features.encoder import Encoder, as_encoder
 from topicset.features.featurizer import Features
 from topicset.files.model_file import Contents, reading_model, require, write_model
 from topicset.files.topic_list import TopicList, as_topic_list
@@ -82,7 +82,7 @@ class Tagger(ScikitLearnContract):
         embeddings: str | os.PathLike[str] | None = None,
         n_jobs: int | None = None,
         random_state: int | None = 0,
-        teacher: str | os.PathLike[str] | None = None,
+        teacher: str | os.PathLike[str] | Encoder | None = None,
     ) -> None:
         self.method = method
         self.goal = goal
@@ -322,8 +322,8 @@ def fit_shards(
     if topic_list is not None:
         (topics, names, descriptions), sets = with_list(topics, sets, topic_list)
     _check_topics(sets.total(lambda shard: len(shard.sizes)), len(topics))
-    encoder = None if tagger.embeddings is None else Encoder(os.fspath(tagger.embeddings))
-    teacher = None if tagger.teacher is None else Encoder(os.fspath(tagger.teacher))
+    encoder = None if tagger.embeddings is None else as_encoder(tagger.embeddings)
+    teacher = None if tagger.teacher is None else as_encoder(tagger.teacher)
     goal = tagger._goal_number(None)
     task = Task(tagger.method, documents, sets, names, goal, encoder, weights, rarity, descriptions, untagged, teacher)
     tagger._model, held_out, use = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))

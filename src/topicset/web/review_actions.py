@@ -53,6 +53,12 @@ class NameChoice(NamingAction):
     new: Name
 
 
+class DropChoice(Action):
+    """A topic to take off the list."""
+
+    old: Name
+
+
 class UndoChoice(Action):
     """An undo, with the side effects that a person has agreed to. By key, it must be of the latest decision."""
 
@@ -99,6 +105,10 @@ def add_actions(app: FastAPI, review: Review, retraining: Retraining) -> None:
     @router.post("/documents/{document}/keep")
     def keep_tags(document: str, action: Action) -> Answer:
         return answer(review.keep(document, seen=action.seen))
+
+    @router.post("/topics/drop")
+    def drop_topic(choice: DropChoice) -> Answer:
+        return answer(review.drop(choice.old, seen=choice.seen))
 
     @router.post("/topics/{change}")
     def change_topic(change: Literal["rename", "merge"], choice: NameChoice) -> Answer:

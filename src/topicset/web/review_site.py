@@ -8,8 +8,8 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Response
 
 from topicset.reports.highlighting import evidence_pieces
 from topicset.review import history
-from topicset.review.cards import card_for, copies_of
-from topicset.review.export import formats_for, model_file, table_file
+from topicset.review.cards import blind_card_for, card_for, copies_of
+from topicset.review.export import formats_for, model_file, table_file, topic_list_file
 from topicset.review.retraining import Retraining
 from topicset.review.session import Review
 from topicset.web.app import base_app
@@ -44,21 +44,27 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
         version = version or review.version
         return page(f"review/{name}.html", review=review, version=version, history=history, **values)
 
-    def show_queue(name: str, positions: Callable[[], list[int]], offset: int) -> Response:
+    def show_queue(name: str, positions: Callable[[], list[int]], offset: int, *, blind: bool = False) -> Response:
         version = review.version
         queue = positions()
         offset = min(offset, len(queue) - 1)
-        card = card_for(review, queue[offset]) if queue else None
+        card = (blind_card_for if blind else card_for)(review, queue[offset]) if queue else None
         pieces = evidence_pieces(card.document.text[:SHOWN_CHARACTERS], card.evidence) if card else []
-        return show(name, version, card=card, pieces=pieces, offset=offset, waiting=len(queue))
+        return show(name, version, card=card, pieces=pieces, offset=offset, waiting=len(queue), blind=blind)
 
     @router.get("/")
-    def groups() -> Response:
-        return show("groups", copies_of=copies_of)
+    def start() -> Response:
+        return show("groups", copies_of=copies_of) if review.documents.reference else show("topics")
 
     @router.get("/unsure")
     def unsure(offset: Offset = 0) -> Response:
         return show_queue("unsure", review.unsure, offset)
+
+    @router.get("/checks")
+    def checks() -> Response:
+        if review.spot_checks is None:
+            raise HTTPException(404, "With a reference, quality is measured on a part of that.")
+        return show_queue("checks", review.unchecked, 0, blind=True)
 
     @router.get("/suspects")
     def suspects(offset: Offset = 0) -> Response:
@@ -68,7 +74,7 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
     def whole_text(document: str) -> Response:
         if document not in review.documents.copies:
             raise HTTPException(404, "That document is not in this review.")
-        text = review.documents.all[review.documents.copies[document][0]].text
+        text = review.documents.text_of(document)
         return page("review/whole_text.html", pieces=evidence_pieces(text[:SHOWN_CHARACTERS], []), length=len(text))
 
     @router.get("/topics")
@@ -77,7 +83,8 @@ def _pages(review: Review, retraining: Retraining) -> APIRouter:
 
     @router.get("/model")
     def model() -> Response:
-        return show("model", training=retraining.status, formats_for=formats_for)
+        estimates = review.spot_checks.estimates(review.ledger) if review.spot_checks else []
+        return show("model", training=retraining.status, formats_for=formats_for, estimates=estimates)
 
     @router.get("/try")
     def try_text() -> Response:
@@ -104,9 +111,15 @@ def _downloads(review: Review) -> APIRouter:
     def model() -> Response:
         return download(model_file(review), documents.new.name, "topicset")
 
+    @router.get("/topics")
+    def topics() -> Response:
+        return download(topic_list_file(review), "topics", "csv")
+
     @router.get("/{table}")
     def table(table: Literal["documents", "reference"], format: Format = "csv") -> Response:
         source = documents.new if table == "documents" else documents.reference
+        if source is None:
+            raise HTTPException(404, "This review has no reference.")
         return download(table_file(review, source, format), source.name, format)
 
     return router

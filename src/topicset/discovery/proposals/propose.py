@@ -21,7 +21,7 @@ from topicset.discovery.texts.keywords import MEMBERS_READ, keywords, word_gains
 from topicset.discovery.texts.words import frequencies, lengths, presence
 from topicset.errors import InputError
 from topicset.features.documents import as_texts
-from topicset.features.encoder import Encoder
+from topicset.features.encoder import Encoder, as_encoder
 from topicset.features.text.counting import count_words
 from topicset.features.text.tokenizer import DERIVED, STEMS
 from topicset.features.text.vocabulary import Vocabulary
@@ -51,7 +51,7 @@ class ProposedTopic:
 
 def propose(
     texts: Any,
-    embeddings: str | os.PathLike[str] | None = None,
+    embeddings: str | os.PathLike[str] | Encoder | None = None,
     n_topics: int | None = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
@@ -71,7 +71,7 @@ def propose(
         raise InputError(f"The number of topics must be a whole number from 1 to {MAX_TOPICS:,}, not {n_topics!r}.")
     texts = as_texts(texts)
     run = Run.of(random_state, n_jobs, progress)
-    encoder = None if embeddings is None else Encoder(os.fspath(embeddings))
+    encoder = None if embeddings is None else as_encoder(embeddings)
     vocabulary, counted = count_words(sharded(texts), run, STEMS)
     counts = counted.values()[0].to_scipy(max(len(vocabulary), 1))
     present = presence(counts)

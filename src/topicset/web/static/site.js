@@ -23,6 +23,7 @@ const ACTIONS = {
   keep: { body: nothing, done: decided },
   rename: { body: renaming, done: decided },
   merge: { body: renaming, done: decided },
+  drop: { body: (fields) => ({ old: fields.get("old") }), done: decided },
   undo: { body: nothing, done: undone },
   undoLatest: { body: () => ({ if_latest: true }), done: undone },
   redo: { body: nothing, done: redone },
