@@ -56,3 +56,12 @@ def test_discover_writes_parts_and_a_report(on_cluster, cli, write_parts, addres
     assert sorted(json.loads(shown.out)["groups"][0]["members"]) == planted.tolist()
     assert np.flatnonzero(topicset.read("out").table["group"].to_numpy() == 1).tolist() == planted.tolist()
     assert "Members" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_cluster_learns_from_a_topic_list_with_or_without_tags(client):
+    texts = texts_of([100] * 3, 0)
+    names = ["w1000", "w1040", "w1080"]
+    truth = np.repeat(names, 100)
+    for frame in pd.DataFrame({"text": texts}), pd.DataFrame({"text": texts, "topics": truth})[:200]:
+        tagger = distributed.train(dd.from_pandas(frame, npartitions=4), topic_list=names)
+        assert tagger.predict(names) == [[name] for name in names]

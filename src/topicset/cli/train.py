@@ -63,7 +63,7 @@ def run_train(
 
 
 def _show_untagged(summary: TrainingSummary, tagger: Tagger, *, has_empty_cells: bool) -> None:
-    guessed, learnt = summary.use
+    guessed, learnt, unseeded = summary.use
     if guessed:
         texts = f"{counted(guessed, 'different text')} among {counted(summary.untagged, 'row')} not tagged yet"
         aside = f" Set aside {guessed - learnt:,} that are far from every topic." if learnt < guessed else ""
@@ -71,6 +71,12 @@ def _show_untagged(summary: TrainingSummary, tagger: Tagger, *, has_empty_cells:
         notice(f"Guessed the topics of {texts}.{aside}{advice}")
     elif summary.untagged:
         show_left_out(summary.untagged)
+    if unseeded:
+        topics = abridged([with_name(tagger.topics_[topic], tagger.names_) for topic in unseeded])
+        notice(
+            f"Not learnt, as no text has a word of the name: {counted(len(unseeded), 'topic')} ({topics}). "
+            "Add a description, tag a few rows, or use --teacher."
+        )
     if tagger.teacher is not None and not guessed:
         notice("The teacher was not used: it guesses the topics of untagged texts, and none was learnt from.")
 

@@ -11,4 +11,7 @@ def counted(number: int, noun: str) -> str:
 
 def with_name(topic: object, names: Mapping[Any, str]) -> str:
     """A topic as a person should see it: "Late delivery (T4)" if it is an id with a name, and otherwise as it is."""
-    return f"{names[topic]} ({topic})" if topic in names else str(topic)
+    if topic not in names:
+        return str(topic)
+    short_id = str(topic).rstrip("/").rpartition("/")[2] if "://" in str(topic) else topic  # the end of a URI
+    return f"{names[topic]} ({short_id})"

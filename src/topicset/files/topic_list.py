@@ -4,16 +4,30 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from topicset.core.topic_sets import as_list, checked_sets, is_missing
 from topicset.errors import InputError, naming
-from topicset.files.names import key_of, last_word
+from topicset.files.names import last_word, words_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _IDS = "id", "uri", "code", "identifier", "key"
-_NAMES = "name", "names", "label", "labels", "topic", "topics", "tag", "tags", "category", "categories", "intent"
+_NAMES = (
+    "name",
+    "names",
+    "label",
+    "labels",
+    "topic",
+    "topics",
+    "tag",
+    "tags",
+    "category",
+    "categories",
+    "intent",
+    "theme",
+)
 _DESCRIPTIONS = "description", "descriptions", "definition", "keywords"
 _ANNIF_LINE = re.compile(r"<?((?:https?://|urn:)[^<>\s]+|(?<=<)[^<>\s]+)>?\t([^\t]*)(?:\t[^\t]*)?")
 _ANNIF_LABEL = re.compile(r"label_[a-z]{2,3}(-\w+)?")  # a column for each language
@@ -69,7 +83,7 @@ def as_topic_list(value: Any) -> TopicList:
 
 def read_topic_list(path: str | os.PathLike[str]) -> TopicList:
     """Read a table with the columns name, id and description; a name on each line; or a vocabulary of Annif's."""
-    from topicset.files.options import Options
+    from topicset.files.options import Options  # these import Arrow, which tagging from Python does without
     from topicset.files.reading import opened, read_table
 
     with opened(path, Options()) as source:
@@ -81,24 +95,23 @@ def read_topic_list(path: str | os.PathLike[str]) -> TopicList:
         matches = [match for line in lines if (match := _ANNIF_LINE.fullmatch(line.strip()))]
         if lines and len(matches) == len(lines):
             return _from_table({"id": [match[1] for match in matches], "name": [match[2] for match in matches]})
-        if lines and source.suffix in (".txt", "") and not _is_header(lines[0]):
+        if lines and source.suffix in (".txt", "") and not any(map(_is_heading, re.split(r"[,;\t]", lines[0]))):
             return _from_table({"name": lines})
     _, batch = read_table(path, Options(format="csv" if is_plain else None, text=[*_IDS, *_NAMES]))
     with naming(source.name):
         return _from_table(_with_header_as_topic(batch.table))
 
 
-def _is_header(line: str) -> bool:
-    return any(key_of(cell) in _NAMES for cell in re.split(r"[,;\t]", line))
+def _is_heading(cell: str) -> bool:
+    """Whether a cell is like "Topic name", and unlike a topic such as "Wrong label"."""
+    return bool(words := words_of(cell)) and set(words) <= {*_NAMES, *_IDS}
 
 
-def _with_header_as_topic(table: pa.Table) -> dict[str, list[Any]]:
+def _with_header_as_topic(table: "pa.Table") -> dict[str, list[Any]]:
     """A single column may have no header, and then its first cell is a topic too."""
     columns: dict[str, list[Any]] = table.to_pydict()
     [first, *others] = columns
-    if others or last_word(first) in (*_NAMES, *_IDS):
-        return columns
-    return {"name": [first, *columns[first]]}
+    return columns if others or _is_heading(first) else {"name": [first, *columns[first]]}
 
 
 def _from_table(table: Mapping[str, Sequence[Any]]) -> TopicList:
@@ -123,8 +136,9 @@ def _from_table(table: Mapping[str, Sequence[Any]]) -> TopicList:
 
 
 def _column_called(columns: Iterable[str], words: Sequence[str]) -> str | None:
-    """The column whose name ends in the earliest of these words."""
-    return next((column for word in words for column in columns if last_word(column) == word), None)
+    """The column that is called by the earliest of these words, as in "name" or "Topic name" but not "Parent name"."""
+    named = [column for column in columns if set(words_of(column)[:-1]) <= {*_NAMES, "subject", "class"}]
+    return next((column for word in words for column in named if last_word(column) == word), None)
 
 
 def _cell(value: Any) -> str:

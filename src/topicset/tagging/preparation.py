@@ -75,8 +75,8 @@ def _with_guesses(task: Task, tagged: list[str], untagged: list[str], run: Run) 
     from topicset.tagging.guessing.training_data import guessed_data
 
     names = NameExamples.of(task.names, task.descriptions)
-    if not tagged and not names.texts:
-        raise InputError("No document is tagged, and no topic has a name or a description in words.")
+    if not names.texts and len(set(tagged)) < 2:
+        raise InputError("Training needs at least 2 tagged documents, or topics with names or descriptions in words.")
     texts = tagged + untagged
     true_sets = stack_sets(task.sets.values())
     options = _feature_options(task, names)._replace(sets=Shards([true_sets]))

@@ -35,6 +35,7 @@ class UntaggedUse(NamedTuple):
 
     guessed: int = 0  # different ones, of all or of a sample
     learnt: int = 0  # the others were too far from every topic
+    unseeded: Sequence[int] = ()  # topics with no tag, and no word of their name or description in any text
 
 
 class TrainingData(NamedTuple):

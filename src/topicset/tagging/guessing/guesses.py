@@ -28,8 +28,11 @@ class Guesses(NamedTuple):
     probabilities: Floats  # of the candidates
 
 
-def guess(pool: Pool, folds: Integers, run: Run) -> dict[int, Guesses]:
-    """For each fold that has tagged texts, the guesses without its tags; and for `NO_FOLD`, those with all."""
+def guess(pool: Pool, folds: Integers, is_orphan: Flags, run: Run) -> dict[int, Guesses]:
+    """For each fold that has tagged texts, the guesses without its tags; and for `NO_FOLD`, those with all.
+
+    Orphans, whose topics have no seed outside their own fold, say nothing of how good a guess is.
+    """
     held_out = {fold: pool.is_tagged & (folds == fold) for fold in np.unique(folds[pool.is_tagged]).tolist()}
     held_out[NO_FOLD] = np.zeros(len(folds), np.bool_)
     seeds = {fold: ~pool.is_untagged & ~is_held for fold, is_held in held_out.items()}
@@ -39,7 +42,7 @@ def guess(pool: Pool, folds: Integers, run: Run) -> dict[int, Guesses]:
     for fold, found in zip(seeds, thread_map(lambda job: signals_of(pool, *job), list(jobs), run.n_jobs), strict=True):
         signals[fold] = found
         run.progress("Guessing", len(signals) / len(seeds))
-    weights = _signal_weights(pool, signals, held_out)
+    weights = _signal_weights(pool, signals, {fold: is_held & ~is_orphan for fold, is_held in held_out.items()})
     rule = _decision_rule(pool)
 
     guesses = {}

@@ -28,6 +28,7 @@ class Pool(NamedTuple):
     graph: csr_array  # each row holds weights for a text's neighbours, which add up to 1
     coverage: Floats  # texts x topics: the share of the topic's name that the text has, by IDF
     vectors: Floats | None  # a teacher's, centred and of unit length
+    has_telling_name: Flags  # the topics whose name or description a teacher reads, or has a word that the texts have
 
     @classmethod
     def of(
@@ -51,10 +52,20 @@ class Pool(NamedTuple):
         graph = _graph(words * (np.sqrt(idf) * (frequencies > 1)), vectors, run)
 
         assert featurizer.vocabulary is not None
-        is_telling = (featurizer.vocabulary.hashes & WORDLESS == 0) & (frequencies > 1)
-        coverage = _coverage(words, name_shares, idf * is_telling, n_topics)
+        is_word_or_stem = featurizer.vocabulary.hashes & WORDLESS == 0
+        coverage = _coverage(words, name_shares, idf * is_word_or_stem * (frequencies > 1), n_topics)
         dimensions = Dimensions(featurizer.n_words, featurizer.n_features, n_topics)
-        return cls(rows, sets, is_tagged, is_name, dimensions, name_shares, graph, coverage, vectors)
+
+        names = np.flatnonzero(is_name)
+        is_shared = featurizer.is_word[: featurizer.n_words] & (words[: sum(counts)].sum(axis=0) > 0)
+        is_telling = np.logical_or(vectors is not None, words[names] @ is_shared > 0)
+        has_telling_name = np.isin(np.arange(n_topics), sets.take(names).topics[is_telling])
+        return cls(rows, sets, is_tagged, is_name, dimensions, name_shares, graph, coverage, vectors, has_telling_name)
+
+    def seeded_topics(self, is_given: Flags) -> Flags:
+        """The topics that there is any sign of, if the tags of these texts are given."""
+        tags = self.sets.take(np.flatnonzero(is_given & self.is_tagged)).topics
+        return self.has_telling_name | (np.bincount(tags, minlength=self.dimensions.topics) > 0)
 
     @property
     def is_untagged(self) -> Flags:

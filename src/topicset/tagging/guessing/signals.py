@@ -15,6 +15,7 @@ from topicset.tagging.guessing.pool import Pool, unit_length
 from topicset.tagging.guessing.spreading import agreed_shares, likely_sizes, standardised
 
 _PRIOR_TEXTS = 20  # imagined ones, spread evenly over the topics
+_UNSEEDED = 0.01  # of its prior, for a topic that there is no sign of. Balancing would fill it with any texts
 _RIDGE = 0.5
 _LEAST_SHARE = np.float32(1e-4)
 _LOGITS_PER_MARGIN = 4
@@ -32,6 +33,7 @@ def signals_of(pool: Pool, is_seed: Flags, random: np.random.Generator) -> Signa
     seed_sets = pool.sets.take(np.flatnonzero(is_seed))
     marks = seed_sets.to_matrix(pool.dimensions.topics).astype(np.float32)
     priors = marks[pool.is_tagged[is_seed]].sum(axis=0) + np.float32(_PRIOR_TEXTS / marks.shape[1])
+    priors[~pool.seeded_topics(is_seed)] *= _UNSEEDED
     priors /= priors.sum()
 
     scores = {"words": _word_scores(pool, pool.sets, is_seed.astype(np.float64), random)}

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Integers
+from topicset.core.rows import Doubles, Flags, Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
+from topicset.errors import InputError
 from topicset.tagging.folds import NEVER_HELD_OUT, NO_FOLD, Folds, assign_folds
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.guesses import Guesses, guess
@@ -13,7 +14,13 @@ from topicset.tagging.guessing.pool import Pool
 from topicset.tagging.labeler import TrainingShards
 from topicset.tagging.training_data import TrainingData, UntaggedUse
 
+_UNGUESSABLE = (
+    "The topics' names say nothing about these texts. Describe the topics in words that the texts use, "
+    "tag a few of them, or use a teacher."
+)
+
 _N_FOLDS = 3
+_ORPHAN_WEIGHT = 0.01
 
 
 def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
@@ -23,19 +30,26 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
     drawn by their guessed probabilities, so that the model is no surer than the guesses were.
     """
     tagged = np.flatnonzero(pool.is_tagged)
+    is_seeded = pool.seeded_topics(pool.is_tagged)
+    if not is_seeded.any():
+        raise InputError(_UNGUESSABLE)
     folds = np.full(pool.rows.n_rows, NEVER_HELD_OUT)
     folds[tagged] = assign_folds(pool.rows.take(tagged), pool.sets.take(tagged), _N_FOLDS, run.random)
-    guesses = guess(pool, folds, run)
+    is_orphan = _orphans(pool, folds)
+    guesses = guess(pool, folds, is_orphan, run)
+    if not len(tagged) and not guesses[NO_FOLD].is_kept.any():
+        raise InputError(_UNGUESSABLE)
 
     weights = np.where(pool.is_untagged, settings.GUESS_WEIGHT, 1.0)
     if tagged_weights is not None:
         weights[tagged] = tagged_weights
     held_out_weights = weights.copy()
     truth = pool.sets
-    if len(tagged) < settings.ENOUGH_TAGS:
+    if (n_missing := settings.ENOUGH_TAGS - np.count_nonzero(~is_orphan[tagged])) > 0:
+        held_out_weights[is_orphan] *= _ORPHAN_WEIGHT
         stand_ins = np.flatnonzero(guesses[NO_FOLD].is_kept)
         folds[stand_ins] = run.random.permutation(len(stand_ins)) % _N_FOLDS
-        held_out_weights[stand_ins] = (settings.ENOUGH_TAGS - len(tagged)) / max(len(stand_ins), 1)
+        held_out_weights[stand_ins] = n_missing / max(len(stand_ins), 1)
         truth = truth.where(~pool.is_untagged, _drawn_sets(guesses[NO_FOLD], pool.dimensions.topics, run.random))
 
     def without(fold: int) -> TrainingShards:
@@ -49,8 +63,18 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
 
     held_out = np.unique(folds[folds != NEVER_HELD_OUT]).tolist()
     all_folds = Folds(Shards[Integers]([folds]), held_out, NO_FOLD)
-    use = UntaggedUse(int(pool.is_untagged.sum()), int(guesses[NO_FOLD].is_kept.sum()))
+    use = UntaggedUse(int(pool.is_untagged.sum()), int(guesses[NO_FOLD].is_kept.sum()), np.flatnonzero(~is_seeded).tolist())
     return TrainingData(Shards([pool.rows]), Shards([truth]), all_folds, without, held_out_weights, use)
+
+
+def _orphans(pool: Pool, folds: Integers) -> Flags:
+    """The tagged texts whose topics have no seed outside their own fold."""
+    is_orphan = pool.is_tagged & (pool.sets.sizes > 0)
+    documents = pool.sets.documents
+    for fold in range(_N_FOLDS):
+        is_seeded = pool.seeded_topics(folds != fold)[pool.sets.topics]
+        is_orphan[documents[is_seeded & (folds[documents] == fold)]] = False
+    return is_orphan
 
 
 def _drawn_sets(guesses: Guesses, n_topics: int, random: np.random.Generator) -> TopicSets:
