@@ -54,6 +54,7 @@ def shell(cli, monkeypatch):
 def examples(demo_folder, model, shop, inbox, tmp_path):
     """The files that the pages speak of."""
     shutil.copy(model, tmp_path)
+    shutil.copy(demo_folder / "topics.csv", tmp_path)
     write_file(tmp_path / "untagged.csv", [shop.table.select(["id", "text"])])
     for name, folder, dataset in ("tagged", "archive", shop), ("inbox", "incoming", inbox):
         for copy in f"{name}.csv", f"{name}-reviewed.csv":

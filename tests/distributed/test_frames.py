@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from planted import texts_of
 
 import topicset
 from topicset import InputError, distributed
@@ -58,7 +59,7 @@ def test_discover_writes_parts_and_a_report(on_cluster, cli, write_parts, addres
     assert "Members" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_cluster_learns_from_a_topic_list_with_or_without_tags(client):
+def test_a_cluster_learns_from_a_topic_list_with_or_without_tags(current):
     texts = texts_of([100] * 3, 0)
     names = ["w1000", "w1040", "w1080"]
     truth = np.repeat(names, 100)

@@ -154,6 +154,7 @@ def test_any_small_input_trains_or_is_refused_clearly(seed, tmp_path):
         (([], None, ["cats"]), "topic list and untagged texts"),
         ((["a cat", "a dog"], None, [1, 2]), "names or descriptions in words"),
         ((["a cat", "a dog"], None, ["kissa", "koira"]), "names say nothing about these texts"),
+        ((["a cat", "a dog"], None, [f"topic {number}" for number in range(5000)]), "too many to guess among"),
         ((["a cat", "a dog"], None, 5), "topic_list must be"),
     ],
 )

@@ -15,6 +15,7 @@ from topicset.metrics import Quality, evaluate, evaluate_ranking, weakest_topics
 from topicset.reports.evaluation import Evaluation, write_evaluation
 from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.familiarity.drift import count_unfamiliar
+from topicset.tagging.topic_names import as_ids
 
 _MOST_TOPICS_SHOWN = 100
 _WEAKEST_SHOWN = 5
@@ -29,6 +30,7 @@ def run_evaluate(
         tagger = request.load()
         tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
         [corpus] = tagged.shards.values()
+        corpus.topics = list(map(list, as_ids(corpus.topics, tagger.topics_, tagger.names_)))
         tags = tagger.tag(corpus.texts, min_precision=request.min_precision)
         predicted = tags.topics
         n_unfamiliar = count_unfamiliar(corpus.texts, tags.familiarity)

@@ -49,6 +49,8 @@ def prepare(task: Task, run: Run) -> Prepared:
         tagged = task.documents.total(as_texts) if room else []
         if room and (untagged := sample_texts(task.untagged, room, tagged, run.random)):
             return _with_guesses(task, tagged, untagged, run)
+        if not room and n_tagged < 2 and task.untagged.total(len) > n_tagged:
+            raise InputError(f"{len(task.names):,} topics are too many to guess among. Shorten the list, or tag rows.")
     if n_tagged < 2:
         others = " Or give it a topic list and untagged texts." if are_texts and task.method == "auto" else ""
         raise InputError(f"Training needs at least 2 tagged documents, and has {n_tagged}.{others}")

@@ -35,7 +35,7 @@ from topicset.tagging.suspects import Suspect, find_suspects
 from topicset.tagging.tags import Tags
 from topicset.tagging.targets import tagged_documents
 from topicset.tagging.task import Task
-from topicset.tagging.topic_names import restore_names, store_names, with_list
+from topicset.tagging.topic_names import as_ids, restore_names, store_names, with_list
 from topicset.tagging.training import train
 from topicset.tagging.training_data import UntaggedUse
 
@@ -196,8 +196,10 @@ class Tagger(ScikitLearnContract):
 
     def score(self, texts: Any, topics: Any) -> float:
         """The measure that is the tagger's goal, on documents with their true topics in any form that `fit` takes."""
+        self._check_fitted()
         tagged = tagged_documents(texts, topics)
-        return float(getattr(evaluate(tagged.sets.named(tagged.topics), self.predict(tagged.documents)), self.goal))
+        truth = as_ids(tagged.sets.named(tagged.topics), self.topics_, self.names_)
+        return float(getattr(evaluate(truth, self.predict(tagged.documents)), self.goal))
 
     def was_trained_on(self, texts: Any) -> Flags:
         """Which documents have the same known words as a training document. The model keeps only a hash of each."""

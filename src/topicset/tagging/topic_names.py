@@ -1,5 +1,7 @@
 """Join the topics of the tags with those of a topic list."""
 
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +31,15 @@ def with_list(topics: list[Any], sets: Shards[TopicSets], topic_list: TopicList)
     )
     numbers = {topic: number for number, topic in enumerate(joined)}
     return Listed(whole, sets.map(_renumbered, np.array([numbers[spellings[topic]] for topic in topics], np.int64)))
+
+
+def as_ids(sets: Sequence[Collection[Any]], topics: list[Any], names: dict[Any, str]) -> Sequence[Collection[Any]]:
+    """True tags as a model spells them, where they give a topic's name in place of its id."""
+    if not names:
+        return sets
+    listed = TopicList(topics, [names.get(topic, str(topic)) for topic in topics], [])
+    spellings = listed.spellings(set(chain.from_iterable(sets)))
+    return [list(dict.fromkeys(spellings[tag] for tag in tags)) for tags in sets]
 
 
 def store_names(names: dict[Any, str], topics: list[Any], contents: Contents) -> None:

@@ -11,7 +11,7 @@ from topicset.tagging.guessing import settings
 
 
 def room_for_untagged(n_tagged: int, n_untagged: int, n_topics: int, *, has_teacher: bool) -> int:
-    """How many to use. On words alone, they add nothing unless they outnumber the tagged ones."""
+    """How many to use. On words alone, they add little unless they outnumber the tagged ones."""
     room = min(n_untagged, settings.MOST_UNTAGGED, settings.MOST_SCORES // n_topics - n_topics - n_tagged)
     is_worthwhile = n_tagged <= settings.MOST_TAGGED and room > (0 if has_teacher else n_tagged)
     return room if is_worthwhile else 0

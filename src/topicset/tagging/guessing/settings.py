@@ -2,7 +2,7 @@
 
 # How much is guessed
 MOST_UNTAGGED = 50_000  # more are sampled
-MOST_TAGGED = 20_000  # with more, untagged texts add nothing
+MOST_TAGGED = 20_000  # with more, untagged texts have little to add
 MOST_SCORES = 20_000_000  # texts x topics
 
 # The neighbour graph
