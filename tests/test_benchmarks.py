@@ -1,4 +1,7 @@
+import numpy as np
+
 from benchmarks.labeling_paper import load
+from benchmarks.proposing import matched_share
 
 
 def test_the_labeling_reproduction_pools_mulans_training_and_test_files(write, tmp_path):
@@ -8,3 +11,7 @@ def test_the_labeling_reproduction_pools_mulans_training_and_test_files(write, t
     write("Arts1-test.arff", header + "{1 3}\n")
     [(name, (counts, topics))] = load(tmp_path).items()
     assert (name, counts.toarray().tolist(), topics) == ("arts", [[0, 3], [2, 0]], [[], ["Label1"]])
+
+
+def test_a_true_topic_matches_only_one_proposed_topic():
+    assert matched_share(list("aaaaabbb"), np.array([0, 0, 0, 1, 1, 2, 2, -1])) == 5 / 8

@@ -145,7 +145,8 @@ def test_the_loop_from_a_list_and_no_tags_to_an_estimate(page, launch, write_row
     truth = dict(zip(shop.texts, shop.topics, strict=True))
     names = sorted({topic for topics in shop.topics for topic in topics})
     inbox = write_rows("untagged.csv", [{"text": text} for text in list(truth)[:200]])
-    listed = write_rows("topics.csv", [{"name": name, "description": MARKUP} for name in [*names, "spare"]])
+    rows = [{"id": f"T{number}", "name": name, "description": MARKUP} for number, name in enumerate([*names, "spare"])]
+    listed = write_rows("topics.csv", rows)
     page.goto(launch("review", inbox, "--topic-list", listed).url)
     expect(page.locator(".description").first).to_have_text(MARKUP)
     page.get_by_label("Drop spare").click()
@@ -163,6 +164,8 @@ def test_the_loop_from_a_list_and_no_tags_to_an_estimate(page, launch, write_row
         page.reload()
     retrain(page)
     expect(page.locator("#quality")).to_contain_text("From 10 spot checks")
-    for path in "/unsure", "/suspects", "/try", "/history":
+    for path in "/unsure", "/suspects", "/history", "/try":
         assert page.goto(urljoin(page.url, path)).ok
+    page.get_by_label("A text to tag").fill("A question about billing and my invoice")
+    expect(page.locator("#tried .rows").first).to_contain_text("billing")
     assert page.request.get(urljoin(page.url, "/export/reference")).status == 404

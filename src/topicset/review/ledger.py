@@ -71,12 +71,11 @@ class Ledger:
         return [names and list(map(self.tag_of, names)) for names in topics]
 
     def description_of(self, name: str) -> str:
-        """The descriptions of the listed topics that have become this one, or the names of those without."""
-        parts = list[str]()
-        for topic in self.listed.get(name, ()):
-            is_merged = len(self.listed[name]) > 1 and topic.name != name
-            parts.append(topic.description or topic.name * is_merged)
-        return "; ".join(filter(None, parts))
+        """A listed topic's description. After a merge it has those of all the topics, or else their names."""
+        topics = self.listed.get(name, [])
+        if len(topics) == 1:
+            return topics[0].description
+        return "; ".join(topic.description or topic.name for topic in topics)
 
     def topic_list(self) -> TopicList | None:
         """Every topic as it is now, if the review started from a list."""

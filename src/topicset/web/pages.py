@@ -60,6 +60,7 @@ def shared_routes(service: Service) -> APIRouter:
         probabilities = dict(zip(tagger.topics_, tagger.predict_proba([text])[0].tolist(), strict=True))
         return page(
             "tried.html",
+            names=tagger.names_,
             given=explanations,
             words=[strongest_words(text, explanation) for explanation in explanations],
             others=_runners_up(probabilities, {explanation.topic for explanation in explanations}),
