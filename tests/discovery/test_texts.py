@@ -141,13 +141,20 @@ def test_one_fixed_phrase_proves_no_group(phrase):
     assert_no_smaller_than_uniform(p_values)
 
 
-def test_short_texts_are_proved_by_words_that_keep_together_without_being_a_phrase():
+def test_texts_that_open_with_no_words_are_searched():
+    assert f1(discover(["* " * 600 + text for text in texts_of([300, 30], 0)])[0], range(300, 330)) > 0.9
+
+
+@pytest.mark.parametrize(("n_texts", "size"), [(500, 30), (8000, 60)], ids=["whole", "sampled"])
+def test_short_texts_are_proved_by_words_that_keep_together_without_being_a_phrase(n_texts, size):
     random = np.random.default_rng(0)
-    texts = generated_texts([500], 0, length=6)[0]
-    for row in range(30):
+    texts = generated_texts([n_texts], 0, length=6)[0]
+    for row in range(size):
         words = [*texts[row].split()[:5], *(f"topic{word}" for word in random.choice(12, 3, replace=False))]
         texts[row] = " ".join(random.permutation(words))
-    assert f1(discover(texts)[0], range(30)) > 0.8
+    [group] = discover(texts)
+    assert np.isin(range(size), group.members).mean() > 0.8
+    assert all(word.startswith("topic") for word in group.keywords)
 
 
 @pytest.mark.parametrize("width", [0, 2])

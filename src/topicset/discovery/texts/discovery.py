@@ -8,14 +8,15 @@ from topicset.core.rows import Integers
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.discovery.groups import MAX_GROUPS, MAX_LEADS
-from topicset.discovery.texts import betting, settings, significance
+from topicset.discovery.texts import betting, settings
 from topicset.discovery.texts.copies import are_stock_answers, find_originals, is_template
 from topicset.discovery.texts.corpus import Candidate, Corpus
 from topicset.discovery.texts.minorities import find_minorities
 from topicset.discovery.texts.new_topics import find_new_topics
-from topicset.discovery.texts.nomination import complete, select
+from topicset.discovery.texts.nomination import complete, select, widen
 from topicset.discovery.texts.phrases import Terms
 from topicset.discovery.texts.pool import Pool
+from topicset.discovery.texts.significance import Tests
 from topicset.discovery.texts.words import frequencies, shared_words
 from topicset.errors import InputError
 
@@ -27,11 +28,9 @@ def find_candidates(
 
     The other positions, if there are any, are the reference. Without one, the tests read documents through `terms_of`.
     """
-    n_rows = corpus.total(Corpus.size)
-    has_reference = n_rows > n_batch
-    selection = select(
-        corpus, n_batch, settings.WITH_REFERENCE if has_reference else settings.WITHOUT_REFERENCE, run.random
-    )
+    has_reference = corpus.total(Corpus.size) > n_batch
+    budget = settings.WITH_REFERENCE if has_reference else settings.WITHOUT_REFERENCE
+    selection = select(corpus, n_batch, budget, run.random)
     selected = selection.corpus
     rows, originals = _distinct_rows(selected, run.random)
     searched = selected.take(rows)
@@ -41,30 +40,48 @@ def find_candidates(
     if np.count_nonzero(in_batch) < 2 * settings.MIN_MEMBERS:
         return [], None
 
-    found: Iterable[Candidate]
-    present = shared_words(searched.present)
-    if has_reference:
-        found = find_new_topics(Pool.of(present, in_batch, searched.sets, searched.embeddings, run), alpha, run)
-        smallest = betting.smallest_provable(int(in_batch.sum()), int((~in_batch).sum()), alpha)
-    else:
-        weights = selection.weights[rows]
-        minorities = find_minorities(present, searched.embeddings, weights, run)
-        terms = terms_of(searched)
-        uses = frequencies(terms.present).astype(np.float64)
-        if selection.totals is not None:  # a word is taken to be in phrases as often as it is in the searched rows
-            uses = selection.totals * (uses + 1e-9) / (frequencies(searched.present) + 1e-9)
-        n_documents = len(rows) if selection.totals is None else n_rows
-        tests = significance.Tests(terms, uses / uses.sum(), n_documents, np.flatnonzero(weights == weights.max()))
-        found = (Candidate(members, score, tests.p_value(members)) for members, score in minorities)
-        smallest = tests.smallest_provable(alpha)
+    def in_whole_batch(candidates: list[Candidate]) -> list[Candidate]:
+        """With their members as positions, joined by their copies and by the rows that were not searched."""
+        groups = [_with_copies(rows[candidate.members], originals) for candidate in candidates]
+        positions = [selected.positions[members] for members in groups]
+        if groups and selection.totals is not None:
+            positions = list(map(np.append, positions, complete(corpus, n_batch, selection, groups)))
+        pairs = zip(candidates, positions, strict=True)
+        return [candidate._replace(members=members[members < n_batch]) for candidate, members in pairs]
 
-    candidates = _best_few(_topical(found, searched, np.bincount(originals)[rows]), alpha, has_reference)
-    groups = [_with_copies(rows[candidate.members], originals) for candidate in candidates]
-    positions = [selected.positions[members] for members in groups]
-    if groups and selection.totals is not None:
-        positions = list(map(np.append, positions, complete(corpus, n_batch, selection, groups)))
-    pairs = zip(candidates, positions, strict=True)
-    return [candidate._replace(members=members[members < n_batch]) for candidate, members in pairs], smallest
+    present = shared_words(searched.present)
+    n_copies = np.bincount(originals)[rows]
+    if has_reference:
+        topics = find_new_topics(Pool.of(present, in_batch, searched.sets, searched.embeddings, run), alpha, run)
+        best = _best_few(_topical(topics, searched, n_copies), alpha, by_evidence=True)
+        return in_whole_batch(best), betting.smallest_provable(int(in_batch.sum()), int((~in_batch).sum()), alpha)
+
+    minorities = find_minorities(present, searched.embeddings, selection.weights[rows], run)
+    untested = (Candidate(members, score, 1.0) for members, score in minorities)
+    candidates = in_whole_batch(list(_topical(untested, searched, n_copies)))
+    tests = _tests(corpus, searched, selection.totals, terms_of, run.random)
+    tested = (candidate._replace(p_value=tests.p_value(candidate.members)) for candidate in candidates)
+    return _best_few(tested, alpha, by_evidence=False), tests.smallest_provable(alpha)
+
+
+def _tests(
+    corpus: Shards[Corpus],
+    searched: Corpus,
+    totals: Integers | None,
+    terms_of: Callable[[Corpus], Terms],
+    random: np.random.Generator,
+) -> Tests:
+    """The tests of minorities. `totals` counts each word in the whole data, if only some of it was searched."""
+    if totals is None:
+        terms = terms_of(searched)
+        return Tests(searched.positions, terms, frequencies(terms.present), searched.size(), np.arange(searched.size()))
+    widened, in_sample = widen(corpus, searched.positions, random)
+    rows, _ = _distinct_rows(widened, random)
+    tested = widened.take(rows)
+    terms = terms_of(tested)
+    outside_phrases = (frequencies(terms.present) + 1e-9) / (frequencies(tested.present) + 1e-9)
+    n_documents = corpus.total(Corpus.size)
+    return Tests(tested.positions, terms, totals * outside_phrases, n_documents, np.flatnonzero(in_sample[rows]))
 
 
 def _distinct_rows(corpus: Corpus, random: np.random.Generator) -> tuple[Integers, Integers]:
@@ -92,7 +109,7 @@ def _topical(candidates: Iterable[Candidate], searched: Corpus, n_copies: Intege
             yield candidate._replace(members=members)
 
 
-def _best_few(candidates: Iterable[Candidate], alpha: float, by_evidence: bool) -> list[Candidate]:
+def _best_few(candidates: Iterable[Candidate], alpha: float, *, by_evidence: bool) -> list[Candidate]:
     """Enough groups and leads. If the candidates come `by_evidence`, no group will follow the leads."""
     groups = []
     leads = []

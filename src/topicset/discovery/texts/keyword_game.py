@@ -33,11 +33,11 @@ def winnings(deck: Deck, keyword: int, is_member: Flags) -> float:
     unread = deck.uses.copy()
     seen = np.zeros(len(unread))
     expected = np.zeros(len(unread))  # what `seen` would be by chance
-    direction = 2 * deck.embeddings[keyword]
-    n_words = 2 + settings.NEUTRAL_WORDS  # in that sum
+    direction = 2 * deck.embeddings[keyword]  # the sum over the words seen, in which the first counts twice
+    n_words = 2 + settings.NEUTRAL_WORDS
     is_turned = np.zeros(len(is_member), np.bool_)
     n_turned = n_members = 0
-    wealth = peak = best = 0.0
+    wealth = peak = best = 0.0  # in nats
     while peak - settings.KEYWORD_PATIENCE < wealth and best < settings.CERTAINTY and n_turned < settings.MOST_TURNED:
         unread[keyword] = 0
         for document in _row(deck.postings, keyword):

@@ -17,7 +17,7 @@ from topicset.discovery.texts.clusters import centroids, k_means, sums_by_label
 from topicset.discovery.texts.copies import word_set_hashes
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.refinement import GroupScorer, fit_classifier, membership
-from topicset.discovery.texts.words import frequencies, lengths
+from topicset.discovery.texts.words import frequencies, lengths, tfidf
 from topicset.features.text.tokenizer import Hashes
 
 
@@ -27,6 +27,14 @@ class SearchedRows(NamedTuple):
     corpus: Corpus
     weights: Doubles  # the rows that each stands for: 1, or more for one of a sample
     totals: Integers | None = None  # the distinct rows that have each word, if some were left out
+
+
+class _Usual(NamedTuple):
+    """What the sample's clusters have led one to expect."""
+
+    surprises: Floats  # of each word, in all documents together
+    savings: csr_array  # words x clusters: how much less of a surprise it is in each
+    centroids: Floats  # of the embeddings
 
 
 def select(corpus: Shards[Corpus], n_batch: int, budget: tuple[int, int], random: np.random.Generator) -> SearchedRows:
@@ -46,14 +54,22 @@ def select(corpus: Shards[Corpus], n_batch: int, budget: tuple[int, int], random
     is_distinct = corpus.map(_distinct, int(random.integers(2**63)))
     totals = corpus.total(_word_totals, is_distinct)
     is_eligible = is_distinct.map(np.greater, in_sample)
-    scores = [_by_words(corpus, totals, is_eligible)]
+    usual = corpus.each([_fit_usual(sample, totals, random)])
+    scores = [_by_words(corpus, usual, is_eligible)]
     if sample.embeddings.size:
-        labels = k_means(sample.embeddings, max(sample.size() // settings.ROWS_PER_CLUSTER, 1), random)
-        scores.append(corpus.map(_by_embedding, corpus.each([centroids(sums_by_label(sample.embeddings, labels))])))
+        scores.append(corpus.map(_by_embedding, usual))
     nominated = np.concatenate([_best(corpus, one, is_eligible, n_nominees // len(scores)) for one in scores])
     nominees = Corpus.joined(corpus.gather(_at_positions, nominated))
     weights = np.repeat([1 / rate, 1], [sample.size(), nominees.size()])
     return SearchedRows(Corpus.joined([sample, nominees]), weights, totals)
+
+
+def widen(corpus: Shards[Corpus], searched: Integers, random: np.random.Generator) -> tuple[Corpus, Flags]:
+    """The rows at the `searched` positions with a larger random sample, and which of them are of that sample."""
+    in_sample = corpus.map(_drawn, settings.TESTED / corpus.total(Corpus.size), int(random.integers(2**63)))
+    sampled = np.concatenate(corpus.gather(_positions, in_sample))
+    rows = Corpus.joined(corpus.gather(_at_positions, np.union1d(searched, sampled)))
+    return rows, np.isin(rows.positions, sampled)
 
 
 def complete(corpus: Shards[Corpus], n_batch: int, selection: SearchedRows, groups: list[Integers]) -> list[Integers]:
@@ -118,6 +134,10 @@ def _flagged(shard: Corpus, flags: Flags) -> Corpus:
     return shard.take(np.flatnonzero(flags))
 
 
+def _positions(shard: Corpus, flags: Flags) -> Integers:
+    return shard.positions[flags]
+
+
 def _at_positions(shard: Corpus, positions: Integers) -> Corpus:
     return _flagged(shard, np.isin(shard.positions, positions))
 
@@ -135,25 +155,47 @@ def _word_totals(shard: Corpus, counted: Flags) -> Integers:
     return frequencies(shard.present[np.flatnonzero(counted)])
 
 
-def _by_words(corpus: Shards[Corpus], totals: Integers, is_eligible: Shards[Flags]) -> Shards[Doubles]:
+def _fit_usual(sample: Corpus, overall: Integers, random: np.random.Generator) -> _Usual:
+    """A document takes half of its words from a cluster. A word that only one of the cluster's has does not count."""
+    n_clusters = max(sample.size() // settings.ROWS_PER_CLUSTER, 1)
+    shares = ((overall + 0.5) / (overall + 0.5).sum()).astype(np.float32)
+    features = tfidf(sample.present)[:, np.flatnonzero(frequencies(sample.present) > 1)]
+    counts = csr_array(sums_by_label(sample.present, k_means(features, n_clusters, random)))
+    counts.data -= 1
+    counts.eliminate_zeros()
+    savings = csr_array((counts / counts.sum(axis=1).clip(1)[:, None] / shares).log1p().T)
+    labels = k_means(sample.embeddings, n_clusters, random)
+    return _Usual(-np.log(shares), savings, centroids(sums_by_label(sample.embeddings, labels)))
+
+
+def _by_words(corpus: Shards[Corpus], usual: Shards[_Usual], is_eligible: Shards[Flags]) -> Shards[Doubles]:
     """How much of each row is words whose rows tend to be surprising. That adds up over shards, however thinly."""
-    surprises = -np.log(totals + 0.5)
-    surprises -= surprises @ totals / max(totals.sum(), 1)
-    excess, uses = corpus.total(_surprise_by_word, corpus.each([surprises.astype(np.float32)]), is_eligible)
+    surprises = corpus.map(_surprises, usual)
+    total, n_words = corpus.total(_surprise_totals, surprises, is_eligible)
+    excess, uses = corpus.total(_excess_by_word, surprises, is_eligible, total / max(n_words, 1))
     return corpus.map(_word_scores, corpus.each([np.square(excess.clip(0) / (uses + settings.SHRINKAGE))]))
 
 
-def _surprise_by_word(shard: Corpus, surprises: Floats, counted: Flags) -> Floats:
-    """For each word, the summed surprise of the counted rows that have it, and their number."""
-    return np.asarray(np.array([_word_scores(shard, surprises) * counted, counted], np.float32) @ shard.present)
+def _surprises(shard: Corpus, usual: _Usual) -> Floats:
+    return np.asarray(shard.present @ usual.surprises - (shard.present @ usual.savings).max(axis=1).toarray())
+
+
+def _surprise_totals(shard: Corpus, surprises: Floats, counted: Flags) -> Doubles:
+    return np.array([surprises[counted].sum(dtype=np.float64), lengths(shard.present)[counted].sum()])
+
+
+def _excess_by_word(shard: Corpus, surprises: Floats, counted: Flags, usual_surprise: float) -> Floats:
+    n_words = lengths(shard.present)
+    excess = (surprises - usual_surprise * n_words) / np.sqrt(n_words + 1)
+    return np.asarray(np.array([excess * counted, counted], np.float32) @ shard.present)
 
 
 def _word_scores(shard: Corpus, weights: Floats) -> Doubles:
     return np.asarray(shard.present @ weights / np.sqrt(lengths(shard.present) + 1))
 
 
-def _by_embedding(shard: Corpus, usual: Floats) -> Doubles:
-    return np.asarray(-(shard.embeddings @ usual).max(axis=1))
+def _by_embedding(shard: Corpus, usual: _Usual) -> Doubles:
+    return np.asarray(-(shard.embeddings @ usual.centroids).max(axis=1))
 
 
 def _best(corpus: Shards[Corpus], scores: Shards[Doubles], is_eligible: Shards[Flags], count: int) -> Integers:

@@ -30,6 +30,8 @@ def read_terms(
     joined = "\n".join(openings)
     found = vocabulary.locate(*openings)
     words = found.features
+    if not len(words):
+        return Terms(present)
     starts = found.word_starts[found.firsts]
     ends = found.word_ends[found.lasts]
     documents = np.cumsum([len(opening) + 1 for opening in openings]).searchsorted(starts, "right")

@@ -16,8 +16,9 @@ STOCK_WORDS = 2  # and so may one that is this short
 # How many documents a search sees: a random sample, and the shards' nominees
 WITH_REFERENCE = 10_000, 30_000
 WITHOUT_REFERENCE = 2_000, 1_000  # this search compares all pairs
+TESTED = 10_000  # a larger sample, for its p-values
 CONTROLS_PER_DOCUMENT = 4  # a reference that must be thinned keeps at least this many for each batch document
-ROWS_PER_CLUSTER = 100  # of the sample; the clusters of its embeddings stand for what is usual
+ROWS_PER_CLUSTER = 100  # of the sample; its clusters stand for what is usual
 SHRINKAGE = 10  # ordinary documents that are added to a word's, so that a rare word does not stand out by chance
 
 # Without a reference: finding and ranking candidates

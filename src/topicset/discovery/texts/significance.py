@@ -18,10 +18,11 @@ from topicset.discovery.texts.words import frequencies
 
 
 class Tests(NamedTuple):
-    """The tests of groups among some searched rows."""
+    """The tests of groups among some rows of the data."""
 
+    positions: Integers  # of those rows
     terms: Terms
-    shares: Doubles  # of each term, in the whole data
+    uses: Doubles | Integers  # of each term, in the whole data
     n_documents: int  # in the whole data
     sample: Integers  # the rows that were not chosen for their content
 
@@ -31,12 +32,14 @@ class Tests(NamedTuple):
         return 2 if self.terms.embeddings is None else 3
 
     def p_value(self, members: Integers) -> float:
-        """The smallest of the tests' p-values, with Bonferroni's correction."""
+        """The smallest of the tests' p-values, with Bonferroni's correction, for the members at these positions."""
+        is_member = np.isin(self.positions, members)
         present, embeddings = self.terms
-        evidence = distribution_evidence(present[members], self.shares, self.n_documents)
+        shares = self.uses / self.uses.sum()
+        evidence = distribution_evidence(present[np.flatnonzero(is_member)], shares, self.n_documents)
         if evidence < settings.CERTAINTY:
             sample = present[self.sample]
-            is_member = np.isin(self.sample, members)
+            is_member = is_member[self.sample]
             evidence = max(evidence, keyword_evidence(sample, is_member))
             if embeddings is not None:
                 evidence = max(evidence, keyword_evidence(sample, is_member, embeddings))
