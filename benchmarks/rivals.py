@@ -21,6 +21,7 @@ _INSTALLS = {
     "numpy1": [["--no-deps", "libpecos"], ["numpy<2", "scipy<1.14", "scikit-learn", "libmultilabel"]],
     "bertopic": [["scikit-learn", "umap-learn", "hdbscan"]],
     "setfit": [["torch==2.13.0"], ["setfit"]],
+    "quapy": [["quapy"]],
 }
 
 

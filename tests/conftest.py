@@ -6,6 +6,7 @@ from importlib import resources
 from pathlib import Path
 from types import SimpleNamespace
 
+import dated
 import pytest
 
 import topicset
@@ -132,3 +133,16 @@ def client():
     """A real scheduler with two worker processes, on loopback."""
     with connected("local", 2) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def fallible():
+    """A tagger of the texts in `dated`."""
+    return Tagger().fit(*dated.training()[:2])
+
+
+@pytest.fixture(scope="session")
+def fallible_model(fallible, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "fallible.topicset"
+    fallible.save(path)
+    return path

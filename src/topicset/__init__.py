@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from topicset.tagging.suspects import Suspect
     from topicset.tagging.tagger import Tagger
     from topicset.tagging.tags import Tags
+    from topicset.timeline.result import Change, Trends
+    from topicset.timeline.tracking import trends
 
     __version__: str
 
 __all__ = [
+    "Change",
     "Dataset",
     "Explanation",
     "Group",
@@ -33,11 +36,13 @@ __all__ = [
     "Tagger",
     "Tags",
     "TopicQuality",
+    "Trends",
     "discover",
     "evaluate",
     "evaluate_ranking",
     "propose",
     "read",
+    "trends",
 ]
 
 # Loaded on first use, so that importing the package costs nothing.
@@ -51,6 +56,8 @@ _HOMES = {
     "tagging.suspects": ("Suspect",),
     "tagging.tagger": ("Tagger",),
     "tagging.tags": ("Tags",),
+    "timeline.result": ("Change", "Trends"),
+    "timeline.tracking": ("trends",),
 }
 
 

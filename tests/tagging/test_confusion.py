@@ -39,7 +39,7 @@ def test_it_is_saved_with_the_model(tagger, model):
 @pytest.mark.parametrize("method", ["auto", "svm"])
 def test_candidates_have_the_taggers_probabilities(method, shop, inbox):
     tagger = Tagger(method).fit(shop.texts, shop.topics)
-    [(candidates, familiarity)] = candidate_batches(tagger, inbox.texts)
+    [(candidates, familiarity, _)] = candidate_batches(tagger, inbox.texts)
     documents = candidates.sets.documents
     expected = tagger.predict_proba(inbox.texts)[documents, candidates.sets.topics]
     is_familiar = familiarity[documents] >= 0.08

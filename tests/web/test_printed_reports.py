@@ -1,5 +1,6 @@
 """The reports in a browser and on paper, with many topics and long names."""
 
+import csv
 import re
 import shutil
 import subprocess
@@ -41,6 +42,14 @@ def groups(cli, tagged, write_rows):
     cli("discover", write_rows("table.csv", rows), "--report", "r.html")
 
 
+def trends(cli, tagged, write_rows):
+    cli("train", tagged[0], "-o", "model")
+    rows = list(csv.DictReader(tagged[0].read_text("utf-8").splitlines()))
+    monthly = [rows * 4 if month < 4 else rows + rows[:12] * 40 for month in range(1, 7)]
+    dated = [row | {"date": f"2026-{month:02}"} for month, rows in enumerate(monthly, 1) for row in rows]
+    cli("trends", "model", write_rows("dated.csv", dated), "--no-new-groups", "--report", "r.html")
+
+
 def figures_in(text):
     return Counter(re.findall(r"\d+\.\d+", text))
 
@@ -51,11 +60,11 @@ def letters_in(text):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="no pdftotext on PATH")
-@pytest.mark.parametrize("write_report", [evaluation, comparison, groups])
+@pytest.mark.parametrize("write_report", [evaluation, comparison, groups, trends])
 def test_a_report_prints_whole_and_fits_the_screen(write_report, cli, tagged, write_rows, page, tmp_path):
     write_report(cli, tagged, write_rows)
     page.set_content((tmp_path / "r.html").read_text("utf-8"))
-    cells = " ".join(page.locator("th, td").all_text_contents())
+    cells = " ".join(page.locator("th, td, .headlines, .multiples .heading").all_text_contents())
     assert figures_in(cells)
     assert page.evaluate("[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)")
     everything = page.locator("main").text_content()

@@ -173,6 +173,9 @@ def evaluate(
     model: Model,
     file: File,
     options: Options,
+    against: Annotated[
+        Path | None, typer.Option(metavar="OLD_MODEL", help="Compare with this model, and fail if MODEL is worse.")
+    ] = None,
     as_json: Json = False,
     report: Report = None,
     top: Annotated[int, typer.Option(metavar="K", min=1, max=1000, help="Measure rankings down to this rank.")] = 5,
@@ -186,7 +189,7 @@ def evaluate(
     from topicset.cli.request import ModelRequest
 
     request = ModelRequest(model, embeddings, jobs, goal, min_precision)
-    run_evaluate(request, file, options, as_json=as_json, report=report, top=top)
+    run_evaluate(request, file, options, as_json=as_json, report=report, top=top, against=against)
 
 
 @command()
@@ -242,6 +245,33 @@ def discover(
 
     search = SearchRequest(file, reference or [], replace(options, ignore=ignore or ()), alpha, embeddings, seed, jobs)
     run_discover(search, output, report, save, as_json=as_json, with_leads=leads, cluster=cluster)
+
+
+@command()
+@reads_files
+def trends(
+    model: Model,
+    files: Annotated[list[str], typer.Argument(help="Dated tables, or folders of them.", metavar="FILE...")],
+    options: Options,
+    date: Annotated[str | None, typer.Option(metavar="COLUMN", help="The documents' dates.")] = None,
+    date_order: Annotated[str | None, typer.Option(help="dmy, mdy or ymd, for dates such as 01/02/26.")] = None,
+    every: Annotated[str, typer.Option(metavar="PERIOD", help="day, week, month or quarter.")] = "month",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the counts to this table.")] = None,
+    as_json: Json = False,
+    report: Report = None,
+    alpha: Annotated[float, typer.Option(help="The chance of reporting any change, if nothing changed.")] = 0.05,
+    new_groups: Annotated[bool, typer.Option(help="Look for groups of texts that earlier periods lack.")] = True,
+    embeddings: MovedEncoder = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+) -> None:
+    """Count each topic over time, and show what rose, fell or is new."""
+    from topicset.cli.request import ModelRequest
+    from topicset.cli.trends import TrendsRequest, run_trends
+
+    request = TrendsRequest(files, replace(options, date=date, date_order=date_order), every, alpha, new_groups, seed)
+    run_trends(ModelRequest(model, embeddings, jobs), request, output, report, as_json=as_json, cluster=cluster)
 
 
 @command()

@@ -1,9 +1,11 @@
 """topicset evaluate"""
 
 import dataclasses
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from topicset.cli.against import Verdict
 from topicset.cli.console import abridged, notice, say, show_json, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_drift, show_measures, show_ranking, show_topics
@@ -22,10 +24,17 @@ _WEAKEST_SHOWN = 5
 
 
 def run_evaluate(
-    request: ModelRequest, file: str, options: Options, *, as_json: bool, report: Path | None = None, top: int = 5
+    request: ModelRequest,
+    file: str,
+    options: Options,
+    *,
+    as_json: bool,
+    report: Path | None = None,
+    top: int = 5,
+    against: Path | None = None,
 ) -> None:
-    """Measure a model on a tagged file, and show the result."""
-    Outputs({REPORT: report}, [request.model, file]).check_replaceable()
+    """Measure a model on a tagged file, and show the result. Exit with 1 if it is worse than the one `against`."""
+    Outputs({REPORT: report}, filter(None, [request.model, file, against])).check_replaceable()
     with working() as progress:
         tagger = request.load()
         tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
@@ -36,9 +45,13 @@ def run_evaluate(
         n_unfamiliar = count_unfamiliar(corpus.texts, tags.familiarity)
         ranking = evaluate_ranking(corpus.topics, tagger.tag(corpus.texts, top=top).topics, top)
         quality = evaluate(corpus.topics, predicted)
-        in_training = int(tagger.was_trained_on(corpus.texts).sum())
+        was_trained_on = tagger.was_trained_on(corpus.texts)
+        verdict = None
+        if against is not None:
+            verdict = Verdict.of(request._replace(model=against), tagger, corpus, predicted, was_trained_on)
+    in_training = int(was_trained_on.sum())
     unseen = sorted(quality.per_topic.keys() - tagger.topics_)
-    warnings = list(_warnings(unseen, in_training))
+    warnings = [*_warnings(unseen, in_training), *(verdict.warnings() if verdict else ())]
     for warning in warnings:
         notice(warning)
     show_drift(n_unfamiliar, quality.documents, file)
@@ -56,7 +69,8 @@ def run_evaluate(
             weakest,
             n_unfamiliar if measures_familiarity else None,
         )
-        write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, notes=settings + warnings)
+        notes = [*([verdict.sentence()] if verdict else ()), *settings, *warnings]
+        write_evaluation(report, evaluation, model=request.model.name, file=Path(file).name, notes=notes)
         notice(f"Wrote {report}.", "green")
     if as_json:
         extras = {
@@ -66,15 +80,20 @@ def run_evaluate(
             "unseen_topics": unseen,
             "documents_in_training": in_training,
             "unfamiliar": n_unfamiliar,
+            **({"against": verdict.as_json_object()} if verdict else {}),
         }
         show_json(dataclasses.asdict(quality) | dataclasses.asdict(ranking) | extras)
-        return
-    show_measures(f"Quality on {counted(quality.documents, 'document')}", quality)
-    for setting in settings:
-        say(setting)
-    show_ranking(ranking)
-    _show_commonest_topics(quality, tagger.names_)
-    show_topics("Weakest topics", quality, weakest, tagger.names_)
+    else:
+        show_measures(f"Quality on {counted(quality.documents, 'document')}", quality)
+        for setting in settings:
+            say(setting)
+        show_ranking(ranking)
+        _show_commonest_topics(quality, tagger.names_)
+        show_topics("Weakest topics", quality, weakest, tagger.names_)
+        if verdict:
+            verdict.show(tagger.names_)
+    if verdict and verdict.is_worse:
+        sys.exit(1)
 
 
 def _show_commonest_topics(quality: Quality, names: dict[str, str]) -> None:

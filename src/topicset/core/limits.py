@@ -11,5 +11,6 @@ EXPANSION = 100  # times its own size that a compressed file may grow, once past
 ALWAYS_UNPACKED = 128_000_000
 WHOLE_FILE = 500_000_000  # bytes, unpacked, of a format that cannot be streamed: JSON, XLSX and ARFF
 SHEET_CELLS = 20_000_000
+COUNTS = 5_000_000  # periods times topics, in trends
 KERNEL_DOCUMENTS = 10_000  # for a kernel other than the linear one
 SOLVER_BYTES = 8_000_000_000

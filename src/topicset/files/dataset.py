@@ -156,10 +156,10 @@ def dataset_of(source: Source, batch: Batch, *, with_topics: bool) -> Dataset:
         return replace(_dataset(source, batch), topic_columns=names)
 
 
-def read_batches(source: Source) -> Iterator[Dataset]:
-    """The documents a batch at a time, without their topics."""
+def read_batches(source: Source, *, with_topics: bool = False) -> Iterator[Dataset]:
+    """The documents a batch at a time, without their topics. `with_topics`, the first names the columns of those."""
     batches = batches_of(source)
-    yield dataset_of(source, next(batches), with_topics=False)
+    yield dataset_of(source, next(batches), with_topics=with_topics)
     for batch in batches:
         with naming(source.name):
             dataset = _dataset(source, batch)

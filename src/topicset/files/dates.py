@@ -25,7 +25,7 @@ def holds_dates(column: pa.ChunkedArray) -> bool:
     if not is_text(column):
         return False
     n_filled = pc.sum(pc.not_equal(strings_of(column), ""), min_count=0).as_py()
-    n_dates = max(np.isfinite(reading).sum() for reading in _readings(column))
+    n_dates = max(np.isfinite(reading).sum() for reading in readings_of(column))
     return bool(n_filled and n_dates >= _MOSTLY * n_filled)
 
 
@@ -33,7 +33,7 @@ def is_day_first(column: pa.ChunkedArray, name: str) -> bool:
     """Whether a column's dates such as 01/02/2026 have the day first. The whole column settles it."""
     if not is_text(column):
         return False
-    month_first, day_first = _readings(column)
+    month_first, day_first = readings_of(column)
     if np.array_equal(month_first, day_first, equal_nan=True):
         return False
     n_read = np.isfinite(month_first).sum(), np.isfinite(day_first).sum()
@@ -58,11 +58,11 @@ def seconds_of(column: pa.ChunkedArray, day_first: bool) -> Doubles:
         local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
         seconds = local.cast(pa.timestamp("s"), safe=False).cast(pa.int64()).cast(pa.float64())
         return np.asarray(seconds.fill_null(np.nan))
-    readings = _readings(column)
+    readings = readings_of(column)
     return max(readings[::-1] if day_first else readings, key=lambda reading: np.isfinite(reading).sum())
 
 
-def _readings(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
+def readings_of(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
     """The seconds, if a date in numbers that ends with its year has the month first; and if it has the day first."""
     parts = pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(strings_of(column))), _DATE)
 
@@ -104,7 +104,9 @@ def _named_month(cells: pa.ChunkedArray) -> Doubles:
 def _midnight(year: Doubles, month: Doubles, day: Doubles) -> Doubles:
     is_date = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
     months = np.where(is_date, 12 * (year - 1970) + month - 1, 0).astype("datetime64[M]")
-    return np.where(is_date, 86400 * (months.astype("datetime64[D]").astype(np.int64) + day - 1), np.nan)
+    days = months.astype("datetime64[D]").astype(np.int64) + day - 1
+    is_date &= days < (months + 1).astype("datetime64[D]").astype(np.int64)
+    return np.where(is_date, 86400 * days, np.nan)
 
 
 def _day_of_month(seconds: Doubles) -> Doubles:

@@ -21,6 +21,8 @@ class Options:
     delimiter: str | None = None
     sheet: str | None = None
     ignore: Sequence[str] = ()
+    date: str | None = None
+    date_order: str | None = None
     is_search: bool = False  # for groups, which has no use for the topics of a table without text
     earlier_topics: Sequence[str] = ()  # not a flag: the topic columns of an earlier file, which are looked for first
 

@@ -28,6 +28,7 @@ from topicset.files.writing import output_format
 
 SUSPECT_COLUMNS = "file", "row", "text", "topics", "suggested", "confidence"
 PROPOSAL_COLUMNS = "name", "description", "size", "example_1", "example_2", "example_3"
+COUNT_COLUMNS = "period", "topic", "count", "low", "high", "share", "complete"
 
 _OPENING = 2000  # bytes
 _HEADER_LINES = 1000  # names may hold line breaks
@@ -153,6 +154,10 @@ def _is_suspects(path: Path) -> bool:
     return any(not header or _lists_suspects(header) for header in _headers(path))
 
 
+def _is_counts(path: Path) -> bool:
+    return any(tuple(header) in ((), COUNT_COLUMNS) for header in _headers(path))
+
+
 def _lists_suspects(header: list[str]) -> bool:
     return set(SUSPECT_COLUMNS) <= set(header)
 
@@ -218,4 +223,5 @@ REPORT = OutputKind("report", _is_report)
 DECISIONS = OutputKind("file of decisions", _is_decisions)
 SUSPECTS = OutputKind("table of suspects", _is_suspects, is_table=True)
 PROPOSAL = OutputKind("topic list", _is_proposal, is_table=True)
+COUNTS = OutputKind("table of counts", _is_counts, is_table=True)
 TABLE = OutputKind("output", _is_extended_table, is_table=True)

@@ -79,6 +79,11 @@ class Confusion(NamedTuple):
         """How many held-out documents it sums."""
         return int(self.totals[0])
 
+    @property
+    def may_have_several(self) -> bool:
+        """Whether any held-out document had more than one topic."""
+        return bool((self.portions < 1).any())
+
     def store(self, contents: Contents) -> None:
         """Add its arrays to a model file's."""
         contents.arrays["confusion.totals"] = self.totals

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from topicset.core.compiling import kernel
-from topicset.core.rows import Flags, Floats, Integers, fingerprints
+from topicset.core.rows import Flags, Floats, Integers, Rows, fingerprints
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents
@@ -51,7 +51,7 @@ class Model(NamedTuple):
     labeler: Labeler
     familiarity: Familiarity | None  # a model in format 1 has none, nor has one of `RareTopics`
     precision_curve: Floats
-    training_hashes: Hashes  # the lowest fingerprints of the training documents
+    training_hashes: Hashes  # the lowest fingerprints of the training documents, sorted
     confusion: Confusion | None = None  # as for `familiarity`
 
     def map_batches(
@@ -82,17 +82,15 @@ class Model(NamedTuple):
         lower_probabilities(starts, probabilities.reshape(-1), self._familiarity(features, nearest))
         return probabilities
 
-    def candidates(self, features: Features) -> tuple[Labels, Floats]:
-        """Each document's few likeliest topics, with probabilities that are not lowered; and its familiarity."""
+    def candidates(self, features: Features) -> tuple[Labels, Floats, Flags]:
+        """Each document's few likeliest topics, not lowered; its familiarity; and whether it was trained on."""
         candidates, nearest = self.labeler.candidates(features.rows)
-        return candidates, self._familiarity(features, nearest)
+        return candidates, self._familiarity(features, nearest), self._are_remembered(features.rows)
 
     def was_trained_on(self, documents: Documents) -> Flags:
         featurizer = self.featurizer._replace(embedding=None)
         parts = (featurizer.transform(batch) for batch in featurizer.batches(documents))
-        n_hashed = featurizer.n_exact_features
-        hashes = np.concatenate([np.empty(0, np.uint64), *(fingerprints(rows, n_hashed) for rows in parts)])
-        return np.isin(hashes, self.training_hashes) & (hashes != 0)  # an empty document hashes to 0
+        return np.concatenate([np.empty(0, np.bool_), *map(self._are_remembered, parts)])
 
     def store(self, contents: Contents) -> None:
         self.featurizer.store(contents)
@@ -127,6 +125,11 @@ class Model(NamedTuple):
             contents.array("seen", np.uint64, None),
             Confusion.restore(contents, n_topics),
         )
+
+    def _are_remembered(self, rows: Rows) -> Flags:
+        hashes = fingerprints(rows, self.featurizer.n_exact_features)
+        is_among = self.training_hashes.searchsorted(hashes, "right") > self.training_hashes.searchsorted(hashes)
+        return is_among & (hashes != 0)  # an empty document hashes to 0
 
     def _familiarity(self, features: Features, nearest: Nearest) -> Floats:
         if self.familiarity is None:

@@ -285,8 +285,8 @@ def label_batches(
     return tagger._map(lambda _, features: tagger._model.label(features, selection).withholding(selection.least), texts)
 
 
-def candidate_batches(tagger: Tagger, texts: Any) -> Iterator[tuple[Labels, Floats]]:
-    """Each document's few likeliest topics and its familiarity, a batch at a time."""
+def candidate_batches(tagger: Tagger, texts: Any) -> Iterator[tuple[Labels, Floats, Flags]]:
+    """Each document's few likeliest topics, its familiarity and whether it was trained on, a batch at a time."""
     return tagger._map(lambda _, features: tagger._model.candidates(features), texts)
 
 

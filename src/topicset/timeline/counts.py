@@ -1,0 +1,142 @@
+"""From the sums to each topic's count in each period, with its interval, and to the steps that the counts bear out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from topicset.core.rows import Doubles, Integers
+from topicset.tagging.confusion import FOREIGN
+from topicset.tagging.tagger import Tagger, confusion_of, has_familiarity
+from topicset.timeline.changes import Series, Step, exact_scores, find_steps
+from topicset.timeline.correction import Correction
+from topicset.timeline.periods import Periods
+from topicset.timeline.sums import Sums
+
+_TAILS = 0.05, 0.95
+
+# How far the summed probabilities of documents that were trained on are from their true count.
+_MEMORY_ERROR = 0.08  # relative
+_RARE_MEMORY_VARIANCE = 3.0  # more, divided by the topic's tagged training documents
+_WORST_MEMORY = 0.4
+_MEMORY_NOISE = 0.2  # the variance for each document
+
+_FEWEST_DOCUMENTS = 10  # of a topic in all; one with fewer cannot show a change, so it is not tested
+_FEWEST_DAYS = 28  # that show what each weekday adds
+_LEAST_ODDS_RATIO = 1.25
+_LEAST_EXPLAINED = 0.5  # of a step in the scores, that the correction puts down to the topic itself
+_LEAST_SHOWN = 0.4  # of a step in the share, on the log scale, that shows in documents a day
+_LEAST_Z = 2.0  # of a step in documents a day
+
+
+class Counts(NamedTuple):
+    """Periods x topics. The last topic is that of the documents that have none."""
+
+    estimates: Doubles
+    low: Doubles
+    high: Doubles
+    steps: list[list[Step]]  # of each topic
+
+
+def corrected_counts(sums: Sums, tagger: Tagger, periods: Periods, alpha: float) -> Counts:
+    """Tagged documents count as they are, remembered ones by their probabilities, and the rest as corrected."""
+    confusion = confusion_of(tagger)
+    correction = Correction(confusion, sums.powers, sums.counted)
+    memory_variances = (_MEMORY_ERROR**2 + _RARE_MEMORY_VARIANCE / (confusion.support + 1.0)).clip(0, _WORST_MEMORY**2)
+    steps = _steps(sums, correction, memory_variances, periods, alpha)
+    n_topics = len(tagger.topics_)
+
+    usual_rate = FOREIGN * has_familiarity(tagger)
+    n_judged = sums.counted + sums.foreign
+    n_known = np.minimum(sums.counted / (1 - usual_rate), n_judged)
+    estimates = np.zeros((len(n_known), len(steps)))
+    variances = np.zeros_like(estimates)
+    estimates[:, -1] = n_judged - n_known
+    variances[:, -1] = usual_rate * n_known + (usual_rate * n_known / 3) ** 2
+    if sums.counted.any():
+        shares, share_variances = correction.by_period(_segments(steps[:n_topics], len(n_known)))
+        estimates[:, :n_topics] = shares * n_known[:, None]
+        variances[:, :n_topics] = share_variances * n_known[:, None] ** 2
+    remembered = sums.remembered_probabilities
+    estimates[:, :n_topics] += remembered
+    variances[:, :n_topics] += _MEMORY_NOISE * remembered + memory_variances * remembered**2
+    if (response := correction.response).may_be_empty:
+        estimates[:, -1] += (n_known + sums.remembered - estimates[:, :n_topics] @ response.portions).clip(0)
+        variances[:, -1] += variances[:, :n_topics] @ response.portions**2
+
+    exact = np.column_stack([sums.tags, sums.empty])
+    low, high = _intervals(estimates, variances, (n_judged + sums.remembered)[:, None])
+    estimates = exact + estimates
+    borne_out = [
+        [step for step in topic_steps if _is_borne_out(step, column, sums.documents, periods.coverage)]
+        for topic_steps, column in zip(steps, estimates.T, strict=True)
+    ]
+    return Counts(estimates.round(1), exact + low, exact + high, borne_out)
+
+
+def _segments(steps: list[list[Step]], n_periods: int) -> Integers:
+    """Periods x topics: how many of the topic's steps have been taken."""
+    segments = np.zeros((n_periods, len(steps)), np.int64)
+    for topic, topic_steps in enumerate(steps):
+        segments[[step.period for step in topic_steps], topic] = 1
+    return segments.cumsum(axis=0)
+
+
+def _all_series(sums: Sums, correction: Correction, memory_variances: Doubles) -> Iterator[Series]:
+    """Those of the tagger's topics, of those that only true tags have, and of the documents with no topic."""
+    for topic, tags in enumerate(sums.tags.T):
+        strata = [(exact_scores(tags, sums.tagged), 0.0)]
+        if topic < len(memory_variances) and sums.remembered.any():
+            remembered = sums.remembered_probabilities[:, topic]
+            share = remembered.sum() / sums.remembered.sum()
+            strata.append((exact_scores(remembered, sums.remembered), memory_variances[topic] * share**2))
+        if topic < len(memory_variances) and sums.counted.any():
+            strata.append((correction.score_sums(topic), correction.level.variances[topic]))
+        yield Series(*map(np.array, zip(*strata, strict=True)))
+    n_judged = sums.foreign + sums.counted
+    yield Series(
+        (exact_scores(sums.foreign, n_judged) if n_judged.any() else exact_scores(sums.empty, sums.tagged))[None]
+    )
+
+
+def _steps(
+    sums: Sums, correction: Correction, memory_variances: Doubles, periods: Periods, alpha: float
+) -> list[list[Step]]:
+    all_series = enumerate(_all_series(sums, correction, memory_variances))
+    tested = {topic: series for topic, series in all_series if series.sums[:, 1].sum() >= _FEWEST_DOCUMENTS}
+    if periods.every == "day" and len(periods.numbers) >= _FEWEST_DAYS:
+        tested = {topic: series.with_weekdays(periods.numbers % 7) for topic, series in tested.items()}
+    found = dict(zip(tested, find_steps(list(tested.values()), alpha), strict=True))
+    return [found.get(topic, []) for topic in range(sums.tags.shape[1] + 1)]
+
+
+def _is_borne_out(step: Step, counts: Doubles, documents: Doubles, coverage: Doubles) -> bool:
+    """Whether a step is sizeable, is no echo of a topic that is confused with this one, and shows in the counts too.
+
+    When one topic surges, all other shares fall, though their documents come as before.
+    """
+    sides = slice(step.start, step.period), slice(step.period, step.end)
+    totals, sizes, lengths = (
+        np.array([values[side].sum() for side in sides]) for values in (counts, documents, coverage)
+    )
+    direction = np.sign(step.difference)
+    shares = totals / sizes
+    log_odds = np.log((totals + 0.5) / (sizes - totals + 0.5).clip(0.5))
+    is_sizeable = direction * (log_odds[1] - log_odds[0]) >= np.log(_LEAST_ODDS_RATIO)
+    is_its_own = (shares[1] - shares[0]) / step.difference >= _LEAST_EXPLAINED
+    rates = (totals + 0.5) / lengths
+    has_moved = direction * (rates[1] - rates[0]) >= _LEAST_Z * np.sqrt(totals.sum() / lengths.prod())
+    has_moved &= (
+        direction * np.log(rates[1] / rates[0]) >= _LEAST_SHOWN * abs(np.diff(np.log((totals + 0.5) / sizes)))[0]
+    )
+    return bool(is_sizeable and is_its_own and has_moved)
+
+
+def _intervals(estimates: Doubles, variances: Doubles, most: Doubles) -> tuple[Doubles, Doubles]:
+    """Of gamma distributions with these means and variances, in whole documents, and never without the mean."""
+    means = np.maximum(estimates, np.sqrt(variances) / 2).clip(1e-6)
+    scales = variances.clip(1e-12) / means
+    low, high = (scales * gammaincinv(means / scales, tail) for tail in _TAILS)
+    rounded = estimates.round(1)
+    return np.minimum(low.round(), rounded), np.maximum(np.minimum(high.round(), most), rounded)
