@@ -27,7 +27,7 @@ _FEWEST_DAYS = 28  # that show what each weekday adds
 _LEAST_ODDS_RATIO = 1.25
 _LEAST_EXPLAINED = 0.5  # of a step in the scores, that the correction puts down to the topic itself
 _LEAST_SHOWN = 0.4  # of a step in the share, on the log scale, that shows in documents a day
-_LEAST_Z = 2.0  # of a step in documents a day
+_LEAST_Z = 3.0  # of a step in documents a day
 
 
 class Counts(NamedTuple):
@@ -126,7 +126,8 @@ def _is_borne_out(step: Step, counts: Doubles, documents: Doubles, coverage: Dou
     is_sizeable = direction * (log_odds[1] - log_odds[0]) >= np.log(_LEAST_ODDS_RATIO)
     is_its_own = (shares[1] - shares[0]) / step.difference >= _LEAST_EXPLAINED
     rates = (totals + 0.5) / lengths
-    has_moved = direction * (rates[1] - rates[0]) >= _LEAST_Z * np.sqrt(totals.sum() / lengths.prod())
+    rate_error = step.error * sizes.sum() / lengths.sum()
+    has_moved = direction * (rates[1] - rates[0]) >= _LEAST_Z * rate_error
     has_moved &= (
         direction * np.log(rates[1] / rates[0]) >= _LEAST_SHOWN * abs(np.diff(np.log((totals + 0.5) / sizes)))[0]
     )
