@@ -28,7 +28,7 @@ def counts(cli, fallible_model):
 
 
 def assert_same(frame, table):
-    pd.testing.assert_frame_equal(frame, table.to_pandas(), check_dtype=False, atol=0.11)
+    pd.testing.assert_frame_equal(frame, table.to_pandas(), check_dtype=False, atol=0.011)
 
 
 def test_the_terminal_the_table_and_the_report(cli, fallible_model, year, expected, write_rows, tmp_path):
@@ -37,7 +37,7 @@ def test_the_terminal_the_table_and_the_report(cli, fallible_model, year, expect
         shown = cli(*arguments, "--no-new-groups")
     assert "date: date" in shown.err
     assert re.search(
-        r"billing rose in May 2026, from \d\d% to \d\d% of documents \(about \d+ to 2\d\d a month", shown.out
+        r"billing rose in May 2026, from \d\d% to \d\d% of documents, or from about \d+ to 2\d\d a month", shown.out
     )
     assert_same(pd.read_csv(tmp_path / "counts.csv"), expected)
     page = (tmp_path / "r.html").read_text("utf-8")
@@ -119,6 +119,7 @@ def test_texts_and_topics_stay_text(cli, fallible_model, write_rows, tmp_path):
     ("content", "flags", "message"),
     [
         ("text\nw1 w2\n", [], "no column looks like dates. Its columns are 'text'. Name one with --date."),
+        ("day,text\n", [], "there are no rows"),
         ("day,text\n01/02/2026,w1 w2\n", [], "Give --date-order dmy or --date-order mdy."),
         ("day,text\n2026-01-02,w1 w2\n", ["--date", "when"], "no column 'when' for --date"),
         ("day,text\nsoon,w1 w2\n", ["--date", "day"], "No document has a date"),

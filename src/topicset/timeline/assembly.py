@@ -12,7 +12,7 @@ from topicset.core.wording import counted
 from topicset.files.names import free_name
 from topicset.files.outputs import COUNT_COLUMNS
 from topicset.tagging.tagger import confusion_of, has_familiarity
-from topicset.timeline.counts import Counts
+from topicset.timeline.counts import DECIMALS, Counts
 from topicset.timeline.new_groups import lifetime
 from topicset.timeline.periods import Periods
 from topicset.timeline.result import NO_TOPIC, Change, Trends
@@ -50,7 +50,7 @@ def assemble(summing: Summing, sums: Sums, counts: Counts, sample: Sample | None
     columns = (
         pa.array(labels).take(period_numbers),
         pa.array(map(str, topics)).take(topic_numbers),
-        *(values.round(1).ravel() for values in (estimates, low, high)),
+        *(values.round(DECIMALS).ravel() for values in (estimates, low, high)),
         (estimates / sums.documents[:, None]).round(6).ravel(),
         periods.is_complete[period_numbers],
     )

@@ -62,6 +62,11 @@ class Correction:
         variances += self.level.variances * (shares / level) ** 2 + slope_variances * (shares - level) ** 2
         return Estimate(shares, _INFLATION * variances)
 
+    def drifts(self) -> Doubles:
+        """The change in each topic's share that a small drift of its false probabilities would feign."""
+        level = self.level.shares
+        return _BACKGROUND_ERROR * self.response.background(level) / self.response.slopes(level)
+
     def score_sums(self, topic: int) -> Doubles:
         """The sums of the powers 0 to 3 of a score of each document whose mean is the topic's share: 4 x periods."""
         offsets, factors = self._scores

@@ -10,9 +10,12 @@ from topicset.core.rows import Doubles, Integers
 from topicset.tagging.confusion import FOREIGN
 from topicset.tagging.tagger import Tagger, confusion_of, has_familiarity
 from topicset.timeline.changes import Series, Step, exact_scores, find_steps
+from topicset.timeline.confirmation import TopicCounts, confirmed_steps
 from topicset.timeline.correction import Correction
 from topicset.timeline.periods import Periods
 from topicset.timeline.sums import Sums
+
+DECIMALS = 2  # of a count; a rare topic has a small fraction of a document each day
 
 _TAILS = 0.05, 0.95
 
@@ -24,10 +27,6 @@ _MEMORY_NOISE = 0.2  # the variance for each document
 
 _FEWEST_DOCUMENTS = 10  # of a topic in all; one with fewer cannot show a change, so it is not tested
 _FEWEST_DAYS = 28  # that show what each weekday adds
-_LEAST_ODDS_RATIO = 1.25
-_LEAST_EXPLAINED = 0.5  # of a step in the scores, that the correction puts down to the topic itself
-_LEAST_SHOWN = 0.4  # of a step in the share, on the log scale, that shows in documents a day
-_LEAST_Z = 3.0  # of a step in documents a day
 
 
 class Counts(NamedTuple):
@@ -68,11 +67,13 @@ def corrected_counts(sums: Sums, tagger: Tagger, periods: Periods, alpha: float)
     exact = np.column_stack([sums.tags, sums.empty])
     low, high = _intervals(estimates, variances, (n_judged + sums.remembered)[:, None])
     estimates = exact + estimates
-    borne_out = [
-        [step for step in topic_steps if _is_borne_out(step, column, sums.documents, periods.coverage)]
-        for topic_steps, column in zip(steps, estimates.T, strict=True)
+    drifts = np.zeros(len(steps))
+    drifts[:n_topics] = correction.drifts() * sums.counted.sum() / sums.documents.sum()
+    confirmed = [
+        confirmed_steps(topic_steps, TopicCounts(column, sums.documents, periods.coverage, drift))
+        for topic_steps, column, drift in zip(steps, estimates.T, drifts, strict=True)
     ]
-    return Counts(estimates.round(1), exact + low, exact + high, borne_out)
+    return Counts(estimates.round(DECIMALS), exact + low, exact + high, confirmed)
 
 
 def _segments(steps: list[list[Step]], n_periods: int) -> Integers:
@@ -111,33 +112,10 @@ def _steps(
     return [found.get(topic, []) for topic in range(sums.tags.shape[1] + 1)]
 
 
-def _is_borne_out(step: Step, counts: Doubles, documents: Doubles, coverage: Doubles) -> bool:
-    """Whether a step is sizeable, is no echo of a topic that is confused with this one, and shows in the counts too.
-
-    When one topic surges, all other shares fall, though their documents come as before.
-    """
-    sides = slice(step.start, step.period), slice(step.period, step.end)
-    totals, sizes, lengths = (
-        np.array([values[side].sum() for side in sides]) for values in (counts, documents, coverage)
-    )
-    direction = np.sign(step.difference)
-    shares = totals / sizes
-    log_odds = np.log((totals + 0.5) / (sizes - totals + 0.5).clip(0.5))
-    is_sizeable = direction * (log_odds[1] - log_odds[0]) >= np.log(_LEAST_ODDS_RATIO)
-    is_its_own = (shares[1] - shares[0]) / step.difference >= _LEAST_EXPLAINED
-    rates = (totals + 0.5) / lengths
-    rate_error = step.error * sizes.sum() / lengths.sum()
-    has_moved = direction * (rates[1] - rates[0]) >= _LEAST_Z * rate_error
-    has_moved &= (
-        direction * np.log(rates[1] / rates[0]) >= _LEAST_SHOWN * abs(np.diff(np.log((totals + 0.5) / sizes)))[0]
-    )
-    return bool(is_sizeable and is_its_own and has_moved)
-
-
 def _intervals(estimates: Doubles, variances: Doubles, most: Doubles) -> tuple[Doubles, Doubles]:
     """Of gamma distributions with these means and variances, in whole documents, and never without the mean."""
     means = np.maximum(estimates, np.sqrt(variances) / 2).clip(1e-6)
     scales = variances.clip(1e-12) / means
     low, high = (scales * gammaincinv(means / scales, tail) for tail in _TAILS)
-    rounded = estimates.round(1)
+    rounded = estimates.round(DECIMALS)
     return np.minimum(low.round(), rounded), np.maximum(np.minimum(high.round(), most), rounded)

@@ -72,8 +72,8 @@ def _sentence(changes: list[Change], result: Trends) -> str:
     largest = changes[0]
     if largest.kind == "new":
         sentence = (
-            f"appeared {_when(largest.period, every)}, at {percentage(largest.share_after)} of documents "
-            f"(about {amount(largest.count_after)} a {every})."
+            f"appeared {_when(largest.period, every)}, at {percentage(largest.share_after)} of documents, "
+            f"or about {amount(largest.count_after)} a {every}."
         )
         if largest.until is not None:
             sentence += f" It faded {_when(largest.until, every)}."
@@ -83,8 +83,8 @@ def _sentence(changes: list[Change], result: Trends) -> str:
     first, *later = sorted(changes[:_MOST_STEPS], key=lambda change: change.period)
     sentence = (
         f"{_verb(first)} {_when(first.period, every)}, from {percentage(first.share_before)} to "
-        f"{percentage(first.share_after)} of documents (about {amount(first.count_before)} to "
-        f"{amount(first.count_after)} a {every})."
+        f"{percentage(first.share_after)} of documents, or from about {amount(first.count_before)} to "
+        f"{amount(first.count_after)} a {every}."
     )
     if later:
         steps = (

@@ -17,7 +17,7 @@ from topicset.core.progress import Progress
 from topicset.distributed.parts.workers import Workers, progress_of_each
 from topicset.errors import InputError, naming
 from topicset.features.documents import as_documents
-from topicset.files.columns import ColumnIndex, listing
+from topicset.files.columns import ignored_columns, listing
 from topicset.files.dataset import Dataset, read_batches
 from topicset.files.date_column import date_column, date_in_path
 from topicset.files.days import DayCells, rows_by_day, settle_days
@@ -105,19 +105,18 @@ def _survey(file: InputFile, options: Options, layout: Layout, has_others: bool,
     """None for a part with no rows."""
     if has_others:
         with opened(file, options, layout) as source:
-            table = next(batches_of(source)).table
-        if not table.num_rows:
+            opening = next(batches_of(source)).table
+        if not opening.num_rows:
             return None
-        if not any(
-            map(ColumnIndex(table).matching, chain(options.topics, *(name.split(",") for name in options.topics)))
-        ):
-            options = replace(options, topics=())
+        options = options if ignored_columns(opening, options.topics) else replace(options, topics=())
     dates = Counter[str]()
     topic_cells = Counter[Filled]()
     n_rows = 0
     with opened(file, options, layout) as source:
         batches = read_batches(source, with_topics=True)
         first = next(batches)
+        if not len(first):
+            return None
         with naming(file.name):
             column = date_column(first.table, options.date, [*first.layout.text, *first.topic_columns])
         if column is None and not (has_others and date_in_path(file.name)):
