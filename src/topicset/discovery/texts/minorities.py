@@ -66,7 +66,8 @@ def rank(groups: csr_array, documents: Documents) -> Doubles:
     sizes = groups.sum(axis=1)
     shares = sizes / groups.shape[1]
     isolation = _share_of_links_inside(groups, documents.graph) - shares
-    outlyingness = _surprise(groups, documents.present) + _distance(groups, documents) - settings.NOISE / np.sqrt(sizes)
+    surprise = settings.SURPRISE_WEIGHT * _surprise(groups, documents.present)
+    outlyingness = surprise + _distance(groups, documents) - settings.NOISE / np.sqrt(sizes)
     return np.asarray(isolation.clip(0) * outlyingness * (1 - shares) ** settings.BREADTH_PENALTY)
 
 

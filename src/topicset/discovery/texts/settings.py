@@ -29,6 +29,7 @@ N_REFINED = 16  # candidates
 SAME_START = 0.5  # the Dice overlap from which only the better of two candidates is refined
 REFINING_ROUNDS = 6
 GROUP_SMOOTHING = 0.7  # words added to a group for each different word that it has (Witten and Bell), spread evenly
+SURPRISE_WEIGHT = 0.5  # in outlyingness, beside distance. Among short texts a few rare words are surprising enough
 NOISE = 1.5  # outlyingness is lowered by this over the root of a group's size, since small groups reach more by chance
 BREADTH_PENALTY = 3  # so that a minority ranks above the genre that it is written in
 LEAST_KEPT = 0.7  # of its members, that better candidates must leave to a candidate
