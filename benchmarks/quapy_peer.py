@@ -39,8 +39,9 @@ def main(source: str, target: str) -> None:
     given = dict(np.load(source))
     labels = given["labels"]
     stand_in = LogisticRegression().fit(np.zeros((len(labels), 1)), labels)  # it gives only the classes
-    methods = {"PCC": PCC(stand_in), "ACC": ACC(stand_in), "PACC": PACC(stand_in), "EMQ": EMQ(stand_in)}
-    methods |= {f"KDEy {width}": KDEyML(stand_in, bandwidth=width) for width in (0.1, 0.2)}
+    methods = {kind.__name__: kind(stand_in, fit_classifier=False, val_split=None) for kind in (PCC, ACC, PACC, EMQ)}
+    methods |= {f"KDEy {width}": KDEyML(stand_in, False, None, bandwidth=width) for width in (0.1, 0.2)}
+    methods["EMQ"].train_prevalence = np.bincount(labels) / len(labels)  # its `fit` would set this
     months = [given["months"] == month for month in range(12)]
     counts = {}
     for classifier, held_out, probabilities in (

@@ -54,6 +54,10 @@ def shell(cli, monkeypatch):
 def examples(demo_folder, model, shop, inbox, tmp_path):
     """The files that the pages speak of."""
     shutil.copy(model, tmp_path)
+    (tmp_path / "monthly").mkdir()
+    days = [f"2026-0{1 + 2 * row // len(inbox)}-{1 + row % 28:02}" for row in range(len(inbox))]
+    for name in "tickets.csv", "monthly/0.csv":
+        write_file(tmp_path / name, [inbox.table.select(["text"]).append_column("created", [days])])
     shutil.copy(demo_folder / "topics.csv", tmp_path)
     write_file(tmp_path / "untagged.csv", [shop.table.select(["id", "text"])])
     for name, folder, dataset in ("tagged", "archive", shop), ("inbox", "incoming", inbox):

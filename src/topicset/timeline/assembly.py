@@ -1,61 +1,37 @@
 """Put the counts, the steps and the new groups together as a result."""
 
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from topicset.core.rows import Doubles
-from topicset.core.wording import counted
 from topicset.files.names import free_name
 from topicset.files.outputs import COUNT_COLUMNS
-from topicset.tagging.tagger import confusion_of, has_familiarity
 from topicset.timeline.counts import DECIMALS, Counts
 from topicset.timeline.new_groups import lifetime
+from topicset.timeline.notes import notes_on
 from topicset.timeline.periods import Periods
 from topicset.timeline.result import NO_TOPIC, Change, Trends
 from topicset.timeline.sample import Sample
 from topicset.timeline.sums import Summing, Sums
-from topicset.timeline.wording import period_name
 
-_FEW_HELD_OUT = 100  # documents
-_MANY_REMEMBERED = 0.05  # of the documents
 _EXAMPLES = 3
 _MOST_WITH_EXAMPLES = 300  # topics
 _KEYWORDS_IN_A_NAME = 3
-_NAMED = 5  # periods or topics in a note
 
 
 def assemble(summing: Summing, sums: Sums, counts: Counts, sample: Sample | None) -> Trends:
     """The result. There is no `sample` for a table of features."""
     periods = summing.periods
-    labels = periods.labels()
-    topics = [*summing.topics]
-    taken = set(map(str, topics))
-    for name in (
-        NO_TOPIC,
-        *(f"new: {', '.join(group.keywords[:_KEYWORDS_IN_A_NAME])}" for group in summing.follower.groups),
-    ):
-        topics.append(free_name(name, taken))
-        taken.add(topics[-1])
+    topics = _all_topics(summing)
     changes = [
         *_new_groups(summing, sums, topics[len(summing.topics) + 1 :]),
         *_rises_and_falls(counts, topics, sums.documents, periods, sample),
     ]
-
-    estimates, low, high = (np.hstack(pair) for pair in zip(counts[:3], sums.groups, strict=True))
-    period_numbers, topic_numbers = np.indices(estimates.shape).reshape(2, -1)
-    columns = (
-        pa.array(labels).take(period_numbers),
-        pa.array(map(str, topics)).take(topic_numbers),
-        *(values.round(DECIMALS).ravel() for values in (estimates, low, high)),
-        (estimates / sums.documents[:, None]).round(6).ravel(),
-        periods.is_complete[period_numbers],
-    )
     by_period = {
-        "period": labels,
+        "period": periods.labels(),
         "documents": sums.documents.astype(np.int64),
         "tagged": sums.tagged.astype(np.int64),
         "coverage": periods.coverage.round(3),
@@ -63,15 +39,40 @@ def assemble(summing: Summing, sums: Sums, counts: Counts, sample: Sample | None
     }
     undated = summing.n_rows - int(sums.documents.sum())
     return Trends(
-        pa.table(list(columns), list(COUNT_COLUMNS)),
-        sorted(changes, key=_size, reverse=True),
-        pa.table(by_period),
-        periods.every,
-        undated,
-        list(_notes(summing, sums, undated)),
-        _examples(counts, summing.topics, sample),
-        {str(topic): name for topic, name in summing.tagger.names_.items()},
+        counts=_counts_table(counts, sums, periods, topics),
+        changes=sorted(changes, key=_size, reverse=True),
+        periods=pa.table(by_period),
+        every=periods.every,
+        undated=undated,
+        notes=list(notes_on(summing, sums, undated)),
+        examples=_examples(counts, summing.topics, sample),
+        names={str(topic): name for topic, name in summing.tagger.names_.items()},
     )
+
+
+def _all_topics(summing: Summing) -> list[Any]:
+    """The known topics, then one for the documents that have none, then the new groups. No two have the same text."""
+    group_names = [f"new: {', '.join(group.keywords[:_KEYWORDS_IN_A_NAME])}" for group in summing.follower.groups]
+    topics = list(summing.topics)
+    for name in NO_TOPIC, *group_names:
+        topics.append(free_name(name, set(map(str, topics))))
+    return topics
+
+
+def _counts_table(counts: Counts, sums: Sums, periods: Periods, topics: list[Any]) -> pa.Table:
+    members, sure_members, possible_members = sums.groups
+    estimates = np.hstack([counts.estimates, members])
+    low = np.hstack([counts.low, sure_members])
+    high = np.hstack([counts.high, possible_members])
+    period_numbers, topic_numbers = np.indices(estimates.shape).reshape(2, -1)
+    columns = [
+        pa.array(periods.labels()).take(period_numbers),
+        pa.array(map(str, topics)).take(topic_numbers),
+        *(values.round(DECIMALS).ravel() for values in (estimates, low, high)),
+        (estimates / sums.documents[:, None]).round(6).ravel(),
+        periods.is_complete[period_numbers],
+    ]
+    return pa.table(columns, list(COUNT_COLUMNS))
 
 
 def _rises_and_falls(
@@ -83,9 +84,8 @@ def _rises_and_falls(
             commoner = (period, end) if difference > 0 else (start, period)
             examples = sample.examples_of(topic, _EXAMPLES, *commoner) if sample else []
             levels = _levels(counts.estimates[:, topic], documents, periods, (start, period, end))
-            yield Change(
-                "rising" if difference > 0 else "falling", topics[topic], labels[period], p_value, *levels, examples
-            )
+            kind = "rising" if difference > 0 else "falling"
+            yield Change(kind, topics[topic], labels[period], p_value, *levels, examples)
 
 
 def _new_groups(summing: Summing, sums: Sums, names: list[str]) -> Iterator[Change]:
@@ -99,7 +99,8 @@ def _new_groups(summing: Summing, sums: Sums, names: list[str]) -> Iterator[Chan
         inside = None if group.inside is None else summing.topics[group.inside]
         members = positions[numbers == number]
         details = group.examples, members, group.keywords, inside
-        yield Change("new", names[number], periods.labels()[first], group.p_value, *levels, *details)
+        if len(members):
+            yield Change("new", names[number], periods.labels()[first], group.p_value, *levels, *details)
 
 
 def _levels(
@@ -128,42 +129,3 @@ def _examples(counts: Counts, topics: list[Any], sample: Sample | None) -> dict[
     commonest = np.argsort(-counts.estimates[:, :-1].sum(axis=0), kind="stable")[:_MOST_WITH_EXAMPLES].tolist()
     n_periods = len(counts.estimates)
     return {str(topics[topic]): text for topic in commonest for text in sample.examples_of(topic, 1, 0, n_periods)}
-
-
-def _notes(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
-    periods = summing.periods
-    every = periods.every
-    if undated:
-        yield f"Left out {counted(undated, 'row')} with no date, or with one that is years from the others."
-    if len(periods.numbers) == 1:
-        yield f"All the documents are from one {every}, so nothing can have changed."
-    if not periods.is_complete.all():
-        incomplete = list(map(period_name, compress(periods.labels(), ~periods.is_complete)))
-        weeks = "the weeks of " * (every == "week")
-        yield f"Days are missing from {weeks}{_listed(incomplete)}. Counts are low there, but shares are not."
-    if (n_missing := int(np.ptp(periods.numbers)) + 1 - len(periods.numbers)) and every != "day":
-        yield f"Passed over {counted(n_missing, every)} with no documents."
-    if n_tagged := int(sums.tagged.sum()):
-        yield f"Counted {counted(n_tagged, 'row')} by {'its' if n_tagged == 1 else 'their'} own tags."
-    if not (sums.counted + sums.remembered).any():
-        return
-    if sums.remembered.sum() >= _MANY_REMEMBERED * sums.documents.sum():
-        yield (
-            f"The model was trained on {counted(int(sums.remembered.sum()), 'row')} with no tags here. Those count by "
-            "their probabilities, with no correction."
-        )
-    if unknown := summing.topics[len(summing.tagger.topics_) :]:
-        yield f"Only tagged rows count towards topics that the model does not know: {_listed(unknown)}."
-    if (n_held_out := confusion_of(summing.tagger).n_documents) < _FEW_HELD_OUT:
-        measured = f"only {counted(n_held_out, 'tagged document')}" if n_held_out else "no tagged documents"
-        yield (
-            f"The model's errors were measured on {measured}, so the counts rest on its own probabilities, and their "
-            "intervals are wide. A model that is trained again with more tags gives surer counts."
-        )
-    if not has_familiarity(summing.tagger):
-        yield "This model cannot tell when a document fits no topic."
-
-
-def _listed(names: list[Any]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(map(str, names[:_NAMED])) + more

@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     texts: list[str]
     periods: Integers
     familiarity: Floats
-    was_trained_on: Flags
+    may_be_trained_on: Flags  # a text that was cut short can no longer be recognised
     likeliest: Integers  # each text's likeliest known topic
     topics: TopicSets  # its true topics if it is tagged, and otherwise its likely ones
     probabilities: Floats  # of each entry of `topics.topics`
@@ -53,7 +53,16 @@ class Sample(NamedTuple):
         is_chosen = candidates.is_in(chosen)
         chosen_probabilities = np.zeros(len(pairs), np.float32)
         chosen_probabilities[pairs.searchsorted(candidates.pairs[is_chosen])] = probabilities[is_chosen]
-        return cls(texts, periods.positions(days), familiarity, was_trained_on, likeliest, chosen, chosen_probabilities)
+        is_cut = np.array([len(text) == _LONGEST for text in texts], np.bool_)
+        return cls(
+            texts,
+            periods.positions(days),
+            familiarity,
+            was_trained_on | is_cut,
+            likeliest,
+            chosen,
+            chosen_probabilities,
+        )
 
     def examples_of(self, topic: int, count: int, start: int, end: int) -> list[str]:
         """The surest texts of a topic from one period up to another."""

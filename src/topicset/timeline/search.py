@@ -46,7 +46,7 @@ def _are_searched(sample: Sample, windows: Integers) -> Flags:
 
     But texts that the tagger learnt from look more familiar than their like, so then all are searched.
     """
-    trained_shares = np.bincount(windows, sample.was_trained_on) / np.bincount(windows).clip(1)
+    trained_shares = np.bincount(windows, sample.may_be_trained_on) / np.bincount(windows).clip(1)
     if trained_shares.max(initial=0) > _MOST_TRAINED_ON:
         return np.ones(len(windows), np.bool_)
     return ~(sample.familiarity >= LESS_FAMILIAR)
