@@ -60,7 +60,7 @@ def count_scores(year: Year) -> list[float]:
     texts = year.documents.documents
     months = year.months
     truth = tag_counts(year.documents.topics, tagger.topics_, months)
-    counts, low, high = columns_of(trends(tagger, texts, year.dates, new_groups=False), len(tagger.topics_))
+    counts, low, high = columns_of(trends(tagger, texts, year.dates), len(tagger.topics_))
     plain = tag_counts(tagger.predict(texts), tagger.topics_, months), by_month(tagger.predict_proba(texts), months)
     return [
         *(count_error(estimates, truth) for estimates in (*plain, counts)),

@@ -52,7 +52,9 @@ def test_monthly_files_in_their_own_formats(counts, year, expected, tmp_path):
     for number, (month, rows) in enumerate(frame.groupby(frame.date.str[:7])):
         times = pd.to_datetime(rows.date) + pd.Timedelta(hours=23)
         path = tmp_path / "exports" / month
-        if number % 3 == 0:
+        if number == 4:
+            rows.assign(date=times).to_excel(f"{path}.xlsx", index=False)
+        elif number % 3 == 0:
             rows.assign(date=times.dt.strftime("%d.%m.%Y %H:%M")).to_csv(f"{path}.csv", sep=";", index=False)
         elif number % 3 == 1:
             rows.assign(date=times.dt.tz_localize("America/Lima")).to_parquet(f"{path}.parquet", index=False)

@@ -10,12 +10,11 @@ from topicset.cli.inputs import show_found, show_skipped
 from topicset.cli.request import ModelRequest
 from topicset.core.run import Run
 from topicset.core.wording import counted
-from topicset.distributed.parts.counting import dated_tables
+from topicset.distributed.parts.counting import dated_tables, located_exports
 from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import COUNTS, REPORT, Outputs
-from topicset.files.parts import located_table
 from topicset.files.writing import write_file
 from topicset.reports.trends import write_trends
 from topicset.timeline.grid import Grid
@@ -54,7 +53,7 @@ def run_trends(
     outputs = Outputs({COUNTS: output, REPORT: report}, [model.model, *request.files])
     outputs.check_replaceable()
     with working() as progress, ExitStack() as stack:
-        tables = [stack.enter_context(located_table(name, request.options)) for name in request.files]
+        tables = [stack.enter_context(located_exports(name, request.options)) for name in request.files]
         for table in tables:
             if cluster is not None and not (table.is_folder or Path(table.name).is_file()):
                 raise InputError(f"{table.name}: --cluster counts tables, or folders of Parquet, JSONL or CSV parts.")

@@ -18,7 +18,7 @@ _HIT_ERROR = 0.05
 _BACKGROUND_ERROR = 0.1
 _RARE_BACKGROUND_VARIANCE = 4.0  # more, divided by the topic's documents
 _TOTAL_ERROR = 0.02  # of the number of topics that a document has
-_INFLATION = 1.2  # of the variances, which treat the estimated widths and leaks as known
+_INFLATION = 1.27  # of the variances, which treat the estimated widths and leaks as known
 _MOST_RESCALING = 0.15  # of all probabilities together, for a tagger with no hits
 
 
@@ -58,6 +58,7 @@ class Correction:
         departures = self._scales * self._powers[0] / self._sizes - response.expected(level)
         departures[self._is_empty] = 0
         shares, variances = deconvolve(self._mixture(departures, level), level, self._sizes, segments)
+        variances *= 1 - self._sizes / self._sizes.sum()  # what a period shares with the whole is in the level's doubt
         slope_variances = (response.hit_variance / response.support) / (response.hit + 0.01) ** 2
         variances += self.level.variances * (shares / level) ** 2 + slope_variances * (shares - level) ** 2
         return Estimate(shares, _INFLATION * variances)

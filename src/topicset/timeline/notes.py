@@ -26,7 +26,7 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
         yield f"All the documents are from one {every}, so nothing can have changed."
     if not periods.is_complete.all():
         incomplete = list(map(period_name, compress(periods.labels(), ~periods.is_complete)))
-        weeks = "the weeks of " * (every == "week")
+        weeks = ("the week of " if len(incomplete) == 1 else "the weeks of ") * (every == "week")
         yield f"Days are missing from {weeks}{_listed(incomplete)}. Counts are low there, but shares are not."
     if (n_missing := int(np.ptp(periods.numbers)) + 1 - len(periods.numbers)) and every != "day":
         yield f"Passed over {counted(n_missing, every)} with no documents."

@@ -5,9 +5,11 @@ A first reading of each part counts its different dates and topic cells. All par
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ from topicset.files.dataset import Dataset, read_batches
 from topicset.files.date_column import date_column, date_in_path
 from topicset.files.days import DayCells, rows_by_day, settle_days
 from topicset.files.options import Layout, Options
-from topicset.files.parts import InputFile, InputTable
+from topicset.files.parts import InputFile, InputTable, located_table, tables_in, visible_files
 from topicset.files.reading import batches_of, opened
 from topicset.files.topics.cells import Filled, cells_of
 from topicset.files.topics.meanings import Meanings, ReadTopics, meanings_of
@@ -60,6 +62,20 @@ class _Part(NamedTuple):
     day_of: dict[str, float]
     topic_columns: list[str]
     first_row: int
+
+
+@contextmanager
+def located_exports(name: str, options: Options) -> Iterator[InputTable]:
+    """The table that an argument names. In a folder, workbooks are parts too, or their months would be missing."""
+    folder = Path(name)
+    files = [folder.joinpath(*names) for names in visible_files(folder)] if folder.is_dir() else []
+    workbooks = [file for file in files if file.suffix.lower() in (".xlsx", ".xlsm") and file.name[0] not in "~_"]
+    if workbooks:
+        paths = sorted([*workbooks, *tables_in(folder)])
+        yield InputTable(name, [InputFile(path.absolute(), str(path), is_part=True) for path in paths], is_folder=True)
+    else:
+        with located_table(name, options) as table:
+            yield table
 
 
 def dated_tables(
