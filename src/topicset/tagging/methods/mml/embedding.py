@@ -47,6 +47,7 @@ def size_vectors(similarity: Similarity, size_counts: Integers, n_topics: int, t
     values, vectors = np.linalg.eigh(importance[:, None] * kernel[used - 1])
     keep = np.cumsum(values.clip(0)) > np.clip(tolerance, 1e-13, 0.5)  # the eigenvalues sum to 1
     components = (kernel @ vectors[:, keep] / np.sqrt(values[keep]))[:, ::-1]  # projection covers the unused sizes
+    components *= np.copysign(1, components[0])  # eigenvectors have either sign, and a calibrator spans several fits
     return np.ascontiguousarray(np.pad(components, ((1, 0), (0, 0))), np.float32)
 
 
