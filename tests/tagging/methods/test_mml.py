@@ -99,3 +99,10 @@ def test_a_word_that_marks_a_combination_gives_both_topics():
     x = np.array([atom] * 30 + [compiler] * 30 + [qbit] * 3)
     y = np.array([[1, 0, 0]] * 30 + [[0, 1, 0]] * 30 + [[1, 1, 0]] * 3)
     assert MaxMarginLabeler().fit(x, y).predict(np.eye(3)).tolist() == [[1, 0, 0], [0, 1, 0], [1, 1, 0]]
+
+
+def test_the_leading_component_is_positive_whatever_the_sizes():
+    """Folds with different guesses have different sizes, and the blend's calibrator reads all their scores alike."""
+    random = np.random.default_rng(0)
+    for largest in range(1, 15):
+        assert (size_vectors("dice", random.integers(1, 100, largest + 1), 20, 0.5)[1:, 0] > 0).all()
