@@ -16,7 +16,7 @@ from topicset.core.rows import Doubles, Floats, Integers
 from topicset.core.run import Run
 from topicset.discovery.texts import clusters, settings
 from topicset.discovery.texts.refinement import membership, refine
-from topicset.discovery.texts.words import frequencies, tfidf
+from topicset.discovery.texts.words import frequencies, lengths, tfidf
 from topicset.discovery.trees import branches
 
 
@@ -66,7 +66,8 @@ def rank(groups: csr_array, documents: Documents) -> Doubles:
     sizes = groups.sum(axis=1)
     shares = sizes / groups.shape[1]
     isolation = _share_of_links_inside(groups, documents.graph) - shares
-    surprise = settings.SURPRISE_WEIGHT * _surprise(groups, documents.present)
+    trust = min(lengths(documents.present).mean() / settings.AMPLE_WORDS, 1)
+    surprise = trust * _surprise(groups, documents.present)
     outlyingness = surprise + _distance(groups, documents) - settings.NOISE / np.sqrt(sizes)
     return np.asarray(isolation.clip(0) * outlyingness * (1 - shares) ** settings.BREADTH_PENALTY)
 
