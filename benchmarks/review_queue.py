@@ -7,7 +7,8 @@ documents, and retrains after every 50. The tagger is then measured on the corpu
 import argparse
 import json
 import tempfile
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +30,8 @@ N_UNTAGGED = 5000
 N_DECISIONS = 300
 N_PER_ROUND = 50
 N_CHECKS = 100
+N_ESTIMATES = 20
+N_SMALL_INBOX = 600
 SEEDS = 0, 1, 2
 
 Picking = Literal["random", "least certain", "queue"]
@@ -70,31 +73,47 @@ class Simulation:
         return evaluate(test.topics, self.review.round.tagger.predict(test.documents)).example_f1
 
 
-def one_trial(train: Split, test: Split, teacher: str | None, seed: int) -> list[float]:
-    """F1 at the start and after each way of picking; then the estimate of the last, and whether its interval holds."""
-    random = np.random.default_rng(seed)
-    inbox = train.take(random.permutation(len(train.topics))[:N_UNTAGGED])
+@contextmanager
+def simulation(train: Split, inbox: Split, teacher: str | None, seed: int) -> Iterator[Simulation]:
     names = sorted({topic for topics in train.topics for topic in topics})
     untrained = Tagger(n_jobs=1, random_state=seed, teacher=teacher)
+    with tempfile.TemporaryDirectory() as folder, closing(Simulation(inbox, names, untrained, Path(folder))) as run:
+        yield run
+
+
+def one_trial(train: Split, test: Split, teacher: str | None, seed: int) -> list[float]:
+    """F1 at the start, and after each way of picking."""
+    random = np.random.default_rng(seed)
+    inbox = train.take(random.permutation(len(train.topics))[:N_UNTAGGED])
     scores = []
     for picking in "random", "least certain", "queue":
-        with tempfile.TemporaryDirectory() as folder, closing(Simulation(inbox, names, untrained, Path(folder))) as run:
+        with simulation(train, inbox, teacher, seed) as run:
             scores = scores or [run.score(test)]
             run.decide(picking, random)
             scores.append(run.score(test))
-            if picking == "queue":
-                run.tag(run.review.unchecked()[:N_CHECKS])
-                estimate = run.review.spot_checks.estimates(run.review.ledger)[-1]
-    return [*scores, estimate.f1, estimate.low <= scores[-1] <= estimate.high]
+    return scores
 
 
-def one_corpus(data: Path, name: str, teacher: str | None) -> list[str | float]:
-    train, test = train_and_test(data, name)
-    with remembered_embeddings(f"queue-{name}") if teacher else nullcontext():
-        trials = np.array([one_trial(train, test, teacher, seed) for seed in SEEDS])
-    start, by_chance, by_doubt, by_queue, estimate, share_inside = trials.mean(axis=0).tolist()
-    inside = f"{round(share_inside * len(SEEDS))} of {len(SEEDS)}"
-    return [name, start, by_chance, by_doubt, by_queue, f"{by_queue - by_chance:+.3f}", estimate, inside]
+def gains(train: Split, test: Split, teacher: str | None) -> list[str | float]:
+    start, by_chance, by_doubt, by_queue = np.mean([one_trial(train, test, teacher, seed) for seed in SEEDS], axis=0)
+    return [start, by_chance, by_doubt, by_queue, f"{by_queue - by_chance:+.3f}"]
+
+
+def estimates(train: Split, test: Split, teacher: str | None) -> list[str | float]:
+    """The spot checks' estimate after one round, against the F1 on other training texts: a test part may differ."""
+    trials = []
+    for seed in range(N_ESTIMATES):
+        order = np.random.default_rng(seed).permutation(len(train.topics))
+        with simulation(train, train.take(order[:N_SMALL_INBOX]), teacher, seed) as run:
+            review = run.review
+            run.tag(review.unsure()[:N_PER_ROUND])
+            review.retrain()
+            run.tag(review.unchecked()[:N_CHECKS])
+            _, f1, low, high = review.spot_checks.estimates(review.ledger)[-1]
+            truth = run.score(train.take(order[N_SMALL_INBOX:][:N_UNTAGGED]))
+            trials.append([f1, truth, low <= truth <= high])
+    f1, truth, n_inside = np.sum(trials, axis=0)
+    return [f1 / N_ESTIMATES, truth / N_ESTIMATES, f"{n_inside:.0f} of {N_ESTIMATES}"]
 
 
 def main() -> None:
@@ -102,10 +121,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     parser.add_argument("--teacher", action="store_const", const=ENCODER)
+    parser.add_argument("--estimates", action="store_true", help="check the spot checks' estimates instead")
     arguments = parser.parse_args()
-    rows = [one_corpus(arguments.data, name, arguments.teacher) for name in arguments.corpora]
-    headers = "Corpus", "Names only", "Random", "Least certain", "Queue", "Gain", "Estimate", "In its interval"
-    print_table("300 decisions", headers, rows)
+    measure = estimates if arguments.estimates else gains
+    rows = []
+    for name in arguments.corpora:
+        with remembered_embeddings(f"queue-{name}") if arguments.teacher else nullcontext():
+            rows.append([name, *measure(*train_and_test(arguments.data, name), arguments.teacher)])
+    if arguments.estimates:
+        print_table("Spot checks", ["Corpus", "Estimate", "True F1", "Inside the interval"], rows)
+    else:
+        print_table("300 decisions", ["Corpus", "Names only", "Random", "Least certain", "Queue", "Gain"], rows)
 
 
 if __name__ == "__main__":
