@@ -1,6 +1,7 @@
 """Run QuaPy's methods in its own environment: quapy_peer IN.npz OUT.npz
 
 Each method is given two classifiers: logistic regression on words and characters, and topicset's own probabilities.
+KDEy is left out: with 77 topics it takes 18 seconds for each month.
 """
 
 import sys
@@ -8,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from quapy.method.aggregative import ACC, EMQ, PACC, PCC, KDEyML
+from quapy.method.aggregative import ACC, EMQ, PACC, PCC
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
@@ -40,7 +41,6 @@ def main(source: str, target: str) -> None:
     labels = given["labels"]
     stand_in = LogisticRegression().fit(np.zeros((len(labels), 1)), labels)  # it gives only the classes
     methods = {kind.__name__: kind(stand_in, fit_classifier=False, val_split=None) for kind in (PCC, ACC, PACC, EMQ)}
-    methods |= {f"KDEy {width}": KDEyML(stand_in, False, None, bandwidth=width) for width in (0.1, 0.2)}
     methods["EMQ"].train_prevalence = np.bincount(labels) / len(labels)  # its `fit` would set this
     months = [given["months"] == month for month in range(12)]
     counts = {}

@@ -21,7 +21,7 @@ class Year(NamedTuple):
     @property
     def months(self) -> np.ndarray:
         """Each document's month, from 0."""
-        return np.array([int(date[5:7]) - 1 for date in self.dates])
+        return np.unique([date[:7] for date in self.dates], return_inverse=True)[1]
 
 
 def shifted_months(train: Split, pool: Split, random: np.random.Generator, n_train: int, per_month: int = 1000) -> Year:

@@ -180,7 +180,7 @@ def arxiv(data: Path, seeds: range) -> None:
     corpus = Split(dataset.texts, dataset.topics)
     is_early = np.array(dates) < "2025-09"
     later = np.flatnonzero(~is_early)
-    year = Year(corpus.take(np.flatnonzero(is_early)), corpus.take(later), [f"2026{dates[row][4:7]}" for row in later])
+    year = Year(corpus.take(np.flatnonzero(is_early)), corpus.take(later), [dates[row] for row in later])
     headers = "Counting tags", "Summing probabilities", "trends", "Coverage"
     print_table("Count error on arXiv titles", headers, [count_scores(year)])
     rows = []
