@@ -53,10 +53,11 @@ def test_a_topic_that_nothing_speaks_of_is_named(cli, texts, write):
     assert "no text has a word of the name: 1 topic (Zebras (C))" in shown.err
 
 
-def test_evaluate_takes_tags_by_name(cli, texts, write_rows):
+def test_evaluate_takes_tags_by_name(cli, texts, write_rows, tmp_path):
     cli("train", "inbox.csv", "--topic-list", "topics.csv", "-o", "model")
     write_rows("test.csv", [{"text": texts[0], "topics": "First"}, {"text": texts[-1], "topics": "B"}])
-    shown = cli("evaluate", "model", "test.csv")
+    shown = cli("evaluate", "model", "test.csv", "--report", "report.html")
+    assert "First (A)" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "First (A)" in shown.out
     assert "Never seen" not in shown.err
 

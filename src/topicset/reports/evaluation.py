@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 
 from topicset.core.rows import Floats, Integers
 from topicset.core.topic_sets import TopicSets
-from topicset.metrics import RARE_BELOW, Quality, RankingQuality, usual_depths
+from topicset.core.wording import with_name
+from topicset.metrics import RARE_BELOW, Quality, RankingQuality, TopicQuality, usual_depths
 from topicset.reports.charts import Axis, Chart, Point, Series, plot
 from topicset.reports.rendering import write_report
 from topicset.tagging.familiarity.drift import has_drifted
@@ -56,6 +58,8 @@ class Bin(NamedTuple):
 def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: str, notes: Sequence[str]) -> None:
     """Write the report of an evaluation. `model` and `file` are the names to show; `notes` head the page."""
     tagger, texts, truth, predicted, quality, ranking, weakest, n_unfamiliar = evaluation
+    shown = partial(with_name, names=tagger.names_)
+    per_topic = {shown(topic): scores for topic, scores in quality.per_topic.items()}
     write_report(
         path,
         "evaluation.html",
@@ -69,12 +73,14 @@ def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: st
         n_unfamiliar=n_unfamiliar,
         usual_unfamiliar_share=UNFAMILIAR,
         has_drifted=has_drifted(n_unfamiliar or 0, quality.documents),
-        weakest=[(topic, quality.per_topic[topic]) for topic in weakest],
+        weakest=[(shown(topic), quality.per_topic[topic]) for topic in weakest],
         rare_below=RARE_BELOW,
-        topics=sorted(quality.per_topic.items(), key=lambda item: -item[1].support),
-        confusions=confusions(truth, predicted),
+        topics=sorted(per_topic.items(), key=lambda item: -item[1].support),
+        confusions=[
+            Confusion(shown(missed), shown(given), count) for missed, given, count in confusions(truth, predicted)
+        ],
         calibration=_calibration_chart(calibration(tagger, texts, truth)),
-        frequency=_frequency_chart(quality),
+        frequency=_frequency_chart(per_topic),
     )
 
 
@@ -125,8 +131,8 @@ def _calibration_chart(bins: list[Bin]) -> Chart:
     return plot(x, y, [ideal, Series("This model", points, line=True)])
 
 
-def _frequency_chart(quality: Quality) -> Chart:
-    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support}
+def _frequency_chart(per_topic: dict[str, TopicQuality]) -> Chart:
+    present = {topic: scores for topic, scores in per_topic.items() if scores.support}
     points = [Point(scores.support, scores.f1, f"{topic}: F1 {scores.f1:.3f}") for topic, scores in present.items()]
     largest_support = max((scores.support for scores in present.values()), default=1)
     x = Axis.of_counts("Documents with the topic", largest_support)
