@@ -45,8 +45,9 @@ def test_untagged_texts_help_even_where_topics_differ_thirtyfold_in_size():
 
 
 def test_a_topic_whose_name_no_text_has_is_not_filled_with_other_texts():
-    tagger = Tagger().fit(texts_of([150] * 3, 0), topic_list=[*NAMES[:3], "zebra"])
+    tagger = Tagger().fit(texts_of([150] * 4, 0), topic_list=[*NAMES[:3], "zebra"])
     assert tagger.score(*corpus([50] * 3, 1)) > 0.98
+    assert not any("zebra" in topics for topics in tagger.predict(texts_of([50] * 4, 1)))
 
 
 @pytest.mark.parametrize("tagged_each", [0, 3, 20])

@@ -48,6 +48,7 @@ def guess(pool: Pool, folds: Integers, is_orphan: Flags, run: Run) -> dict[int, 
     guesses = {}
     for fold, (candidates, values) in signals.items():
         probabilities = expit(np.stack(list(values.values()), axis=-1) @ weights).astype(np.float32)
+        probabilities *= pool.seeded_topics(seeds[fold])[candidates]
         starts, topics, _ = choose(candidates, probabilities, rule, EXAMPLE_F1)
         reach = reach_of(pool.graph, seeds[fold])
         is_kept = pool.is_untagged & ~is_faint(reach, pool.is_untagged)
