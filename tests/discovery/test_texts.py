@@ -10,9 +10,8 @@ from tiny_encoder import write_encoder
 from benchmarks.discovery_trials import generated_texts
 from benchmarks.other_inputs import as_emails
 from topicset import discover, read
-from topicset.core.rows import rows_from_matrix
+from topicset.core.rows import rows_from_matrix, unit_rows
 from topicset.discovery.texts import clusters, keyword_game
-from topicset.discovery.texts.words import unit_rows
 
 CASES = Path(__file__).parent / "cases"
 

@@ -105,6 +105,11 @@ def with_coordinates(rows: Rows, coordinates: Floats, first: int, filled: Flags 
     return _join_columns(rows, Rows(starts_of(filled * width), columns, coordinates[filled].ravel()))
 
 
+def unit_rows(vectors: Floats) -> Floats:
+    """Scale each row of a dense matrix to unit length. A row of zeros stays so."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
+
+
 def starts_of(lengths: NDArray[np.integer[Any] | np.bool_]) -> Integers:
     """Where each of some consecutive runs starts, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)

@@ -15,10 +15,9 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from topicset.core.rows import Floats, Integers
+from topicset.core.rows import Floats, Integers, unit_rows
 from topicset.core.run import Run
 from topicset.discovery.texts import clusters
-from topicset.discovery.texts.words import unit_rows
 
 MOST_CHOSEN = 400  # topics, when no count is given
 MIN_MEAN_SIZE = 4  # of the clusters in the finest partition

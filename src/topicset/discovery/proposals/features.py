@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Floats, Integers, rows_from_matrix
+from topicset.core.rows import Floats, Integers, rows_from_matrix, unit_rows
 from topicset.discovery.texts import clusters
-from topicset.discovery.texts.words import frequencies, unit_rows
+from topicset.discovery.texts.words import frequencies
 from topicset.features.text.tokenizer import DERIVED
 from topicset.features.text.vocabulary import Vocabulary
 from topicset.features.weighting import Weighting

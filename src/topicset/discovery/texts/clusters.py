@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import eigsh
 
-from topicset.core.rows import Floats, Integers
-from topicset.discovery.texts.words import frequencies, unit_rows
+from topicset.core.rows import Floats, Integers, unit_rows
+from topicset.discovery.texts.words import frequencies
 
 _K_MEANS_ROUNDS = 8
 _DENSE_SHARE = 0.03  # columns that are fuller than this multiply faster as a dense matrix

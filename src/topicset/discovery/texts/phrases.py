@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import pdtrc
 
-from topicset.core.rows import Flags, Floats, Integers
+from topicset.core.rows import Flags, Floats, Integers, unit_rows
 from topicset.discovery.texts import settings
-from topicset.discovery.texts.words import frequencies, unit_rows
+from topicset.discovery.texts.words import frequencies
 from topicset.features.encoder import Encoder
 from topicset.features.text.vocabulary import Vocabulary
 

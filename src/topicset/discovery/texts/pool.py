@@ -6,14 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from topicset.core.compiling import kernel
-from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, rows_from_matrix
+from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, rows_from_matrix, unit_rows
 from topicset.core.run import Run
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.texts import settings
 from topicset.discovery.texts.clusters import centroids, sums_by_label
 from topicset.discovery.texts.family import fit_topic, log_ratios
 from topicset.discovery.texts.known_topics import explain, known_topics
-from topicset.discovery.texts.words import lengths, tfidf, unit_rows, word_shares
+from topicset.discovery.texts.words import lengths, tfidf, word_shares
 
 
 class Pool(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Doubles, Floats, Integers, rows_from_matrix
+from topicset.core.rows import Doubles, Integers, rows_from_matrix
 from topicset.features.weighting import Weighting
 
 
@@ -37,8 +37,3 @@ def tfidf(present: csr_array) -> csr_array:
     """TF-IDF rows of unit length. One more document is counted, so that a word that all have keeps some weight."""
     weighting = Weighting.fit("tfidf", frequencies(present).astype(np.float64), present.shape[0] + 1)
     return weighting.apply(rows_from_matrix(present)).to_scipy(present.shape[1])
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    """Scale each row to unit length. A row of zeros stays so."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))

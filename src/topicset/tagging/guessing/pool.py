@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Flags, Floats, Rows
+from topicset.core.rows import Flags, Floats, Rows, unit_rows
 from topicset.core.run import Run
 from topicset.core.topic_sets import TopicSets
 from topicset.features.featurizer import Featurizer
@@ -48,7 +48,7 @@ class Pool(NamedTuple):
         words = rows.to_scipy(featurizer.n_features)[:, : featurizer.n_words]
         frequencies = np.bincount(words.indices, minlength=featurizer.n_words)
         idf = inverse_document_frequencies(frequencies.astype(np.float64), rows.n_rows).astype(np.float32)
-        vectors = None if embeddings is None else unit_length(embeddings - embeddings[~is_name].mean(axis=0))
+        vectors = None if embeddings is None else unit_rows(embeddings - embeddings[~is_name].mean(axis=0))
         graph = _graph(words * (np.sqrt(idf) * (frequencies > 1)), vectors, run)
 
         assert featurizer.vocabulary is not None
@@ -70,12 +70,6 @@ class Pool(NamedTuple):
     @property
     def is_untagged(self) -> Flags:
         return ~self.is_tagged & ~self.is_name
-
-
-def unit_length(vectors: Floats) -> Floats:
-    """Each row over its length."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return scaled
 
 
 def _graph(words: csr_array, vectors: Floats | None, run: Run) -> csr_array:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows
+from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, unit_rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.tagging.blend.candidates import Candidates, describe_candidates
 from topicset.tagging.blend.training import fit_ranker
 from topicset.tagging.guessing import settings
-from topicset.tagging.guessing.pool import Pool, unit_length
+from topicset.tagging.guessing.pool import Pool
 from topicset.tagging.guessing.spreading import agreed_shares, likely_sizes, standardised
 
 _PRIOR_TEXTS = 20  # imagined ones, spread evenly over the topics
@@ -55,7 +55,7 @@ def name_cosines(pool: Pool) -> Floats:
     """Texts x topics: the teacher's cosine to each topic's name and description."""
     assert pool.vectors is not None
     marks = pool.sets.take(np.flatnonzero(pool.is_name)).to_matrix(pool.dimensions.topics).astype(np.float32)
-    cosines: Floats = pool.vectors @ unit_length(marks.T @ pool.vectors[pool.is_name]).T
+    cosines: Floats = pool.vectors @ unit_rows(marks.T @ pool.vectors[pool.is_name]).T
     return cosines
 
 
@@ -111,7 +111,7 @@ def _cluster_shares(
 
 
 def _centroid_scores(vectors: Floats, sums: Floats) -> Floats:
-    return standardised(vectors @ unit_length(sums).T)
+    return standardised(vectors @ unit_rows(sums).T)
 
 
 def _surest(pool: Pool, shares: Floats, priors: Floats, is_seed: Flags) -> tuple[TopicSets, Doubles]:
