@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from topicset.core.rows import Flags, Floats
 from topicset.tagging.guessing import settings
 
+_TOPICS_AT_ONCE = 96  # so that their values stay in the cache
 _BALANCING_STEPS = 10
 _TINY = np.float32(1e-12)
 
@@ -36,15 +37,19 @@ def likely_sizes(scores: Floats, priors: Floats, graph: csr_array) -> Floats:
 
 def spread(values: Floats, graph: csr_array, is_fixed: Flags | None = None) -> Floats:
     """Label spreading (Zhou et al., 2004): again and again, mix a text's first values with its neighbours' latest."""
-    kept = np.float32(1 - settings.FROM_NEIGHBOURS) * values
     from_neighbours = graph * np.float32(settings.FROM_NEIGHBOURS)
-    current = values
-    for _ in range(settings.STEPS):
-        current = from_neighbours @ current
-        current += kept
-        if is_fixed is not None:
-            current[is_fixed] = values[is_fixed]
-    return current
+    result = np.empty_like(values)
+    for first in range(0, values.shape[1], _TOPICS_AT_ONCE):
+        topics = slice(first, first + _TOPICS_AT_ONCE)
+        start = current = values[:, topics].copy()
+        kept = np.float32(1 - settings.FROM_NEIGHBOURS) * start
+        for _ in range(settings.STEPS):
+            current = from_neighbours @ current
+            current += kept
+            if is_fixed is not None:
+                current[is_fixed] = start[is_fixed]
+        result[:, topics] = current
+    return result
 
 
 def balanced(odds: Floats, priors: Floats) -> Floats:
