@@ -58,7 +58,6 @@ def examples(demo_folder, model, shop, inbox, tmp_path):
     days = [f"2026-0{1 + 2 * row // len(inbox)}-{1 + row % 28:02}" for row in range(len(inbox))]
     for name in "tickets.csv", "monthly/0.csv":
         write_file(tmp_path / name, [inbox.table.select(["text"]).append_column("created", [days])])
-    shutil.copy(demo_folder / "topics.csv", tmp_path)
     write_file(tmp_path / "untagged.csv", [shop.table.select(["id", "text"])])
     for name, folder, dataset in ("tagged", "archive", shop), ("inbox", "incoming", inbox):
         for copy in f"{name}.csv", f"{name}-reviewed.csv":
@@ -69,7 +68,9 @@ def examples(demo_folder, model, shop, inbox, tmp_path):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks_of, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, shell, examples):
+def test_examples_run(page, shell, examples, demo_folder, tmp_path):
+    if "-o topics.csv" not in page.read_text(encoding="utf-8"):  # a page that proposes a list uses its own
+        shutil.copy(demo_folder / "topics.csv", tmp_path)
     names = {}
     for language, code in blocks_of(page):
         if language == "sh":

@@ -30,6 +30,10 @@ def test_without_tags_train_says_that_quality_is_unknown_and_tag_adds_the_names(
     ]
 
 
+def test_with_neither_tags_nor_a_list_train_says_how_to_start(cli, texts):
+    assert "give --topic-list; topicset propose drafts one" in cli("train", "inbox.csv", "-o", "model", status=1).err
+
+
 def test_a_file_without_topics_may_stand_beside_a_tagged_one(cli, texts, write_rows):
     write_rows("tagged.csv", [{"text": texts[row], "topics": "AB"[row // 60]} for row in range(0, 120, 20)])
     for files in ("tagged.csv", "inbox.csv"), ("inbox.csv", "tagged.csv"):

@@ -9,7 +9,7 @@ from topicset.distributed.parts.reading import PartedTable, read_tables
 from topicset.distributed.parts.training import TaggedParts, training_set
 from topicset.distributed.parts.workers import THIS_PROCESS, Workers
 from topicset.errors import InputError
-from topicset.files.corrections import TaggedCorpus
+from topicset.files.corrections import NoTagsError, TaggedCorpus
 from topicset.files.dataset import Dataset
 from topicset.files.options import Layout, Options
 from topicset.files.topic_list import TopicList
@@ -80,7 +80,7 @@ def read_for_training(
         if len(tables) > 1 and not table.first.topic_columns:
             notice(f"{table.first.name}: no column looks like topics, so its rows count as not tagged yet.")
     if needs_tags and not tagged.shards.total(len):
-        raise InputError(f"{', '.join(files) if len(files) > 1 else tagged.first.name}: no row is tagged yet.")
+        raise NoTagsError(f"{', '.join(files) if len(files) > 1 else tagged.first.name}: no row is tagged yet.")
     if not workers.is_cluster:
         _show_disagreements(*tagged.shards.values())
     return tagged

@@ -14,6 +14,7 @@ from topicset.core.wording import counted, with_name
 from topicset.distributed.parts.training import TrainingSummary, train_on
 from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
+from topicset.files.corrections import NoTagsError
 from topicset.files.options import Options
 from topicset.files.outputs import MODEL, SUSPECT_COLUMNS, SUSPECTS, Outputs
 from topicset.files.topic_list import read_topic_list
@@ -41,7 +42,11 @@ def run_train(
     listed = None if topic_list is None else read_topic_list(topic_list)
     known = [*listed.topics, *listed.names] if listed else []
     with working() as progress, workers_at(cluster, tagger.n_jobs) as workers:
-        training = read_for_training(files, options, progress, None, known, workers, needs_tags=listed is None)
+        try:
+            training = read_for_training(files, options, progress, None, known, workers, needs_tags=listed is None)
+        except NoTagsError as error:
+            advice = "" if listed else " For texts with no tags, give --topic-list; topicset propose drafts one."
+            raise InputError(f"{error}{advice}") from None
         if listed is not None:
             tags = training.shards.total(lambda corpus: Counter(chain.from_iterable(corpus.topics)))
             check_against_list(tags, listed, is_named=bool(options.topics))

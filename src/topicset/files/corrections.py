@@ -17,6 +17,10 @@ from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 
 
+class NoTagsError(InputError):
+    """No row of the files is tagged."""
+
+
 class TaggedRow(NamedTuple):
     """A tagged document, and the row that gave it its topics."""
 
@@ -73,11 +77,11 @@ class TaggedCorpus:
         return [same for same in copies.values() if len({frozenset(self.topics[index]) for index in same}) > 1]
 
 
-def no_topics(dataset: Dataset) -> InputError:
+def no_topics(dataset: Dataset) -> NoTagsError:
     """The complaint about a training file that has no column of topics."""
     hint = dataset.found.get("topics listed in")
     advice = f"It has {hint}." if hint else f"{listing(dataset.table.column_names)} Name one with --topics."
-    return InputError(f"{dataset.name}: no column looks like topics. {advice}")
+    return NoTagsError(f"{dataset.name}: no column looks like topics. {advice}")
 
 
 def join(datasets: Sequence[Dataset]) -> TaggedCorpus:
