@@ -83,7 +83,7 @@ def _rows_of_part(part: Any, rows: Integers, sets: TopicSets | None, schema: Tab
     documents = as_documents(data[rows]) if is_table(data) and not isinstance(data, Frame) else take(data, rows)
     if isinstance(documents, Frame):
         documents = Frame(documents.table.select(schema.positions(documents.table)).rename_columns(schema.used))
-    no_topics = TopicSets(np.zeros(len(rows) + 1, np.int64), np.empty(0, np.uint32))
+    no_topics = TopicSets.empty(len(rows))
     return _Sample(documents, no_topics if sets is None else sets.take(rows), np.full(len(rows), weight))
 
 

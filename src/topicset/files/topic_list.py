@@ -126,7 +126,7 @@ def _from_table(table: Mapping[str, Sequence[Any]]) -> TopicList:
     topics, names, descriptions = list[str](), list[str](), list[str]()
     for row in range(len(table[name_column])):
         name = _cell(table[name_column][row])
-        topic = _cell(table[id_column or name_column][row]).removeprefix("<").removesuffix(">") if id_column else name
+        topic = _cell(table[id_column][row]).removeprefix("<").removesuffix(">") if id_column else name
         is_withdrawn = bool(labels) and not name  # Annif keeps a withdrawn subject's row
         if (topic or name) and not is_withdrawn:
             topics.append(topic or name)

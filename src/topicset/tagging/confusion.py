@@ -70,7 +70,7 @@ class Confusion(NamedTuple):
     @classmethod
     def unknown(cls, n_topics: int) -> "Confusion":
         """The summary of no documents."""
-        no_sets = TopicSets(np.zeros(1, np.int64), np.empty(0, np.uint32))
+        no_sets = TopicSets.empty(0)
         nothing = np.empty(0, np.float32)
         return cls.measure(no_sets, Labels(no_sets, nothing), nothing, n_topics)
 

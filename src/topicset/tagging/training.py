@@ -76,12 +76,11 @@ def train(task: Task, run: Run) -> Trained:
     held_out_familiarity = familiarity.of_signals(signals)
     lower_probabilities(labels.sets.starts, labels.probabilities, held_out_familiarity)
     held_out = HeldOut(documents, truth, labels, true_probabilities)
+    is_tagged = None
     if data.untagged.learnt:  # any that stood in for tags in calibration are no measure of quality
         is_tagged = documents < task.sets.total(lambda shard: len(shard.sizes))
         held_out = held_out.keep(is_tagged)
-        candidates = candidates.of_documents(is_tagged)
-        held_out_familiarity = held_out_familiarity[is_tagged]
-    confusion = Confusion.measure(held_out.truth, candidates, held_out_familiarity, n_topics)
+    confusion = Confusion.measure(truth, candidates, held_out_familiarity, n_topics, is_tagged)
     model = Model(featurizer, labeler, familiarity, precision_curve(held_out), hashes, confusion)
     return Trained(model, held_out, data.untagged)
 

@@ -34,7 +34,7 @@ class DatedBatch(NamedTuple):
     def truth(self, topics: Sequence[Any]) -> tuple[Flags, TopicSets]:
         """Which rows are tagged, and every row's topics by their place in `topics`."""
         if self.topics is None:
-            return np.zeros(len(self.days), np.bool_), TopicSets.from_names([()] * len(self.days), ())
+            return np.zeros(len(self.days), np.bool_), TopicSets.empty(len(self.days))
         is_tagged = np.array([names is not None for names in self.topics], np.bool_)
         return is_tagged, TopicSets.from_names([() if names is None else names for names in self.topics], topics)
 
@@ -64,7 +64,7 @@ class Judged(NamedTuple):
     def of(cls, tagger: Tagger, documents: Documents) -> "Judged":
         """A model that does not measure familiarity takes only documents with no features for foreign."""
         nothing = np.empty(0, np.float32)
-        batches = [(Labels(TopicSets.from_names([], ()), nothing), nothing, np.empty(0, np.bool_))]
+        batches = [(Labels(TopicSets.empty(0), nothing), nothing, np.empty(0, np.bool_))]
         if count_of(documents):
             batches += candidate_batches(tagger, documents)
         labels, familiarities, flags = zip(*batches, strict=True)

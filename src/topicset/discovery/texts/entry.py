@@ -111,6 +111,6 @@ def _checked_texts(part: Any) -> Any:
 
 
 def _corpus(rows: Rows, n_words: int, first: int, sets: TopicSets | None, vectors: Floats | None) -> Corpus:
-    sets = sets or TopicSets(np.zeros(rows.n_rows + 1, np.int64), np.empty(0, np.uint32))
+    sets = sets or TopicSets.empty(rows.n_rows)
     vectors = np.empty((rows.n_rows, 0), np.float32) if vectors is None else vectors
     return Corpus(first + np.arange(rows.n_rows), presence(rows.to_scipy(n_words)), sets, vectors)
