@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -161,6 +162,25 @@ def test_an_edited_list_is_never_lost(cli, demo_folder, tmp_path):
     assert (tmp_path / "earlier-1-topics.csv").read_bytes() == edited
     listed.write_text("name\nbilling\ndelivery\n")
     assert "is not an earlier topic list" in cli(*command, status=1).err
+
+
+@pytest.mark.parametrize("n_renames", [1, 2])
+def test_an_edited_list_survives_a_crash_after_any_write(cli, demo_folder, tmp_path, monkeypatch, n_renames):
+    command = "propose", demo_folder / "tagged.csv", "-o", "topics.csv"
+    cli(*command)
+    edited = (tmp_path / "topics.csv").read_bytes() + b"my own topic,,,,,\n"
+    (tmp_path / "topics.csv").write_bytes(edited)
+    rename = Path.replace
+    renamed = []
+
+    def rename_or_crash(draft, target):
+        renamed.append(rename(draft, target))
+        if len(renamed) == n_renames:
+            raise SystemExit(9)
+
+    monkeypatch.setattr(Path, "replace", rename_or_crash)
+    cli(*command, status=9)
+    assert edited in [path.read_bytes() for path in tmp_path.glob("*.csv")]
 
 
 def test_a_table_of_numbers_is_refused(cli, write):

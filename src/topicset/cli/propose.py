@@ -13,6 +13,7 @@ from topicset.discovery.proposals.propose import EXAMPLES, ProposedTopic, propos
 from topicset.distributed.parts.reading import read_parts, shards_of
 from topicset.distributed.parts.workers import THIS_PROCESS
 from topicset.errors import InputError, naming
+from topicset.files.atomic import replacing
 from topicset.files.options import Options
 from topicset.files.outputs import PROPOSAL, PROPOSAL_COLUMNS, Outputs
 from topicset.files.parts import located_table
@@ -69,10 +70,20 @@ def _write(topics: Sequence[ProposedTopic], output: Path, found: dict[str, str])
         examples = [shortened(example, _EXAMPLE_LENGTH) for example in topic.examples]
         blanks = [""] * (EXAMPLES - len(examples))
         rows.append([topic.name, ", ".join(topic.keywords), len(topic.members), *examples, *blanks])
-    earlier = output.read_bytes() if output.is_file() else b""
+    backup = _back_up(output) if output.is_file() and output.stat().st_size else None
     write_file(output, [pa.table(list(zip(*rows, strict=True)), PROPOSAL_COLUMNS)], found)
-    if earlier and earlier != output.read_bytes():
-        names = (output.with_name(f"earlier-{number}-{output.name}") for number in count(1))
-        kept = next(name for name in names if not name.exists())
-        kept.write_bytes(earlier)
-        notice(f"The list that was in {output} is now {kept}.")
+    if backup is None:
+        return
+    if backup.read_bytes() == output.read_bytes():
+        backup.unlink()
+    else:
+        notice(f"The list that was in {output} is now {backup}.")
+
+
+def _back_up(path: Path) -> Path:
+    """Copy a file to a free name beside it, and return that once the copy is on the disk."""
+    names = (path.with_name(f"earlier-{number}-{path.name}") for number in count(1))
+    backup = next(name for name in names if not name.exists())
+    with replacing(backup) as stream:
+        stream.write(path.read_bytes())
+    return backup
