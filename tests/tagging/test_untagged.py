@@ -1,6 +1,7 @@
 """Learning from topic names and untagged texts, through the tagger."""
 
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from tiny_encoder import write_encoder
 from benchmarks.corpora import whole_part
 from benchmarks.few_tags import few_tags
 from topicset import InputError, Tagger
-from topicset.tagging.guessing import settings
+from topicset.tagging.guessing import pool, settings
 
 NAMES = ["w1000", "w1040", "w1080", "w1120"]  # one of each planted topic's forty words
 
@@ -91,6 +92,16 @@ def test_a_teacher_leaves_a_model_that_needs_no_encoder(tmp_path):
     assert tagger.embeddings is None
     assert tagger.score(test, truth) > 0.95
     assert {test[0][start:end] for start, end, _ in tagger.explain(test[0])[0].spans} <= set(families[0])
+
+
+def test_texts_are_compared_with_the_names_once_for_all_folds(tmp_path):
+    families = synonyms(150)
+    texts, _ = synonym_texts(families, [30] * 4, [1] * 4)
+    names = [family[0] for family in families]
+    topics = [names[row // 30] if row % 3 == 0 else None for row in range(120)]
+    with mock.patch.object(pool, "_cosines_to_names", wraps=pool._cosines_to_names) as comparing:
+        Tagger(teacher=write_encoder(tmp_path / "encoder", families)).fit(texts, topics, names)
+    assert comparing.call_count == 1
 
 
 def test_a_models_own_embeddings_teach_it_too(tmp_path):

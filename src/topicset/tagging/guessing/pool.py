@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from topicset.core.rows import Flags, Floats, Rows, unit_rows
+from topicset.core.rows import Flags, Floats, Integers, Rows, unit_rows
 from topicset.core.run import Run
 from topicset.core.topic_sets import TopicSets
 from topicset.features.featurizer import Featurizer
@@ -28,6 +28,7 @@ class Pool(NamedTuple):
     graph: csr_array  # each row holds weights for a text's neighbours, which add up to 1
     coverage: Floats  # texts x topics: the share of the topic's name that the text has, by IDF
     vectors: Floats | None  # a teacher's, centred and of unit length
+    name_cosines: Floats | None  # texts x topics: the teacher's cosine to each topic's name and description
     has_telling_name: Flags  # the topics whose name or description a teacher reads, or has a word that the texts have
 
     @classmethod
@@ -60,7 +61,10 @@ class Pool(NamedTuple):
         is_shared = featurizer.is_word[: featurizer.n_words] & (words[: sum(counts)].sum(axis=0) > 0)
         is_telling = np.logical_or(vectors is not None, words[names] @ is_shared > 0)
         has_telling_name = np.isin(np.arange(n_topics), sets.take(names).topics[is_telling])
-        return cls(rows, sets, is_tagged, is_name, dimensions, name_shares, graph, coverage, vectors, has_telling_name)
+        cosines = None if vectors is None else _cosines_to_names(vectors, names, sets.take(names).to_matrix(n_topics))
+        return cls(
+            rows, sets, is_tagged, is_name, dimensions, name_shares, graph, coverage, vectors, cosines, has_telling_name
+        )
 
     def seeded_topics(self, is_given: Flags) -> Flags:
         """The topics that there is any sign of, if the tags of these texts are given."""
@@ -80,6 +84,12 @@ def _graph(words: csr_array, vectors: Floats | None, run: Run) -> csr_array:
     links = nearest_neighbours(words, vectors, settings.NEIGHBOURS, settings.BLOCK, run)
     links = links + links.T
     return csr_array(links / np.maximum(links.sum(axis=1), 1e-9)[:, None], dtype=np.float32)
+
+
+def _cosines_to_names(vectors: Floats, names: Integers, is_about: Flags) -> Floats:
+    """`names` are the rows that hold names and descriptions, and `is_about` is those x topics."""
+    cosines: Floats = vectors @ unit_rows(is_about.T.astype(np.float32) @ vectors[names]).T
+    return cosines
 
 
 def _coverage(words: csr_array, name_shares: Rows, idf: Floats, n_topics: int) -> Floats:

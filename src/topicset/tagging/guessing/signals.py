@@ -51,14 +51,6 @@ def signals_of(pool: Pool, is_seed: Flags, random: np.random.Generator) -> Signa
     return Signals(candidates, values)
 
 
-def name_cosines(pool: Pool) -> Floats:
-    """Texts x topics: the teacher's cosine to each topic's name and description."""
-    assert pool.vectors is not None
-    marks = pool.sets.take(np.flatnonzero(pool.is_name)).to_matrix(pool.dimensions.topics).astype(np.float32)
-    cosines: Floats = pool.vectors @ unit_rows(marks.T @ pool.vectors[pool.is_name]).T
-    return cosines
-
-
 def _tables(pool: Pool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats]]:
     """Each score as it is, against the text's best, and against the topic's other texts."""
     for name, table in scores.items():
@@ -67,8 +59,8 @@ def _tables(pool: Pool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats
         if name != "cluster":
             yield f"{name} z", standardised(table, each_topic=True)
     yield "coverage", pool.coverage
-    if pool.vectors is not None:
-        yield "name z", standardised(name_cosines(pool), each_topic=True)
+    if pool.name_cosines is not None:
+        yield "name z", standardised(pool.name_cosines, each_topic=True)
 
 
 def _word_scores(pool: Pool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Floats:

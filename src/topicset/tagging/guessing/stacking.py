@@ -6,7 +6,6 @@ from scipy.special import expit
 from topicset.core.rows import Doubles, Flags, Floats
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.pool import Pool
-from topicset.tagging.guessing.signals import name_cosines
 from topicset.tagging.guessing.spreading import spread
 
 _BY_CLUSTER = {"cluster": 4.0, "bias": 2.0}
@@ -23,7 +22,7 @@ def default_weights(pool: Pool, signal_names: list[str]) -> Doubles:
     Where each text has one topic, the topics are clusters, and a text's likeness to the names is much the same as its
     neighbours'. Its cluster is then the best guide. Where texts mix several topics, their own words are.
     """
-    likeness = pool.coverage if pool.vectors is None else name_cosines(pool)
+    likeness = pool.coverage if pool.name_cosines is None else pool.name_cosines
     likeness = likeness - likeness.mean(axis=0)
     smoothness = spread(likeness, pool.graph).std() / (likeness.std() + 1e-9)
     by_cluster = np.interp(smoothness, _SMOOTHNESS, (0, 1))
