@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 from fastapi.testclient import TestClient
@@ -64,6 +65,17 @@ def test_evaluate_takes_tags_by_name(cli, texts, write_rows, tmp_path):
     assert "First (A)" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "First (A)" in shown.out
     assert "Never seen" not in shown.err
+
+
+def test_a_name_with_a_comma_is_one_topic_in_every_command(cli, texts, write, write_rows):
+    write("topics.csv", LIST.replace("First", '"First, of all"'))
+    rows = [{"text": text, "topics": "First, of all", "date": "2026-03-01"} for text in texts[:9]]
+    write_rows("tagged.csv", rows)
+    shown = cli("train", "inbox.csv", "tagged.csv", "--topic-list", "topics.csv", "-o", "m")
+    assert "Not in the topic list" not in shown.err
+    assert json.loads(cli("evaluate", "m", "tagged.csv", "--json").out)["unseen_topics"] == []
+    counts = json.loads(cli("trends", "m", "tagged.csv", "--json").out)["counts"]
+    assert {row["topic"]: row["count"] for row in counts if row["count"]} == {"A": 9}
 
 
 def test_the_server_gives_names_beside_ids(cli, texts, monkeypatch):

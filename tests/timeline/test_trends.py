@@ -204,6 +204,8 @@ def test_tags_may_give_the_names_of_a_topic_list():
     result = run(tagger, data, topics=data.topics)
     assert result.names["T2"] == "login"
     assert column(result, "T2") == data.counts("login")
+    in_other_case = [[*map(str.upper, names), *map(ids.get, names)] for names in data.topics]
+    assert run(tagger, data, topics=in_other_case).counts == result.counts
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from topicset.cli.request import ModelRequest
 from topicset.core.wording import counted
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import REPORT, Outputs
+from topicset.files.topic_list import TopicList
 from topicset.metrics import Quality, evaluate, evaluate_ranking, weakest_topics
 from topicset.reports.evaluation import Evaluation, write_evaluation
 from topicset.tagging.blend.goals import GOALS
@@ -37,7 +38,8 @@ def run_evaluate(
     Outputs({REPORT: report}, filter(None, [request.model, file, against])).check_replaceable()
     with working() as progress:
         tagger = request.load()
-        tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), tagger.topics_)
+        known_topics = TopicList.of_model(tagger.topics_, tagger.names_).ids_and_names
+        tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), known_topics)
         [corpus] = tagged.shards.values()
         corpus.topics = list(map(list, as_ids(corpus.topics, tagger.topics_, tagger.names_)))
         tags = tagger.tag(corpus.texts, min_precision=request.min_precision)

@@ -61,7 +61,7 @@ def run_review(
 
 def _read(inputs: ReviewInputs) -> tuple[ReviewDocuments, TopicList | None]:
     listed = None if inputs.topic_list is None else read_topic_list(inputs.topic_list)
-    known = [*listed.topics, *listed.names] if listed else []
+    known = listed.ids_and_names if listed else []
     with working() as progress:
         documents = read_documents(inputs.file, inputs.reference, inputs.options, progress, known)
     for source in filter(None, [documents.reference, documents.new]):

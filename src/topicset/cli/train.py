@@ -40,7 +40,7 @@ def run_train(
         raise InputError("--cluster trains on one folder of parts. It does not apply corrections from later files.")
     outputs = Outputs({MODEL: output, SUSPECTS: suspects}, [*files, *filter(None, [topic_list])])
     listed = None if topic_list is None else read_topic_list(topic_list)
-    known = [*listed.topics, *listed.names] if listed else []
+    known = listed.ids_and_names if listed else []
     with working() as progress, workers_at(cluster, tagger.n_jobs) as workers:
         try:
             training = read_for_training(files, options, progress, None, known, workers, needs_tags=listed is None)

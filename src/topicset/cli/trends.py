@@ -15,6 +15,7 @@ from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import COUNTS, REPORT, Outputs
+from topicset.files.topic_list import TopicList
 from topicset.files.writing import write_file
 from topicset.reports.trends import write_trends
 from topicset.timeline.grid import Grid
@@ -63,7 +64,7 @@ def run_trends(
         check_request(tagger, request.every, request.alpha)
         workers = stack.enter_context(workers_at(cluster, model.jobs))
         layout = Layout.from_stored(tagger.layout_)
-        known_topics = [*tagger.topics_, *tagger.names_.values()]
+        known_topics = TopicList.of_model(tagger.topics_, tagger.names_).ids_and_names
         dated = dated_tables(tables, request.options, layout, known_topics, workers, progress)
         show_found(dated.first)
         show_skipped(dated.notices)

@@ -49,6 +49,16 @@ class TopicList(NamedTuple):
             raise InputError(f"The topic list has {repeated[0]!r:.60} twice.")
         return cls(list(topics), list(names), list(descriptions))
 
+    @classmethod
+    def of_model(cls, topics: Sequence[Any], names: Mapping[Any, str]) -> "TopicList":
+        """A tagger's topics. `names` has the names of those that are ids."""
+        return cls(list(topics), [names.get(topic, str(topic)) for topic in topics], [""] * len(topics))
+
+    @property
+    def ids_and_names(self) -> list[Any]:
+        """Every way in which a file's cell may give one of these topics."""
+        return [*self.topics, *self.names]
+
     def spellings(self, tags: Iterable[Any]) -> dict[Any, Any]:
         """The listed topic that each tag means: by its id, or else by its name, in any case. Others mean themselves."""
         listed = {str(topic): topic for topic in self.topics}

@@ -37,8 +37,7 @@ def as_ids(sets: Sequence[Collection[Any]], topics: list[Any], names: dict[Any, 
     """True tags as a model spells them, where they give a topic's name in place of its id."""
     if not names:
         return sets
-    listed = TopicList(topics, [names.get(topic, str(topic)) for topic in topics], [])
-    spellings = listed.spellings(set(chain.from_iterable(sets)))
+    spellings = TopicList.of_model(topics, names).spellings(set(chain.from_iterable(sets)))
     return [list(dict.fromkeys(spellings[tag] for tag in tags)) for tags in sets]
 
 

@@ -16,6 +16,7 @@ from topicset.core.topic_sets import checked_sets
 from topicset.errors import InputError
 from topicset.features.documents import Documents, as_documents, count_of, take
 from topicset.files.days import DayCells, as_date_column, rows_by_day, settle_days
+from topicset.files.topic_list import TopicList
 from topicset.tagging.tagger import Tagger, confusion_of, table_features
 from topicset.tagging.targets import topic_sets
 from topicset.timeline.assembly import assemble
@@ -119,16 +120,16 @@ def _batches(documents: Documents, days: Doubles, sets: list[Any] | None) -> Ite
 
 def _with_ids(rows: DatedRows, tagger: Tagger) -> DatedRows:
     """A true tag may give a topic's name in place of its id."""
-    named = set(rows.tagged_topics).difference(tagger.topics_)
-    if not (ids := {name: topic for topic, name in tagger.names_.items() if name in named}):
+    if not tagger.names_:
         return rows
+    ids = TopicList.of_model(tagger.topics_, tagger.names_).spellings(rows.tagged_topics)
     streams: Shards[Stream] = rows.streams.map(lambda stream: partial(_renamed, stream, ids))
-    return rows._replace(streams=streams, tagged_topics=[ids.get(topic, topic) for topic in rows.tagged_topics])
+    return rows._replace(streams=streams, tagged_topics=list(set(ids.values())))
 
 
 def _renamed(stream: Stream, ids: dict[str, Any]) -> Iterator[DatedBatch]:
     for batch in stream():
-        sets = [None if names is None else [ids.get(name, name) for name in names] for names in batch.topics or ()]
+        sets = [None if tags is None else list({ids.get(tag, tag) for tag in tags}) for tags in batch.topics or ()]
         yield batch._replace(topics=sets or None)
 
 
