@@ -11,9 +11,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import mannwhitneyu
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.svm import LinearSVC
 
 from topicset.core.rows import Flags, Integers
 from topicset.features.fitting import fit_plain
@@ -121,6 +118,10 @@ def resembling_rows(features: Any, has_topic: Flags) -> list[int]:
     Rows about the topic score alike whether or not they have it. So for each unknown row that scores as high as the
     topic's top quarter, about four are about the topic.
     """
+    from scipy.stats import mannwhitneyu  # imported late, since most reviews start with no new topic
+    from sklearn.model_selection import cross_val_predict
+    from sklearn.svm import LinearSVC
+
     if min(has_topic.sum(), (~has_topic).sum()) < _FEWEST_DOCUMENTS or not features.nnz:
         return []
     svm = LinearSVC(C=_PENALTY, class_weight="balanced", tol=0.01, random_state=0)
@@ -135,6 +136,8 @@ def resembling_rows(features: Any, has_topic: Flags) -> list[int]:
 
 def _splits(has_topic: Flags) -> Iterator[tuple[Integers, Integers]]:
     """The rows to fit on and to score in each fold. Every row is scored, but a sample of the unknown ones is fitted."""
+    from sklearn.model_selection import StratifiedKFold
+
     for fitted, scored in StratifiedKFold(_FOLDS).split(has_topic, has_topic):
         unknown = fitted[~has_topic[fitted]]
         sample = unknown[:: 1 + len(unknown) // _MOST_UNKNOWN]
