@@ -209,6 +209,20 @@ def test_topics_are_searched_sorted_and_visibly_renamed_or_not(page, url, review
     expect(page.locator(".history .row")).to_have_count(2)
 
 
+def test_a_long_list_of_topics_is_shown_in_part_and_searched_whole(page, url, review):
+    review.tag(review.documents.written[0], [f"extra {number}" for number in range(120)])
+    page.goto(f"{url}/topics")
+    rows = page.locator("#topics tbody tr")
+    expect(rows).to_have_count(50)
+    page.get_by_label("Search the topics").fill("extra 119")
+    page.get_by_label("Rename extra 119").fill("a draft")
+    page.reload()
+    page.get_by_role("button", name="Show more").click()
+    expect(rows).to_have_count(len(review.ledger.topic_counts))
+    expect(page.get_by_label("Rename extra 119")).to_have_value("a draft")
+    expect(page.locator("#more")).to_be_hidden()
+
+
 def test_small_screens(page, url, review, monkeypatch):
     covered_by_toast = """() => {
         const toast = document.querySelector("#toast form").getBoundingClientRect();
