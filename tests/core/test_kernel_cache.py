@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numba
 import pytest
+from numba.core.caching import UserProvidedCacheLocator
 
 import topicset
 from topicset.core.kernel_cache import _checksum_and_imports
@@ -89,6 +90,40 @@ def test_a_full_disk_does_not_stop_a_kernel(fresh_kernel, cache):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert compiled
     assert not [path for path in cache.rglob("*") if path.is_file()]
+
+
+def test_a_folder_that_cannot_be_written_to_is_read(fresh_kernel, cache, tmp_path, monkeypatch):
+    assert was_compiled(fresh_kernel())
+    (folder,) = cache.iterdir()
+    prebuilt = {path: path.read_bytes() for path in folder.iterdir()}
+
+    def refuse(locator):
+        raise PermissionError
+
+    monkeypatch.setattr(UserProvidedCacheLocator, "ensure_cache_path", refuse)
+    assert not was_compiled(fresh_kernel())
+    assert fresh_kernel()(0.25) == 0.5  # another signature goes to the next folder, and is found there
+    later = fresh_kernel()
+    assert later(0.25) == 0.5
+    assert not was_compiled(later)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == prebuilt
+
+
+def test_the_time_of_a_file_does_not_count(fresh_kernel, tmp_path):
+    assert was_compiled(fresh_kernel())
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (0, 0))
+    assert not was_compiled(fresh_kernel())
+
+
+@pytest.mark.parametrize("attribute", ["_get_host_cpu_name", "_tm_features"])
+def test_the_code_for_another_processor_is_never_used(fresh_kernel, monkeypatch, attribute):
+    kernel = fresh_kernel()
+    assert was_compiled(kernel)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(kernel.targetctx.codegen(), attribute, "+other" if "features" in attribute else str)
+        assert was_compiled(fresh_kernel())
+    assert not was_compiled(fresh_kernel())
 
 
 def test_a_changed_constant_reaches_the_kernels_of_other_modules(tmp_path, write):

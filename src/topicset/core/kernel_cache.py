@@ -15,23 +15,64 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import (
+    CacheImpl,
+    FunctionCache,
+    IndexDataCacheFile,
+    InTreeCacheLocator,
+    UserProvidedCacheLocator,
+    UserWideCacheLocator,
+)
+from numba.core.compiler import CompileResult
 
 _CHECKSUM_BYTES = 4
 _IMPORT = re.compile(rb"\nfrom (topicset[\w.]*) import (\([^)]*\)|.*)")
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache of one function, for which an unreadable file is a miss and a failed write is no error."""
+    """Numba's cache of one function, for which an unreadable file is a miss and a failed write is no error.
+
+    Numba passes over a folder that it cannot write to. This reads it, as a container's image needs.
+    Entries are keyed by signature, processor and the source's content, never by a file's time.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+        self._py_func = function
+
+    @functools.cached_property
+    def cache_path(self) -> str | None:
+        """The first of Numba's folders that can be written to."""
+        source = inspect.getfile(self._py_func)
+        locators = (kind.from_function(self._py_func, source) for kind in CacheImpl._locator_classes)
+        return next((locator.get_cache_path() for locator in locators if locator), None)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        key = self._index_key(signature, context.codegen())
+        for folder in self._folders():
+            if saved := self._files(folder).load(key):
+                return CompileResult._rebuild(context, *saved)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
+        if self.cache_path and not compiled.library.has_dynamic_globals:  # those are addresses in this process
+            with suppress(OSError):
+                self._files(self.cache_path).save(self._index_key(signature, compiled.codegen), compiled._reduce())
+
+    def _folders(self) -> Iterator[str]:
+        """Numba's folders in its order, as far as the one that is written to."""
+        for kind in CacheImpl._locator_classes:
+            named = kind is UserProvidedCacheLocator and numba.config.CACHE_DIR
+            if named or kind in (InTreeCacheLocator, UserWideCacheLocator):
+                folder = kind(self._py_func, inspect.getfile(self._py_func)).get_cache_path()
+                yield folder
+                if folder == self.cache_path:
+                    break
+
+    def _files(self, folder: str) -> "_CheckedFiles":
+        function = self._py_func
+        name = f"{Path(inspect.getfile(function)).stem}.{function.__qualname__}.{sys.implementation.cache_tag}"
+        return _CheckedFiles(folder, re.sub("[<>]", "", name), source_stamp(function.__module__))
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]

@@ -104,7 +104,7 @@ def _objective(members: Integers, log_densities: Doubles, background: Doubles, b
     return float(beta * distortion - len(members) * np.log(len(members) / len(background)))
 
 
-@inlined
+@kernel
 def _move_worst_to_end(members: Integers, log_densities: Doubles, background: Doubles) -> int:
     """Swap the member that adds most to F' with the last one, and return its row."""
     worst = np.argmax(background[members] - log_densities[: len(members)])
