@@ -12,6 +12,7 @@ from benchmarks.other_inputs import as_emails
 from topicset import discover, read
 from topicset.core.rows import rows_from_matrix, unit_rows
 from topicset.discovery.texts import clusters, keyword_game
+from topicset.features.neighbours import all_similarities, most_similar
 
 CASES = Path(__file__).parent / "cases"
 
@@ -177,7 +178,9 @@ def test_the_keyword_game_is_fair_on_random_deals_with_any_embeddings(width):
 def test_cosines_and_neighbours_match_brute_force():
     random = np.random.default_rng(0)
     rows = unit_rows(random.random((300, 200), np.float32) * (random.random((300, 200)) < np.linspace(0, 0.4, 200)))
-    cosines = clusters.cosines(csr_array(rows))
+    cosines = all_similarities(csr_array(rows))
     assert np.allclose(cosines, rows @ rows.T, atol=1e-5)
     expected = kneighbors_graph(rows, 5, metric="cosine")
-    assert np.array_equal(clusters.neighbour_graph(cosines, 5).toarray(), (expected + expected.T).toarray())
+    assert np.array_equal(
+        clusters.neighbour_graph(most_similar(cosines, 5)).toarray(), (expected + expected.T).toarray()
+    )

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import random_array
 
 from topicset.core.run import Run
-from topicset.features.neighbours import nearest_neighbours
+from topicset.features.neighbours import most_similar, nearest_neighbours
 
 
 @pytest.mark.parametrize("width", [0, 5])
@@ -26,3 +26,10 @@ def test_in_blocks_every_document_still_has_true_neighbours():
     assert np.bincount(documents).tolist() == [4] * 300
     assert (documents // 100 == neighbours // 100).all()
     assert (documents != neighbours).all()
+
+
+@pytest.mark.parametrize("n_neighbours", [0, 1, 29])
+def test_the_most_similar_come_in_order_even_below_zero(n_neighbours):
+    similarities = np.random.default_rng(0).standard_normal((30, 30), np.float32)
+    others = np.where(np.eye(30, dtype=bool), -np.inf, similarities)
+    assert np.array_equal(most_similar(similarities, n_neighbours), np.argsort(-others)[:, :n_neighbours])

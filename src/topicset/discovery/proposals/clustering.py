@@ -18,6 +18,7 @@ from scipy.sparse.csgraph import connected_components
 from topicset.core.rows import Floats, Integers, unit_rows
 from topicset.core.run import Run
 from topicset.discovery.texts import clusters
+from topicset.features.neighbours import most_similar
 
 MOST_CHOSEN = 400  # topics, when no count is given
 MIN_MEAN_SIZE = 4  # of the clusters in the finest partition
@@ -54,7 +55,8 @@ def find_topics(similarities: Floats, n_topics: int | None, scoring: Scoring, ru
     if n_topics == 1 or np.ptp(similarities[~np.eye(n_rows, dtype=np.bool_)]) < 1e-4:
         return np.zeros(n_rows, np.int64)
     coordinates = clusters.principal_coordinates(similarities, min(N_AXES, n_rows // 2), run.random)
-    graph = _ranked_neighbours(similarities, min(N_NEIGHBOURS, n_rows // 5))
+    nearest = most_similar(similarities, min(N_NEIGHBOURS, n_rows // 5))
+    graph = _ranked_graph(nearest)
     points = _smoothed(coordinates, graph)
     run.progress("Finding topics", 0.5)
 
@@ -67,8 +69,7 @@ def find_topics(similarities: Floats, n_topics: int | None, scoring: Scoring, ru
     log_counts = np.log([labels.max() + 1 for labels in partitions])
     weights = np.maximum(scores, 1e-9) ** SCORE_POWER * -np.gradient(log_counts)
     chosen = np.abs(log_counts - np.average(log_counts, weights=weights)).argmin()
-    closest = _ranked_neighbours(similarities, min(N_CLOSEST, n_rows // 5))
-    return _with_islands_apart(partitions[chosen], closest)
+    return _with_islands_apart(partitions[chosen], _ranked_graph(nearest[:, :N_CLOSEST]))
 
 
 def silhouette(points: Floats, labels: Integers) -> float:
@@ -92,14 +93,9 @@ def cohesion(graph: csr_array, labels: Integers) -> float:
     return float(max(inside - by_chance, 0) / (1 - by_chance))
 
 
-def _ranked_neighbours(similarities: Floats, n_neighbours: int) -> csr_array:
-    """Link each document to its most similar others, with the weights 1/2, 1/3, 1/4 and so on. It is symmetric."""
-    n_rows = len(similarities)
-    nearest = clusters.nearest_neighbours(similarities, n_neighbours)
-    ranks = np.argsort(np.argsort(-np.take_along_axis(similarities, nearest, axis=1), axis=1), axis=1)
-    weights = (1 / (ranks + 2)).astype(np.float32)
-    links = csr_array((weights.ravel(), nearest.ravel(), n_neighbours * np.arange(n_rows + 1)), (n_rows, n_rows))
-    return links + links.T
+def _ranked_graph(nearest: Integers) -> csr_array:
+    """Link each document to its neighbours, with the weights 1/2, 1/3, 1/4 and so on."""
+    return clusters.neighbour_graph(nearest, 1 / np.arange(2, 2 + nearest.shape[1]))
 
 
 def _smoothed(points: Floats, graph: csr_array) -> Floats:

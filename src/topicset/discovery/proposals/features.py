@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from topicset.core.rows import Floats, Integers, rows_from_matrix, unit_rows
 from topicset.discovery.texts import clusters
 from topicset.discovery.texts.words import frequencies
+from topicset.features.neighbours import all_similarities
 from topicset.features.text.tokenizer import DERIVED
 from topicset.features.text.vocabulary import Vocabulary
 from topicset.features.weighting import Weighting
@@ -32,10 +33,7 @@ class TextVectors(NamedTuple):
 
     def similarities(self) -> Floats:
         """The similarity of each pair of texts."""
-        products = clusters.cosines(self.words)
-        if self.embeddings.size:
-            products += self.embeddings @ self.embeddings.T
-        return products
+        return all_similarities(self.words, self.embeddings)
 
 
 class Centroids(NamedTuple):

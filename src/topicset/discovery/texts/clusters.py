@@ -4,27 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import eigsh
 
-from topicset.core.rows import Floats, Integers, unit_rows
-from topicset.discovery.texts.words import frequencies
+from topicset.core.rows import Doubles, Floats, Integers, unit_rows
 
 _K_MEANS_ROUNDS = 8
-_DENSE_SHARE = 0.03  # columns that are fuller than this multiply faster as a dense matrix
-_ROWS_AT_ONCE = 256
-
-
-def cosines(features: csr_array) -> Floats:
-    """The products of all pairs of sparse rows, as a dense matrix."""
-    n_rows = features.shape[0]
-    uses = frequencies(features)
-    is_common = uses > _DENSE_SHARE * n_rows
-    common = features[:, np.flatnonzero(is_common)].toarray()
-    rare = features[:, np.flatnonzero(~is_common)]
-    rare_columns = csr_array(rare.T)
-    products: Floats = common @ common.T
-    for first in range(0, n_rows, _ROWS_AT_ONCE):
-        block = slice(first, first + _ROWS_AT_ONCE)
-        products[block] += (rare[block] @ rare_columns).toarray()
-    return products
 
 
 def centre_similarities(similarities: Floats) -> None:
@@ -36,23 +18,11 @@ def centre_similarities(similarities: Floats) -> None:
     np.fill_diagonal(similarities, 0)
 
 
-def nearest_neighbours(similarities: Floats, n_neighbours: int) -> Integers:
-    """Each document's most similar others, in no order: documents x neighbours."""
-    n_rows = len(similarities)
-    nearest = np.empty((n_rows, n_neighbours), np.int64)
-    for first in range(0, n_rows, _ROWS_AT_ONCE):
-        distances = -similarities[first : first + _ROWS_AT_ONCE]
-        np.fill_diagonal(distances[:, first:], np.inf)
-        nearest[first : first + _ROWS_AT_ONCE] = distances.argpartition(n_neighbours, axis=1)[:, :n_neighbours]
-    return nearest
-
-
-def neighbour_graph(similarities: Floats, n_neighbours: int) -> csr_array:
-    """Link each document to its most similar others. The graph is symmetric: a mutual link has the weight 2."""
-    n_rows = len(similarities)
-    nearest = nearest_neighbours(similarities, n_neighbours)
-    starts = n_neighbours * np.arange(n_rows + 1)
-    links = csr_array((np.ones(nearest.size, np.float32), nearest.ravel(), starts), (n_rows, n_rows))
+def neighbour_graph(nearest: Integers, weights: Doubles | float = 1) -> csr_array:
+    """Link each document to its `nearest`, with a weight for each rank. It is symmetric: mutual links add up."""
+    n_rows, n_neighbours = nearest.shape
+    values = np.full(nearest.shape, weights, np.float32)
+    links = csr_array((values.ravel(), nearest.ravel(), n_neighbours * np.arange(n_rows + 1)), (n_rows, n_rows))
     return links + links.T
 
 

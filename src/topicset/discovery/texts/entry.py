@@ -33,12 +33,12 @@ def search_texts(
     batch: SearchInput, known: SearchInput | None, embeddings: str | None, alpha: float, run: Run
 ) -> Groups:
     """The groups and leads in texts or word counts, each described. Members are positions among all rows of `batch`."""
-    vocabulary, corpus = corpus_of(batch, known, embeddings, run)
+    encoder = None if embeddings is None or batch.schema.kind is Matrix else Encoder(embeddings)
+    vocabulary, corpus = corpus_of(batch, known, encoder, run)
 
     def terms_of(searched: Corpus) -> Terms:
         if vocabulary is None:
             return Terms(searched.present)
-        encoder = None if embeddings is None else Encoder(embeddings)
         return read_terms(batch.texts_at(searched.positions), searched.present, vocabulary, encoder, run.n_jobs)
 
     candidates, smallest_provable = find_candidates(corpus, batch.n_rows, terms_of, alpha, run)
@@ -62,7 +62,7 @@ def search_texts(
 
 
 def corpus_of(
-    batch: SearchInput, known: SearchInput | None, embeddings: str | None, run: Run
+    batch: SearchInput, known: SearchInput | None, encoder: Encoder | None, run: Run
 ) -> tuple[Vocabulary | None, Shards[Corpus]]:
     """The words of the batch and its reference together, with their vocabulary if they came as texts."""
     sides = [batch, known] if known else [batch]
@@ -77,8 +77,8 @@ def corpus_of(
     else:
         vocabulary, rows = count_words(data.map(_checked_texts), run)
         n_words = max(len(vocabulary), 1)
-        if embeddings is not None:
-            vectors = embedded(data, Encoder(embeddings), vocabulary.cleaner, run)
+        if encoder is not None:
+            vectors = embedded(data, encoder, vocabulary.cleaner, run)
     return vocabulary, rows.map(_corpus, n_words, firsts, sets, vectors).regrouped(Corpus.joined)
 
 

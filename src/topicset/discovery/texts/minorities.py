@@ -18,6 +18,7 @@ from topicset.discovery.texts import clusters, settings
 from topicset.discovery.texts.refinement import membership, refine
 from topicset.discovery.texts.words import frequencies, lengths, tfidf
 from topicset.discovery.trees import branches
+from topicset.features.neighbours import all_similarities, most_similar
 
 
 class Documents(NamedTuple):
@@ -73,7 +74,7 @@ def rank(groups: csr_array, documents: Documents) -> Doubles:
 
 
 def _measure(present: csr_array, embeddings: Floats) -> Documents:
-    similarities = clusters.cosines(tfidf(present))
+    similarities = all_similarities(tfidf(present))
     if embeddings.size:
         similarities *= settings.WORD_WEIGHT
         similarities += embeddings @ embeddings.T
@@ -81,7 +82,7 @@ def _measure(present: csr_array, embeddings: Floats) -> Documents:
     means = similarities.mean(axis=1)
     spread = float(np.sqrt(max(np.vdot(similarities, similarities) / similarities.size - means.mean() ** 2, 0)))
     clusters.centre_similarities(similarities)
-    graph = clusters.neighbour_graph(similarities, min(settings.N_NEIGHBOURS, 1 + len(means) // 10))
+    graph = clusters.neighbour_graph(most_similar(similarities, min(settings.N_NEIGHBOURS, 1 + len(means) // 10)))
     return Documents(present, similarities, means, spread, graph)
 
 
