@@ -14,18 +14,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from distributed import Client
+from pyarrow import csv
 
-from benchmarks.corpora import TEXT, train_and_test
+from benchmarks.corpora import TEXT, Split, train_and_test
 from benchmarks.generated import Recipe, chunks, corpus, plant_topic
 from benchmarks.timing import TOPICSET, print_table, whole_process
 from topicset import Tagger, evaluate
 from topicset.core.progress import silent
-from topicset.distributed.cluster import ClusterShards, local_cluster, sending_large_values
+from topicset.core.shards import Shards
+from topicset.distributed.cluster import local_cluster, sending_large_values
 from topicset.distributed.parts.reading import read_parts
 from topicset.distributed.parts.training import train_on_parts
 from topicset.files.options import Options
 from topicset.files.writing import write_file
-from topicset.tagging.methods.mml import training
+from topicset.tagging import dealing
 
 MILLION = Recipe(1_000_000, n_topics=100, length=60, n_words=1_000_000)
 TENTH = MILLION._replace(n_documents=100_000)
@@ -105,35 +107,37 @@ def tagging(data: Path, folder: Path) -> None:
     print_table("topicset tag --cluster", headers, rows)
 
 
+def _sorted_corpora(data: Path) -> Iterator[tuple[str, Split, Split]]:
+    """Training parts sorted by topic, and arXiv's by date with the last titles as its test part."""
+    for name in (*TEXT, "banking77", "clinc"):
+        train, test = train_and_test(data, name)
+        yield name, train.take(sorted(range(len(train.topics)), key=train.topics.__getitem__)), test
+    table = csv.read_csv(data / "dated" / "arxiv-titles.csv.gz").sort_by("listed")
+    titles = Split(table["title"].to_pylist(), pc.split_pattern(table["topics"], "; ").to_pylist())
+    yield "arXiv", titles.take(range(len(table) - 8000)), titles.take(range(len(table) - 8000, len(table)))
+
+
 def agreement(data: Path, folder: Path) -> None:
-    solve = training.solve
-    records = []
+    """The shards run in this process. These corpora are cut up further than a cluster would cut them."""
+
+    def f1(method: str, train: Split, test: Split, n_shards: int) -> float:
+        table = pa.table({"text": train.documents, "topics": train.topics})
+        tables = [table.take(rows) for rows in np.array_split(np.arange(len(table)), 16)]
+        parts = read_parts(Shards(tables, n_shards), Options(empty_is_no_topic=True), None)
+        tagger = Tagger(method, n_jobs=1)
+        train_on_parts(tagger, parts, silent)
+        return evaluate(test.topics, tagger.predict(test.documents)).example_f1
+
     rows = []
-
-    def recorded(*arguments: Any) -> Any:
-        records.append(solve(*arguments))
-        return records[-1]
-
-    with workers(2) as client, mock.patch.object(training, "solve", recorded):
-        for name in TEXT:
-            train, test = train_and_test(data, name)
-            table = pa.table({"text": train.documents, "topics": train.topics})
-            tables = [table.take(own) for own in np.array_split(np.arange(len(table)), 8)]
-            parts = read_parts(ClusterShards.on(client, tables), Options(), None, with_topics=True)
-
-            def both(method: str, train: Any = train, parts: Any = parts) -> Iterator[tuple[Tagger, Any]]:
-                for on_cluster in False, True:
-                    records.clear()
-                    tagger = Tagger(method, n_jobs=1)
-                    train_on_parts(tagger, parts, silent) if on_cluster else tagger.fit(*train)
-                    yield tagger, records[0][1]
-
-            scores = [evaluate(test.topics, tagger.predict(test.documents)).example_f1 for tagger, _ in both("auto")]
-            (_, local), (_, merged) = both("mml")
-            difference = f"{merged.objective / local.objective - 1:+.2%}"
-            rows.append((name, *(f"{score:.4f}" for score in scores), difference, merged.rounds))
-    headers = "Corpus", "Example F1, one process", "Two workers", "mml's objective against one process", "Its rounds"
-    print_table("Training on two workers", headers, rows)
+    with mock.patch.object(dealing, "_SMALLEST_SHARD", 1):
+        for name, train, test in _sorted_corpora(data):
+            row = [name, f"{len(train.topics):,}"]
+            for method in "auto", "mml":
+                alone, *sharded = (f1(method, train, test, n_shards) for n_shards in (1, 2, 4, 16))
+                row += [f"{alone:.3f}", *(f"{score - alone:+.3f}" for score in sharded)]
+            rows.append(row)
+    headers = "Corpus", "Documents", "`auto`", "2", "4", "16", "`mml`", "2", "4", "16"
+    print_table("Example F1 on one shard, and its change on several", headers, rows)
 
 
 def _planted(folder: Path, n_topics: int) -> tuple[Path, np.ndarray]:

@@ -195,7 +195,7 @@ def _trainer(method: str, part: TaggedDocuments, seed: int) -> Callable[[Paramet
         weights = np.ones(len(sets))
         random = np.random.default_rng(seed)
         shape = featurizer.n_features, len(names)
-        fit = Fit(rows, numbered, shape, settings, weights, random, lambda done: None, memo)
+        fit = Fit(rows, numbered, shape, settings, weights, random, lambda done: None, memo, to_tolerance=True)
         scorer = PAPER_METHODS[method].fit(fit)
 
         def predict(documents: Documents) -> list[list[str]]:

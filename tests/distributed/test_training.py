@@ -8,6 +8,7 @@ import pytest
 import topicset
 from benchmarks.generated import Recipe, corpus
 from topicset import Tagger, evaluate
+from topicset.core.progress import silent
 from topicset.core.rows import rows_from_matrix
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
@@ -17,8 +18,14 @@ from topicset.distributed.parts.training import train_on_parts
 from topicset.features.fitting import fit_plain
 from topicset.files.options import Options
 from topicset.files.parts import tables_in
+from topicset.tagging import dealing
 from topicset.tagging.methods.mml import training as mml
 from topicset.tagging.methods.mml.rounds import Stop
+
+
+@pytest.fixture(autouse=True)
+def small_shards(monkeypatch):
+    monkeypatch.setattr(dealing, "_SMALLEST_SHARD", 100)
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +39,11 @@ def example_f1(tagger, unseen):
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
 @pytest.mark.parametrize("n_shards", [2, 5])
-def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss, monkeypatch):
+def test_merged_updates_reach_the_optimum_of_one_shard(n_shards, loss):
     random = np.random.default_rng(n_shards)
-    x, y = random.normal(size=(90, 12)) / 3, random.random((90, 4)) < 0.3
-    settings = mml.SolverSettings(loss=loss, bias=0.5, stop=Stop(1e-4, 5000), gap_on_shards=1e-4)
-    monkeypatch.setattr(mml, "_MOST_ROUNDS", 5000)
+    is_present = random.random((90, 12)) < np.geomspace(0.02, 1, 12)  # so that the features' dampings differ
+    x, y = is_present * random.normal(size=(90, 12)) / 2, random.random((90, 4)) < 0.3
+    settings = mml.SolverSettings(loss=loss, bias=0.5, stop=Stop(1e-4, 5000))
 
     def solved(count):
         rows, sets, weights = (Shards(np.array_split(whole, count)) for whole in (x, y, np.ones(90)))
@@ -53,7 +60,7 @@ def test_mml_on_a_cluster_reaches_the_local_objective(client, generated):
     featurizer, rows = fit_plain(generated["text"].to_pylist(), "log-tfidf")
     sets = TopicSets.from_names(generated["topics"].to_pylist(), [f"topic-{n}" for n in range(12)])
     settings, halves = (
-        mml.SolverSettings(stop=Stop(0.001, 1000), gap_on_shards=0.01, rank_tolerance=3e-3),
+        mml.SolverSettings(stop=Stop(0.005, 1000), rank_tolerance=3e-3),
         np.split(np.arange(6000), 2),
     )
     spread = (ClusterShards.on(client, [whole.take(half) for half in halves]) for whole in (rows, sets, np.ones(6000)))
@@ -75,6 +82,39 @@ def test_a_cluster_trains_as_good_a_model(method, cli, generated, write_parts, a
     assert example_f1(there, unseen) == pytest.approx(example_f1(here, unseen), abs=0.005)
     assert there.layout_ == here.layout_
     assert there.was_trained_on(generated["text"][::500]).all()
+
+
+def test_a_small_corpus_gives_one_machines_model(cli, generated, write_parts, address, unseen, monkeypatch):
+    monkeypatch.setattr(dealing, "_SMALLEST_SHARD", 10_000)
+    write_parts("in", generated, 3)
+    cli("train", "in", "-o", "here.topicset")
+    cli("train", "in", "-o", "there.topicset", "--cluster", address)
+    here, there = (Tagger.load(name).predict_proba(unseen[0][:500]) for name in ("here.topicset", "there.topicset"))
+    assert np.array_equal(here, there)
+
+
+@pytest.mark.parametrize("method", ["auto", "mml"])
+def test_sorted_parts_take_the_same_rounds_on_any_number_of_workers(method, generated, unseen, monkeypatch):
+    rows = sorted(generated.to_pylist(), key=lambda row: row["topics"])
+    parts = [pa.Table.from_pylist(rows[first : first + 375]) for first in range(0, 6000, 375)]
+    rounds = []
+    solve = mml.solve
+
+    def recorded(*arguments):
+        primal, convergence = solve(*arguments)
+        rounds.append(convergence.rounds)
+        return primal, convergence
+
+    def trained(n_workers):
+        rounds.clear()
+        tagger = Tagger(method, n_jobs=1)
+        train_on_parts(tagger, read_parts(Shards(parts, n_workers), Options(), None), silent)
+        return example_f1(tagger, unseen), list(rounds)
+
+    monkeypatch.setattr(mml, "solve", recorded)
+    (alone, _), (on_two, rounds_on_two), (on_many, rounds_on_many) = map(trained, (1, 2, 16))
+    assert rounds_on_many == rounds_on_two
+    assert min(on_two, on_many) > alone - 0.005
 
 
 def test_topics_are_read_as_in_one_table(cli, write, address):

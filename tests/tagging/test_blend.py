@@ -153,7 +153,7 @@ def test_it_beats_the_best_peer(data, corpus, best_peer):
 
 def test_an_ample_corpus_is_fitted_once_and_still_measured_on_rows_it_did_not_see(monkeypatch, unseen):
     fits, fit_scorers = [], blend.fit_scorers
-    monkeypatch.setattr("topicset.tagging.folds._AMPLE", 1000)
+    monkeypatch.setattr("topicset.tagging.folds.AMPLE", 1000)
     monkeypatch.setattr(blend, "FOLDING", Folding(3, 300, 300))
     monkeypatch.setattr(blend, "fit_scorers", lambda *given: fits.append(given[2].total(np.sum)) or fit_scorers(*given))
     tagger = Tagger().fit(*generated(3000, 25, 0))

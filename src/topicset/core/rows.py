@@ -147,6 +147,11 @@ def column_totals(rows: Rows, chosen: Flags, n_columns: int) -> Doubles:
     return totals
 
 
+def document_frequencies(rows: Rows, n_columns: int) -> Doubles:
+    """How many rows have each column."""
+    return column_totals(rows, np.ones(rows.n_rows, np.bool_), n_columns)[:, 0]
+
+
 def fingerprints(rows: Rows, n_columns: int = 2**32) -> NDArray[np.uint64]:
     """A hash of each row's first `n_columns` columns, that ignores the order of its entries."""
     return _fingerprints(rows, n_columns)

@@ -1,9 +1,11 @@
 """Shards on the workers of a Dask cluster."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any, Generic
 
@@ -38,6 +40,14 @@ class ClusterShards(Shards[Item], Generic[Item]):
         """A shard for each item. Those not `pinned` to a worker cannot be regrouped, but keep all busy to the end."""
         return cls(items, client, sorted(client.nthreads()) if pinned else ())
 
+    def update(self, function: Callable[..., Result], *given: Any) -> Shards[Result]:
+        """The function gets a copy to overwrite, since Dask may run it again."""
+        return self.map(partial(_on_a_copy, function), *given)
+
+    def on_threads(self, n_jobs: int) -> Shards[Item]:
+        """The workers run side by side as it is."""
+        return self
+
     def values(self) -> list[Item]:
         """Fetch the shards from the workers."""
         return self.client.gather(list(self.items))
@@ -58,9 +68,6 @@ class ClusterShards(Shards[Item], Generic[Item]):
             report(done / len(self))
         return self
 
-    def _may_overwrite(self) -> bool:
-        return False
-
     def _holding(self, items: Sequence[Any]) -> Shards[Any]:
         return ClusterShards(items, self.client, self.homes)
 
@@ -77,6 +84,10 @@ class ClusterShards(Shards[Item], Generic[Item]):
         home = [self.homes[index * len(self.homes) // len(self)]] if self.homes else None
         futures = (arguments[place] for place in places)
         return self.client.submit(step, *futures, workers=home, allow_other_workers=bool(home), pure=False)
+
+
+def _on_a_copy(function: Callable[..., Result], shard: Any, *given: Any) -> Result:
+    return function(copy.deepcopy(shard), *given)
 
 
 @contextmanager

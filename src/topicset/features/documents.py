@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -120,12 +121,27 @@ def count_of(documents: Documents) -> int:
 
 
 def take(documents: Documents, positions: Integers) -> Documents:
-    """The documents at some positions."""
+    """The documents at some positions. An Arrow column of texts stays one."""
     if isinstance(documents, Matrix):
         return documents.take(positions)
     if isinstance(documents, Frame):
         return Frame(documents.table.take(positions))
-    return [documents[position] for position in positions.tolist()]
+    if isinstance(documents, list):
+        return [documents[position] for position in positions.tolist()]
+    return documents.take(positions)
+
+
+def stack_documents(parts: list[Any]) -> Any:
+    """The documents of one part after another. The parts are all lists, Arrow columns, `Matrix`es or `Frame`s."""
+    if len(parts) == 1:
+        return parts[0]
+    if isinstance(parts[0], Matrix | Frame):
+        return parts[0].stacked(parts)
+    if isinstance(parts[0], list):
+        return list(chain.from_iterable(parts))
+    import pyarrow as pa
+
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
 
 
 def _from_pandas(column: Any) -> "pa.Array":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from topicset.core.rows import Doubles, Rows, column_totals, count_rows, with_coordinates
+from topicset.core.rows import Doubles, Rows, count_rows, document_frequencies, with_coordinates
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
@@ -61,7 +61,7 @@ def _fit_texts(texts: Shards[Any], options: FeatureOptions, run: Run) -> tuple[F
     tokenizer_options = suitable_options(texts, cleaner) if options.derived_tokens else 0
     names = [*options.names, *options.examples] * 2  # twice, since tokens seen once may be dropped
     vocabulary, counts = count_words(texts, run, tokenizer_options, names, cleaner)
-    in_examples = _frequencies(vocabulary.count(options.examples), len(vocabulary)) if options.examples else 0
+    in_examples = document_frequencies(vocabulary.count(options.examples), len(vocabulary)) if options.examples else 0
     weighting, rows = _weighted(counts, options.text_scheme or options.scheme, len(vocabulary), in_examples)
     if options.encoder is None:
         return Featurizer(vocabulary, weighting), rows
@@ -88,7 +88,7 @@ def _weighted(
     counts: Shards[Rows], scheme: Scheme, n_features: int, other_frequencies: Doubles | int = 0
 ) -> tuple[Weighting, Shards[Rows]]:
     """Overwrites the counts."""
-    frequencies = counts.total(_frequencies, n_features) + other_frequencies
+    frequencies = counts.total(document_frequencies, n_features) + other_frequencies
     weighting = Weighting.fit(scheme, frequencies, counts.total(count_rows))
     return weighting, counts.update(lambda shard, shared: shared.apply(shard), counts.each([weighting]))
 
@@ -99,7 +99,3 @@ def _sampled_lengths(column: Any, step: int, cleaner: Cleaner) -> list[int]:
 
 def _with_embeddings(rows: Rows, embedding: EmbeddingFeatures, vectors: Any, n_words: int) -> Rows:
     return embedding.append(rows, vectors, n_words)
-
-
-def _frequencies(counts: Rows, n_features: int) -> Doubles:
-    return column_totals(counts, np.ones(counts.n_rows, np.bool_), n_features)[:, 0]

@@ -14,11 +14,11 @@ from topicset.core.shards import Shards
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.errors import InputError
+from topicset.tagging.dealing import AMPLE, corpus_positions
 
 Fitted = TypeVar("Fitted")
 Scores = TypeVar("Scores")
 
-_AMPLE = 600_000  # documents
 NO_FOLD = -1  # the model without it has every document
 NEVER_HELD_OUT = -2  # a document's fold
 
@@ -77,9 +77,9 @@ def draw_folds(rows: Shards[Rows], sets: Shards[TopicSets], folding: Folding, ru
     sizes = folds.total(partial(np.bincount, minlength=n_folds))
     usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
     if not usable:
-        raise InputError("There are too few different documents to train on several workers.")
+        raise InputError("There are too few different documents to hold some out.")
     held_out = usable[: math.ceil(folding.enough * n_folds / n_rows)]
-    return Folds(folds, held_out, NO_FOLD if n_rows < _AMPLE else held_out[0])
+    return Folds(folds, held_out, NO_FOLD if n_rows < AMPLE else held_out[0])
 
 
 def cross_fit(
@@ -90,9 +90,12 @@ def cross_fit(
     folds: Folds,
     run: Run,
 ) -> tuple[Fitted, OutOfFold[Scores]]:
-    """The final model, and the scores of each held-out fold from a model that was trained without it."""
+    """The final model, and the scores of each held-out fold from a model that was trained without it.
+
+    Several shards must have come from `deal`.
+    """
     numbers, held_out, final = folds
-    first_rows = rows.first_rows(count_rows)[:-1]
+    shard_numbers = Shards[int](range(len(rows)))
     others = [fold for fold in held_out if fold != final]
     generators = dict(zip([*others, final], run.random.spawn(len(others) + 1), strict=True))
     done = dict.fromkeys(generators, 0.0)
@@ -106,7 +109,7 @@ def cross_fit(
         report(1)
         if fold == NO_FOLD:
             return model, []
-        scored = numbers.gather(_score_fold, fold, rows, sets, Shards(first_rows), score, numbers.each([model]))
+        scored = numbers.gather(_score_fold, fold, rows, sets, shard_numbers, len(rows), score, numbers.each([model]))
         return model if fold == final else None, scored
 
     models, scored = zip(*thread_map(train_without, [final, *others], rows.within(run).n_jobs), strict=True)
@@ -132,9 +135,11 @@ def _score_fold(
     fold: int,
     rows: Rows,
     sets: TopicSets,
-    first_row: int,
+    shard: int,
+    n_shards: int,
     score: Callable[[Any, Rows], Scores],
     model: Any,
 ) -> OutOfFold[Scores]:
     documents = np.flatnonzero(folds == fold)
-    return OutOfFold(first_row + documents, sets.take(documents), [score(model, rows.take(documents))])
+    positions = corpus_positions(documents, shard, n_shards)
+    return OutOfFold(positions, sets.take(documents), [score(model, rows.take(documents))])

@@ -10,12 +10,13 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
 from topicset.errors import InputError
-from topicset.features.documents import Frame, Matrix, as_texts
+from topicset.features.documents import Frame, Matrix, as_texts, count_of
 from topicset.features.featurizer import Featurizer
 from topicset.features.fitting import FeatureOptions, fit_featurizer
 from topicset.features.text.tokenizer import Hashes
 from topicset.tagging.blend import training as blend
 from topicset.tagging.blend.names import name_shares
+from topicset.tagging.dealing import deal, joined, shard_count
 from topicset.tagging.folds import draw_folds
 from topicset.tagging.guessing.sampling import room_for_untagged, sample_texts
 from topicset.tagging.methods import calibrated
@@ -59,11 +60,17 @@ def prepare(task: Task, run: Run) -> Prepared:
 
 
 def _from_tags(task: Task, names: NameExamples | None, run: Run) -> Prepared:
+    n_shards = shard_count(task.documents.total(count_of), task.documents.n_workers)
+    if n_shards > 1:
+        documents, sets = deal(task.documents.on_threads(run.n_jobs), task.sets.on_threads(run.n_jobs), n_shards)
+        task = task._replace(documents=documents, sets=sets)
     featurizer, rows = fit_featurizer(task.documents, _feature_options(task, names), run)
     hashes = _training_hashes(rows, featurizer)
     _check_varied(hashes)
-    rows = rows.regrouped(stack_rows)
-    sets = task.sets.regrouped(stack_sets)
+    sets = task.sets
+    if n_shards == 1:
+        rows = joined(rows, stack_rows)
+        sets = joined(sets, stack_sets)
     is_repetitive = _has_few_cases(featurizer, len(hashes), rows.total(count_rows), len(task.names))
     folding = blend.FOLDING if task.method == "auto" else calibrated.FOLDING
     folds = draw_folds(rows, sets, folding._replace(keeps_copies_together=not is_repetitive), run)

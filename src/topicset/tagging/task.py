@@ -19,7 +19,7 @@ class Task(NamedTuple):
     names: list[str]  # of the topics
     goal: int
     encoder: Encoder | None
-    weights: Doubles | None = None  # of the documents, if they are in one shard
+    weights: Doubles | None = None  # of the documents of all shards
     rarity: Rarity | None = None  # for the blend, if only its first topics are to be given
     descriptions: Sequence[str] = ()  # of the topics, if they come from a list
     untagged: Shards[Any] | None = None  # columns of texts

@@ -9,6 +9,7 @@ import numpy as np
 from topicset.core.rows import Doubles, Integers, Rows, count_rows, stack_rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
+from topicset.tagging.dealing import corpus_positions
 from topicset.tagging.folds import NEVER_HELD_OUT, Folds
 from topicset.tagging.labeler import TrainingShards
 
@@ -45,7 +46,7 @@ class TrainingData(NamedTuple):
     truth: Shards[TopicSets]  # that held-out documents are judged by
     folds: Folds
     without: Callable[[int], TrainingShards]  # what to fit on, when a fold is held out
-    held_out_weights: Doubles | None  # of each document in calibration, if they are in one shard
+    held_out_weights: Doubles | None  # of each document in calibration
     untagged: UntaggedUse = UntaggedUse()
 
 
@@ -64,13 +65,24 @@ def tagged_data(
         rows = rows.map(lambda shard, joins: stack_rows([shard, name_rows]) if joins else shard, is_last)
         sets = sets.map(lambda shard, joins: stack_sets([shard, name_sets]) if joins else shard, is_last)
         numbers = numbers.map(_padded, rows.map(count_rows))
-        weights = None if weights is None else np.append(weights, np.ones(name_rows.n_rows))
+    shard_weights = numbers.map(_weights_of_shard, folds.numbers, Shards[int](range(len(rows))), len(rows), weights)
 
     def without(fold: int) -> TrainingShards:
         is_chosen = numbers.map(np.not_equal, fold)
-        return TrainingShards(rows, sets, is_chosen.map(np.multiply, 1.0 if weights is None else weights), is_chosen)
+        return TrainingShards(rows, sets, is_chosen.map(np.multiply, shard_weights), is_chosen)
 
     return TrainingData(rows, sets, folds._replace(numbers=numbers), without, weights)
+
+
+def _weights_of_shard(
+    folds: Integers, tagged_folds: Integers, shard: int, n_shards: int, weights: Doubles | None
+) -> Doubles:
+    """The names, which follow the tagged documents, weigh 1."""
+    shard_weights = np.ones(len(folds))
+    if weights is not None:
+        positions = corpus_positions(np.arange(len(tagged_folds)), shard, n_shards)
+        shard_weights[: len(positions)] = weights[positions]
+    return shard_weights
 
 
 def _padded(numbers: Integers, n_rows: int) -> Integers:

@@ -25,6 +25,8 @@ from topicset.tagging.methods.mml.rounds import Stop
 Parameters = Mapping[str, Any]
 
 _SOLVER = mml.SolverSettings(stop=Stop(0.1, 15), compact=True)
+_SHORT_STEP = 1 / 3  # on words, a few passes of such steps tag better than the optimum does
+_SPARSE = 0.02  # the share of the features that a row of words has, at most
 _SMALL = 100_000  # documents times topics; up to here, a nearly exact embedding of sets costs no time worth saving
 
 
@@ -39,6 +41,7 @@ class Fit(NamedTuple):
     random: np.random.Generator
     report: Report
     cache: dict[str, Any] | None = None  # shared by fits of the same rows with other parameters
+    to_tolerance: bool = False  # whether to solve as the paper does, even where a few passes tag as well
 
     def examples(self) -> mml.Examples:
         return mml.Examples(self.rows, self.sets, self.weights)
@@ -67,8 +70,13 @@ class PaperMethod(NamedTuple):
 
 
 def _fit_mml(fit: Fit) -> Classifier:
-    is_small = sharded(fit.weights).total(len) * fit.shape[1] <= _SMALL
-    settings = replace(_SOLVER, C=fit.parameters["C"], gap_on_shards=0.01, rank_tolerance=1e-5 if is_small else 3e-3)
+    n_features, n_topics = fit.shape
+    n_documents = sharded(fit.weights).total(len)
+    is_small = n_documents * n_topics <= _SMALL
+    is_sparse = sharded(fit.rows).total(lambda rows: len(rows.values)) <= _SPARSE * n_documents * n_features
+    settings = replace(_SOLVER, C=fit.parameters["C"], rank_tolerance=1e-5 if is_small else 3e-3)
+    if is_sparse and not fit.to_tolerance:
+        settings = replace(settings, stop=Stop(0, 4 if is_small else 2), step=_SHORT_STEP)
     return mml.train(fit.examples(), fit.shape, settings, fit.random, fit.report).model
 
 

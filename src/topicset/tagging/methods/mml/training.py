@@ -1,7 +1,8 @@
 """Set up Maximal Margin Labeling's problem on each shard, and solve it."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.tagging.linear.sparsity import Sparsity, topic_totals
 from topicset.tagging.linear.weights import Weights
+from topicset.tagging.methods.mml.averaging import feature_damping
 from topicset.tagging.methods.mml.embedding import (
     SetNeighbours,
     Similarity,
@@ -27,7 +29,8 @@ from topicset.tagging.methods.mml.solver import DualProblem, DualState
 
 Loss = Literal["hinge", "squared_hinge"]
 
-_MOST_ROUNDS = 200  # on several shards
+_LARGE_TOPIC = 1000  # documents; if the average topic has fewer, a cluster needs more rounds than one machine
+_MOST_REPEATS = 3  # times as many
 _SHORTLIST = 256  # constraints of a document, in a compact model with several times as many topics
 _DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
 
@@ -41,8 +44,8 @@ class SolverSettings:
     loss: Loss = "hinge"
     balance: float = 0.0  # missing a topic costs (its negatives / its positives) to this power
     bias: float = 0.0  # a constant feature that every document has
-    stop: Stop  # on one shard
-    gap_on_shards: float = 0.1  # at which to stop on several
+    stop: Stop
+    step: float = 1.0  # the share of its best step that a document takes; less makes a few passes steadier
     rank_tolerance: float = 0.0  # of the mean error in similarity
     compact: bool = False  # whether a large problem may give up exactness to save memory
 
@@ -79,6 +82,7 @@ class _Plan(NamedTuple):
 
     settings: SolverSettings
     scales: Floats
+    damping: Floats  # of each feature; see `averaging`
     n_shards: int
     removal_weights: Floats
     neighbours: SetNeighbours
@@ -118,16 +122,32 @@ def train(
 
     scales = np.ones(n_features, np.float32) if view is None else view.scales
     removal_weights = (odds**settings.balance).astype(np.float32)
-    plan = rows.each([_Plan(settings, scales, len(rows), removal_weights, neighbours, sparsity, shortlist)])
+    if min(len(rows), rows.n_workers) > 1:
+        settings = _for_cluster(settings, positives)
+    damping = feature_damping(rows, n_features)
+    plan = rows.each([_Plan(settings, scales, damping, len(rows), removal_weights, neighbours, sparsity, shortlist)])
     problems = rows.map(_problem, sets, weights, plan, view and view.inverse_lengths, kernel_diagonal)
-    stop = settings.stop if len(rows) == 1 else Stop(settings.gap_on_shards, _MOST_ROUNDS)
-    (solved, biases), convergence = solve(problems, problems.map(_zero_state, plan), stop, random, progress)
+    (solved, biases), convergence = solve(
+        problems, problems.map(_zero_state, plan), damping, settings.stop, random, progress
+    )
     return Solution(MarginModel(solved, vectors), biases, convergence)
 
 
 def topic_uses(sets: TopicSets, weights: Doubles, n_topics: int) -> Doubles:
     """The total weight of each topic's documents."""
     return np.bincount(sets.topics, weights[sets.documents], n_topics).astype(np.float64)
+
+
+def _for_cluster(settings: SolverSettings, topic_sizes: Doubles) -> SolverSettings:
+    """With more rounds if the topics are small, since a shard learns little from a few documents of each.
+
+    The rounds do not depend on how many shards there are. A fixed number of them takes steps that are as much shorter,
+    so that it gets as far as one machine would.
+    """
+    repeats = min(math.ceil(_LARGE_TOPIC / max(topic_sizes.mean(), 1)), _MOST_REPEATS)
+    tolerance, max_rounds = settings.stop
+    step = settings.step if tolerance else settings.step / repeats
+    return replace(settings, stop=Stop(tolerance, repeats * max_rounds), step=step)
 
 
 def _size_counts(sets: TopicSets, weights: Doubles, n_topics: int) -> Integers:
@@ -152,13 +172,18 @@ def _problem(
     else:
         squares = squared_lengths(rows, plan.scales) if diagonal is None else diagonal
         inverse_lengths = np.ones(rows.n_rows)
+    bias_gain = plan.n_shards * plan.settings.bias**2
+    self_similarity = (squares + plan.settings.bias**2) / plan.settings.step
+    if plan.n_shards > 1:
+        damped_squares = squared_lengths(rows, plan.scales * np.sqrt(plan.damping)) * inverse_lengths**2
+        self_similarity = np.maximum(self_similarity, damped_squares + bias_gain)
     return DualProblem(
         read=rows,
         write=rows if diagonal is None else _identity(rows.n_rows),
         inverse_lengths=inverse_lengths.astype(np.float32),
-        gains=plan.n_shards * plan.scales**2,
-        bias_gain=plan.n_shards * plan.settings.bias**2,
-        self_similarity=plan.n_shards * (squares + plan.settings.bias**2),
+        gains=plan.damping * plan.scales**2,
+        bias_gain=bias_gain,
+        self_similarity=self_similarity,
         sets=sets,
         costs=plan.settings.C * weights.astype(np.float64),
         removal_weights=plan.removal_weights,
