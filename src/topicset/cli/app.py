@@ -322,6 +322,14 @@ def review(
     run_review(untrained, inputs, decisions=decisions, alpha=alpha, address=(host, port))
 
 
+@command("compile")
+def compile_kernels() -> None:
+    """Compile every kernel now, as when building a container image."""
+    from topicset.cli.compile import run_compile
+
+    run_compile()
+
+
 def main() -> None:
     """Run a command, turning a user's mistake into one short message."""
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that drafts are cleared away

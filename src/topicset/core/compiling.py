@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import types
 from numba.core import event
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from topicset.core.kernel_cache import KernelCache, source_stamp
 from topicset.core.linking import LinkingCompiler
@@ -81,6 +81,17 @@ class _Callee(CPUDispatcher):  # type: ignore[misc]
         super().add_overload(compiled)
 
 
+def can_keep_kernels() -> bool:
+    """Whether there is a folder that machine code can be written to."""
+    return KernelCache(kernel).cache_path is not None
+
+
+def processor_name() -> str:
+    """LLVM's name for the processor that kernels are compiled for."""
+    _, name, _ = cpu_target.target_context.codegen().magic_tuple()
+    return str(name)
+
+
 @contextmanager
 def announcing_compilation(announce: Callable[[bool], None]) -> Iterator[None]:
     """Call `announce` when this process first has to compile a kernel instead of loading it.
@@ -98,10 +109,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         self.announce = announce
 
     def on_start(self, compilation: event.Event) -> None:
-        compiled = compilation.data["dispatcher"]
-        if isinstance(compiled, Kernel) and not _Announcer.announced:
+        if isinstance(compilation.data["dispatcher"], Kernel) and not _Announcer.announced:
             _Announcer.announced = True
-            self.announce(compiled.stats.cache_path is not None)
+            self.announce(can_keep_kernels())
 
     def on_end(self, compilation: event.Event) -> None:
         pass
