@@ -55,7 +55,7 @@ def _read_csv(path: Path) -> Any:
 
 
 def _write_lines(line: Callable[[str, list[str]], str], path: Path, part: Part) -> None:
-    path.write_text("".join(f"{own}\n" for own in map(line, part.texts, part.topics)), "utf-8")
+    path.write_text("".join(f"{text}\n" for text in map(line, part.texts, part.topics)), "utf-8")
 
 
 def _read_lines(parse: Callable[[str], Any], path: Path) -> list[Any]:

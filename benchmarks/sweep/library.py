@@ -13,7 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import topicset
 from benchmarks.sweep import yardsticks
-from benchmarks.sweep.bench import FEW, LARGE, LONG, SMALL, WIDE, Bench, Feature, Part, seconds, timed
+from benchmarks.sweep.bench import CASES, FEW, LARGE, LONG, PLAIN, SMALL, WIDE, Bench, Feature, Part, seconds, timed
 from topicset.comparison import compare
 
 
@@ -86,23 +86,24 @@ def _load(method: str, bench: Bench) -> tuple[float, float]:
 
 def _pickled(bench: Bench, peer: Any) -> tuple[float, float]:
     def both(path: Path) -> tuple[float, float]:
-        return seconds(lambda: path.write_bytes(pickle.dumps(peer, 5))), seconds(
-            lambda: pickle.loads(path.read_bytes())
-        )
+        saving = seconds(lambda: path.write_bytes(pickle.dumps(peer, 5)))
+        return saving, seconds(lambda: pickle.loads(path.read_bytes()))
 
     return bench.once((id(peer), "pickled"), lambda: both(bench.folder / "peer.pickle"))
 
 
 def _method_features(method: str) -> Iterator[Feature]:
     yardstick, _, smaller = METHODS[method]
-    feature = partial(Feature, smaller=smaller)
+    feature = partial(Feature, cases=tuple(CASES) if method == "auto" else PLAIN, smaller=smaller)
     fitting = "one sparse product a round, in SciPy" if method == "boostexter" else yardstick
     yield feature(f"{method} fit", fitting, partial(_fit, method))
     for call in "predict", "predict_proba":
         yield feature(f"{method} {call}", yardstick, partial(_batch, call, method))
     yield feature(f"{method} explain", yardstick, partial(_explain, method))
     for name, measure in ("save", _save), ("load", _load):
-        yield feature(f"{method} {name}", f"pickle of {yardstick}", partial(measure, method), (SMALL, LARGE, WIDE))
+        yield feature(
+            f"{method} {name}", f"pickle of {yardstick}", partial(measure, method), cases=(SMALL, LARGE, WIDE)
+        )
 
 
 def peer_measures(bench: Bench) -> float:
@@ -161,7 +162,7 @@ FEATURES = [
     *(feature for method in METHODS for feature in _method_features(method)),
     Feature("evaluate", "scikit-learn's measures", _evaluate, (SMALL, LARGE, "5 topics", WIDE)),
     Feature("compare (svm, 2 folds)", f"the same grid for {SVM}", _compare, smaller={LARGE: 10_000, WIDE: 1_000}),
-    Feature("discover", K_MEANS, partial(_discover, False)),
+    Feature("discover", K_MEANS, partial(_discover, False), tuple(CASES)),
     Feature("discover, with a reference", K_MEANS, partial(_discover, True), smaller={LARGE: 10_000}),
     Feature("discover, 10 numeric columns", "scikit-learn's IsolationForest", _discover_numbers, (SMALL, LARGE)),
 ]

@@ -13,6 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from benchmarks.sweep.bench import Bench, Part, seconds, timed
+from benchmarks.sweep.emails import stripped
 from benchmarks.timing import BATCH
 
 _TOPICS_FITTED = 50
@@ -40,9 +41,9 @@ class Linear(NamedTuple):
         rows = self.vectorizer.transform(texts)
         found = []
         for row, chosen in enumerate(_chosen(rows @ self.weights + self.biases)):
-            own = slice(*rows.indptr[row : row + 2])
-            evidence = rows.data[own, None] * self.weights[np.ix_(rows.indices[own], chosen)]
-            found.append(rows.indices[own][np.argsort(-evidence, axis=0)[:5]].T.tolist())
+            span = slice(*rows.indptr[row : row + 2])
+            evidence = rows.data[span, None] * self.weights[np.ix_(rows.indices[span], chosen)]
+            found.append(rows.indices[span][np.argsort(-evidence, axis=0)[:5]].T.tolist())
         return found
 
 
@@ -56,7 +57,7 @@ class Nearest(NamedTuple):
         return self.truth[self.index.kneighbors(self.vectorizer.transform(texts), return_distance=False)[:, 0]]
 
     def predict(self, texts: list[str]) -> list[list[str]]:
-        return [self.names[own].tolist() for own in self.votes(texts).tolil().rows]
+        return [self.names[topics].tolist() for topics in self.votes(texts).tolil().rows]
 
     def predict_proba(self, texts: list[str]) -> np.ndarray:
         return self.votes(texts).astype(np.float32).toarray()
@@ -115,17 +116,18 @@ def boosting(bench: Bench) -> tuple[Linear, float]:
 
 def clusters(bench: Bench, texts: list[str]) -> np.ndarray:
     return KMeans(20, n_init=1, max_iter=10, random_state=0).fit_predict(
-        _vectorizer(bench, TfidfVectorizer).fit_transform(texts)
+        vectorizer_for(bench, TfidfVectorizer).fit_transform(texts)
     )
 
 
-def _vectorizer(bench: Bench, kind: type) -> Any:
+def vectorizer_for(bench: Bench, kind: type) -> Any:
+    """A vectorizer of this class that suits the corpus."""
     unspaced = {"analyzer": "char", "ngram_range": (1, 2)} if bench.recipe.script == "chinese" else {}
-    return kind(dtype=np.float32, **unspaced)
+    return kind(dtype=np.float32, preprocessor=stripped if bench.has_emails else None, **unspaced)
 
 
 def _matrices(bench: Bench, part: Part, kind: type) -> tuple[Any, np.ndarray, Any, Any]:
-    vectorizer = _vectorizer(bench, kind)
+    vectorizer = vectorizer_for(bench, kind)
     binarizer = MultiLabelBinarizer(sparse_output=True)
     rows = vectorizer.fit_transform(part.texts)
     truth = binarizer.fit_transform(part.topics)
