@@ -1,17 +1,27 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.stats import binomtest
+from scipy.stats import binomtest, gamma
 
 from topicset import evaluate
 from topicset.metrics import MEASURES
 from topicset.timeline.changes import Series, exact_scores, find_steps
+from topicset.timeline.counts import _intervals
 from topicset.timeline.deconvolution import Mixture, deconvolve
 from topicset.timeline.model_update import compare_models
 
 
 def series_of(counts, sizes):
     return [Series(exact_scores(column * 1.0, sizes * 1.0)[None]) for column in counts.T]
+
+
+def test_intervals_are_those_of_the_gamma_distribution_however_small_the_mean():
+    means, variances = np.meshgrid(np.geomspace(1e-3, 50, 60), np.geomspace(1e-6, 30, 60))
+    low, high = _intervals(means, variances, np.inf)
+    centres = np.maximum(means, np.sqrt(variances) / 2)
+    expected = np.round(gamma(centres**2 / variances, scale=variances / centres).interval(0.9))
+    assert np.array_equal(low, np.minimum(expected[0], means.round(2)))
+    assert np.array_equal(high, np.maximum(expected[1], means.round(2)))
 
 
 def test_exact_measurements_are_solved_exactly():

@@ -18,6 +18,7 @@ from topicset.timeline.sums import Sums
 DECIMALS = 2  # of a count; a rare topic has a small fraction of a document each day
 
 _TAILS = 0.05, 0.95
+_NEGLIGIBLE_MEAN = 0.5 * (1 - _TAILS[1])  # under it, by Markov's inequality, a count's whole interval rounds to 0
 
 # How far the summed probabilities of documents that were trained on are from their true count.
 _MEMORY_ERROR = 0.08  # relative
@@ -116,6 +117,9 @@ def _intervals(estimates: Doubles, variances: Doubles, most: Doubles) -> tuple[D
     """Of gamma distributions with these means and variances, in whole documents, and never without the mean."""
     means = np.maximum(estimates, np.sqrt(variances) / 2).clip(1e-6)
     scales = variances.clip(1e-12) / means
-    low, high = (scales * gammaincinv(means / scales, tail) for tail in _TAILS)
+    low, high = bounds = np.zeros((2, *means.shape))
+    may_reach_one = means >= _NEGLIGIBLE_MEAN
+    for bound, tail in zip(bounds, _TAILS, strict=True):
+        bound[may_reach_one] = scales[may_reach_one] * gammaincinv((means / scales)[may_reach_one], tail)
     rounded = estimates.round(DECIMALS)
     return np.minimum(low.round(), rounded), np.maximum(np.minimum(high.round(), most), rounded)
