@@ -37,7 +37,7 @@ _NUMBER = r"^[-+](\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?%?$"
 def kinds_of(values: Sequence[Any]) -> set[type]:
     """The types among the values. `object` stands for any that an Arrow column of that type could not hold."""
     kinds: set[type] = set(map(type, values)) - {type(None)}
-    if kinds == {int} and not all(abs(value) < 2**63 for value in values if value):
+    if kinds == {int} and max(map(abs, filter(None, values)), default=0) >= 2**63:
         return {object}
     if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) - {str}:
         return {object}
@@ -108,6 +108,8 @@ def concatenated(*pieces: str | pa.ChunkedArray, between: str = "") -> pa.Chunke
 
 def to_string(value: Any) -> str:
     """A value as a cell of text shows it. A missing one is empty."""
+    if type(value) is str:
+        return value
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, list | dict | bool):

@@ -53,8 +53,10 @@ def column_kinds(table: pa.Table, names: Sequence[str]) -> ColumnKinds:
 
 def category_names(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The cells as text, the same whether a file has 501, 501.0 or "00501", true or "TRUE". A missing one is empty."""
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(strings_of(column)))
-    return pc.replace_substring_regex(cells, r"^0*(\d+)(?:\.0+)?$", r"\1")
+    encoded = strings_of(column).combine_chunks().dictionary_encode()
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
+    names = pc.replace_substring_regex(names, r"^0*(\d+)(?:\.0+)?$", r"\1")
+    return pa.chunked_array([names.take(encoded.indices)])
 
 
 def _codes(table: pa.Table, numeric: list[str]) -> set[str]:

@@ -10,6 +10,7 @@ from topicset.files.cells import TEXT, is_text, strings_of
 
 _MOSTLY = 0.8
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], TEXT)
+_ISO = r"^(?:[1-9]\d{3}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?)?$"
 _PART = r"\d{1,4}|[a-z]{3,9}"
 _DATE = (
     rf"^(?:[a-z]{{3,9}}day,? |(?:mon|tue|wed|thu|fri|sat|sun),? )?"
@@ -64,7 +65,10 @@ def seconds_of(column: pa.ChunkedArray, day_first: bool) -> Doubles:
 
 def readings_of(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
     """The seconds, if a date in numbers that ends with its year has the month first; and if it has the day first."""
-    parts = pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(strings_of(column))), _DATE)
+    cells = strings_of(column)
+    if (seconds := _iso_seconds(cells)) is not None:
+        return seconds, seconds
+    parts = pc.extract_regex(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), _DATE)
 
     def field(name: str) -> pa.ChunkedArray:
         return pc.struct_field(parts, name).fill_null("")
@@ -76,7 +80,8 @@ def readings_of(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
     clock = np.nan_to_num(3600 * hour + 60 * minute) + np.nan_to_num(sec)
 
-    first_named, second_named = _named_month(field("first")), _named_month(field("second"))
+    first_named = _named_month(field("first"))
+    second_named = _named_month(field("second"))
     year_first = first > 31
     has_whole_year = np.asarray(pc.binary_length(field("third"))) % 2 == 0  # unlike a version, such as 1.2.3
     century = np.select([third < 69, third < 100], [2000, 1900])  # as POSIX reads a year of two digits
@@ -90,6 +95,16 @@ def readings_of(column: pa.ChunkedArray) -> tuple[Doubles, Doubles]:
         return _midnight(year, month, day) + clock
 
     return reading(day_first=False), reading(day_first=True)
+
+
+def _iso_seconds(cells: pa.ChunkedArray) -> Doubles | None:
+    """The seconds, if every filled cell is like 2026-03-02 10:30:00. Arrow reads those several times sooner."""
+    if not pc.all(pc.match_substring_regex(cells, _ISO), min_count=0).as_py():
+        return None
+    try:
+        return seconds_of(pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.timestamp("s")), day_first=False)
+    except pa.ArrowInvalid:  # such as 30 February
+        return None
 
 
 def _number(cells: pa.ChunkedArray) -> Doubles:

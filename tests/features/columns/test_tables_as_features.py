@@ -136,6 +136,25 @@ def test_dates_as_people_write_them(style):
     assert np.array_equal(seconds_of(column, is_day_first(column, "when")), [*seconds, np.nan], equal_nan=True)
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2026-03-02",
+        "2024-02-29T23:59",
+        "1969-12-31 23:59:59",
+        "2026-02-30",
+        "2026-03-02 24:00",
+        "0001-01-01",
+        "2026-03-02T10",
+    ],
+)
+def test_a_date_is_read_alike_among_iso_dates_and_among_others(cell):
+    among_iso, among_others = (
+        seconds_of(pa.chunked_array([[cell, "", other]]), day_first=False) for other in ("2026-01-05", "5 Jan 2026")
+    )
+    assert np.array_equal(among_iso, among_others, equal_nan=True)
+
+
 def test_dates_that_could_be_either_way_round():
     assert is_day_first(pa.chunked_array([["01/02/2026", "01/03/2026"]]), "month")
     with pytest.raises(InputError, match="day or the month first"):

@@ -10,6 +10,7 @@ The numbers follow once more as coordinates, standardised, so that a straight li
 """
 
 import hashlib
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _ROWS_PER_KNOT = 25
 _FARTHEST = 6.0  # standard deviations; one cell of 9999 must not outweigh its row
 _TAIL = 0.01  # of a column, at each end, that its mean and deviation do not depend on
 _CALENDAR = 3  # categories of a time
+_REMEMBERED_CATEGORIES = 10_000  # whose hashes are kept, since every batch has much the same ones
 _AS_DIGITS = {"true": "1", "false": "0"}  # as another export of the same column may have them
 
 
@@ -107,8 +109,13 @@ class TableEncoding(NamedTuple):
 
 
 def _quantiles(values: Doubles, shares: Doubles) -> Doubles:
-    """Shares x columns, even if there is no column."""
-    return np.nanquantile(values, shares, axis=0).reshape(len(shares), values.shape[1])
+    """Shares x columns. `nanquantile` takes a column at a time, so it gets only those that have an empty cell."""
+    has_empty = np.isnan(values).any(axis=0)
+    quantiles = np.empty((len(shares), values.shape[1]))
+    for columns, quantile in (~has_empty, np.quantile), (has_empty, np.nanquantile):
+        if columns.any():
+            quantiles[:, columns] = quantile(values[:, columns], shares, axis=0)
+    return quantiles
 
 
 def _continuous(cells: "TypedColumns") -> Doubles:
@@ -120,8 +127,7 @@ def _categorical(cells: "TypedColumns") -> tuple[Hashes, Indices]:
     variables = []
     for column in cells.categories:
         encoded = column.combine_chunks().dictionary_encode()
-        names = (_AS_DIGITS.get(name, name) for name in encoded.dictionary.to_pylist())
-        digests = (hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names)
+        digests = map(_digest, encoded.dictionary.to_pylist())
         variables.append(np.frombuffer(b"".join(digests), "<u8")[encoded.indices.to_numpy()])
     for seconds in np.nan_to_num(cells.times.T):
         months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
@@ -132,6 +138,11 @@ def _categorical(cells: "TypedColumns") -> tuple[Hashes, Indices]:
     n_variables = [1] * len(cells.categories) + [_CALENDAR] * cells.times.shape[1]
     sources = n_numbers + np.repeat(np.arange(len(n_variables)), n_variables)
     return np.ascontiguousarray(hashes + salts), sources.astype(np.uint32)
+
+
+@lru_cache(_REMEMBERED_CATEGORIES)
+def _digest(category: str) -> bytes:
+    return hashlib.blake2b(_AS_DIGITS.get(category, category).encode(), digest_size=8).digest()
 
 
 @kernel
