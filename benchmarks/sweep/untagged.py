@@ -133,13 +133,14 @@ def _train_command(teacher: str | None, bench: Bench) -> tuple[float, float]:
 
 
 _CASES = SMALL, "base", LARGE, SHORT, LONG, "Chinese", WIDE
+_CUT = {LARGE: 20_000, WIDE: 2_000}
 _TEACHING = "onnxruntime, ridge regression and scikit-learn's linear SVM"
 FEATURES = [
     Feature("propose", CHOSEN_K_MEANS, _propose, _CASES),
     Feature("CLI propose", CHOSEN_K_MEANS, _propose_command, (SMALL, LARGE)),
-    Feature("untagged fit, names alone", SELF_TRAINING, partial(_fit, 0, None), _CASES),
-    Feature("untagged fit, 5% tagged", SELF_TRAINING, partial(_fit, _TAGGED_SHARE, None), _CASES),
-    Feature("CLI train, names alone", SELF_TRAINING, partial(_train_command, None), (SMALL, LARGE)),
-    Feature("teacher fit, 5% tagged", _TEACHING, partial(_fit, _TAGGED_SHARE, ENCODER), (SMALL, SHORT)),
+    Feature("untagged fit, names alone", SELF_TRAINING, partial(_fit, 0, None), _CASES, _CUT),
+    Feature("untagged fit, 5% tagged", SELF_TRAINING, partial(_fit, _TAGGED_SHARE, None), _CASES, _CUT),
+    Feature("CLI train, names alone", SELF_TRAINING, partial(_train_command, None), (SMALL, LARGE), _CUT),
+    Feature("teacher fit, 5% tagged", _TEACHING, partial(_fit, _TAGGED_SHARE, ENCODER), (SMALL, SHORT), {SHORT: 1_000}),
     Feature("CLI train --teacher", _TEACHING, partial(_train_command, ENCODER), (SMALL,)),
 ]

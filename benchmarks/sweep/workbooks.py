@@ -62,9 +62,9 @@ def _tag(format: str, bench: Bench) -> tuple[float, float]:
     return ours, import_seconds(bench) + peer_seconds(bench, "predict") + files
 
 
-_CASES = SMALL, LARGE, LONG
+_feature = partial(Feature, cases=(SMALL, LARGE, LONG), smaller={LARGE: 20_000})
 FEATURES = [
-    Feature("workbook read", "calamine", _read, _CASES),
-    Feature("CLI tag, workbook to itself", f"{SVM} and openpyxl", partial(_tag, "xlsx"), _CASES),
-    Feature("CLI tag, workbook to CSV", f"{SVM}, calamine and pyarrow", partial(_tag, "csv"), _CASES),
+    _feature("workbook read", "calamine", _read),
+    _feature("CLI tag, workbook to itself", f"{SVM} and openpyxl", partial(_tag, "xlsx")),
+    _feature("CLI tag, workbook to CSV", f"{SVM}, calamine and pyarrow", partial(_tag, "csv")),
 ]
