@@ -156,7 +156,7 @@ def test_decisions_survive_a_restart_with_sorted_files(open_review, files, write
     write_rows("inbox.csv", files.new_rows[::-1])
     write_rows("tagged.csv", sorted(files.reference_rows, key=lambda row: row["text"]))
     second = open_review()
-    before, after = (corrected_table(own, own.documents.new).to_pylist() for own in (first, second))
+    before, after = (corrected_table(one.ledger, one.documents.new).to_pylist() for one in (first, second))
     assert after == before[::-1]
     assert ["billing", "vouchers"] in [row["topics"] for row in after]
     assert second.round.effect == first.round.effect

@@ -7,7 +7,7 @@ from topicset import evaluate
 from topicset.metrics import MEASURES
 from topicset.timeline.changes import Series, exact_scores, find_steps
 from topicset.timeline.counts import _intervals
-from topicset.timeline.deconvolution import Mixture, deconvolve
+from topicset.timeline.deconvolution import MixedShares, deconvolve
 from topicset.timeline.model_update import compare_models
 
 
@@ -28,7 +28,7 @@ def test_exact_measurements_are_solved_exactly():
     random = np.random.default_rng(0)
     mixing = 0.6 * np.eye(8) + 0.05 * random.random((8, 8))
     shares = random.dirichlet(np.ones(8), 5)
-    mixture = Mixture(shares @ mixing, csr_array(mixing), lambda shares: np.full(shares.shape, 1e-10))
+    mixture = MixedShares(shares @ mixing, csr_array(mixing), lambda shares: np.full(shares.shape, 1e-10))
     assert deconvolve(mixture, np.full(8, 1 / 8), np.full((5, 1), 1000)).shares == pytest.approx(shares, abs=1e-3)
 
 

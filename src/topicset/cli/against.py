@@ -81,8 +81,10 @@ class Verdict(NamedTuple):
         show_table(("Measure", "Old", "New", "Difference", f"{CONFIDENCE:.0%} interval"), differences)
         if worse := self.update.worse_topics:
             say()
-            more = f", the first {_TOPICS_SHOWN} of {len(worse):,} (--json has all)" * (len(worse) > _TOPICS_SHOWN)
-            say(f"Topics that got worse{more}", "bold")
+            title = "Topics that got worse"
+            if len(worse) > _TOPICS_SHOWN:
+                title += f", the first {_TOPICS_SHOWN} of {len(worse):,} (--json has all)"
+            say(title, "bold")
             topics = (
                 (with_name(topic, names), old, new, n_documents, "yes" if is_sure else "no")
                 for topic, old, new, n_documents, is_sure in worse[:_TOPICS_SHOWN]

@@ -58,12 +58,6 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) ->
     results.print(table)
 
 
-def abridged(names: Iterable[str], most: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    listed = list(names)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
-
-
 def shortened(text: str, length: int) -> str:
     """A text on one line of at most `length` characters."""
     text = " ".join(text[: 4 * length].split())

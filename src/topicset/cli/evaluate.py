@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from topicset.cli.against import Verdict
-from topicset.cli.console import abridged, notice, say, show_json, working
+from topicset.cli.console import notice, say, show_json, working
 from topicset.cli.inputs import read_tagged
 from topicset.cli.quality import show_drift, show_measures, show_ranking, show_topics
 from topicset.cli.request import ModelRequest
-from topicset.core.wording import counted
+from topicset.core.wording import abridged, counted
 from topicset.files.options import Layout, Options
 from topicset.files.outputs import REPORT, Outputs
 from topicset.files.topic_list import TopicList

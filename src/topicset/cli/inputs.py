@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from topicset.cli.console import abridged, notice
+from topicset.cli.console import notice
 from topicset.core.progress import Progress
-from topicset.core.wording import counted
+from topicset.core.wording import abridged, counted
 from topicset.distributed.parts.reading import PartedTable, read_tables
 from topicset.distributed.parts.training import TaggedParts, training_set
 from topicset.distributed.parts.workers import THIS_PROCESS, Workers

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topicset.cli.console import abridged, notice, say, shortened, show_table, working
+from topicset.cli.console import notice, say, shortened, show_table, working
 from topicset.cli.inputs import EMPTY_CELLS, check_against_list, read_for_training, show_left_out
 from topicset.cli.quality import show_measures, show_topics
-from topicset.core.wording import counted, with_name
+from topicset.core.wording import abridged, counted, with_name
 from topicset.distributed.parts.training import TrainingSummary, train_on
 from topicset.distributed.parts.workers import workers_at
 from topicset.errors import InputError
@@ -103,7 +103,8 @@ def _show_suspects(suspects: pa.Table, names: dict[str, str]) -> None:
     say()
     say(f"Tags may be wrong in {counted(len(suspects), 'row')} (--suspects writes them all)", "bold")
     id_columns = [name for name in suspects.column_names if name not in SUSPECT_COLUMNS]
-    places = ["file"] * (len(suspects["file"].unique()) > 1) + ["row", *id_columns]
+    has_several_files = len(suspects["file"].unique()) > 1
+    places = ["file", "row", *id_columns] if has_several_files else ["row", *id_columns]
     rows = []
     for row in suspects[:_ROWS_SHOWN].to_pylist():
         topics = (abridged([with_name(topic, names) for topic in row[column]]) for column in ("topics", "suggested"))

@@ -101,7 +101,8 @@ def _show(result: Trends) -> None:
     say()
     told = stories(result)
     for story in told[:_STORIES_SHOWN]:
-        say(f"{'New group: ' * (story.kind == 'new')}{story.name} {story.sentence}", _COLOURS[story.kind])
+        subject = f"New group: {story.name}" if story.kind == "new" else story.name
+        say(f"{subject} {story.sentence}", _COLOURS[story.kind])
         if story.kind == "new" and story.changes[0].examples:
             say(f"  {shortened(story.changes[0].examples[0], 110)}", "dim")
     if len(told) > _STORIES_SHOWN:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
+from topicset.core.wording import abridged
 from topicset.errors import InputError
 from topicset.files.names import TOPICS, is_added, key_of, last_word, words_of
 
@@ -96,5 +97,4 @@ def listing(names: Sequence[str]) -> str:
 
 def quoted(names: Sequence[str], between: str = ", ") -> str:
     """The first of the names, in quotes, and a count of the others."""
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return between.join(f"{name!r:.50}" for name in names[:_NAMES_SHOWN]) + more
+    return abridged((f"{name!r:.50}" for name in names), _NAMES_SHOWN, between)

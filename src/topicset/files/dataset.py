@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
 from topicset.core.rows import Integers
-from topicset.core.wording import counted
+from topicset.core.wording import abridged, counted
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import strings_of
@@ -201,7 +201,7 @@ def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str
         _choose_features(source, table, topics)
     for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
         if names:
-            source.found[role] = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
+            source.found[role] = abridged(names, 12)
     return topics
 
 

@@ -133,7 +133,9 @@ def _from_table(table: Mapping[str, Sequence[Any]]) -> TopicList:
         raise InputError(f"a topic list needs a header, with a column called name. This has {', '.join(table):.200}.")
     described = [*filter(None, [_column_called(table, _DESCRIPTIONS)]), *labels[1:]]
 
-    topics, names, descriptions = list[str](), list[str](), list[str]()
+    topics = list[str]()
+    names = list[str]()
+    descriptions = list[str]()
     for row in range(len(table[name_column])):
         name = _cell(table[name_column][row])
         topic = _cell(table[id_column][row]).removeprefix("<").removesuffix(">") if id_column else name

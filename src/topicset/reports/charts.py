@@ -20,7 +20,7 @@ class Point(NamedTuple):
     note: str = ""  # shown on hovering
 
 
-class Series(NamedTuple):
+class ChartSeries(NamedTuple):
     """Points that are drawn alike, and named in the legend."""
 
     name: str
@@ -82,12 +82,12 @@ class Chart(NamedTuple):
     y_title: str
     x_labels: list[tuple[float, str]]
     y_labels: list[tuple[float, str]]
-    series: list[Series]
+    series: list[ChartSeries]
     size: tuple[int, int] = _WIDTH, _HEIGHT
     frame: tuple[int, int, int, int] = _LEFT, _RIGHT, _TOP, _BOTTOM
 
 
-def plot(x: Axis, y: Axis, all_series: Iterable[Series]) -> Chart:
+def plot(x: Axis, y: Axis, all_series: Iterable[ChartSeries]) -> Chart:
     """Place the series on two axes."""
 
     def placed(point: Point) -> Point:

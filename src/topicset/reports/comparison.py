@@ -6,7 +6,7 @@ from statistics import median
 
 from topicset.comparison import Comparison
 from topicset.metrics import MEASURES
-from topicset.reports.charts import Axis, Chart, Point, Series, plot
+from topicset.reports.charts import Axis, Chart, ChartSeries, Point, plot
 from topicset.reports.rendering import write_report
 
 
@@ -29,7 +29,7 @@ def _learning_curves(results: Mapping[str, Comparison], measure: str) -> Chart:
     for colour, (method, result) in enumerate(results.items()):
         curve = result.mean_curve(measure).items()
         points = [Point(size, score, f"{method}: {score:.3f} with {size:,} documents") for size, score in curve]
-        series.append(Series(method, points, colour, line=True, radius=3))
+        series.append(ChartSeries(method, points, colour, line=True, radius=3))
     all_points = [point for curve_series in series for point in curve_series.points]
     x = Axis.around("Training documents", [0, *(point.x for point in all_points)])
     y = Axis.around(MEASURES[measure], (point.y for point in all_points))

@@ -13,7 +13,7 @@ from topicset.core.rows import Floats, Integers
 from topicset.core.topic_sets import TopicSets
 from topicset.core.wording import with_name
 from topicset.metrics import RARE_BELOW, Quality, RankingQuality, TopicQuality, usual_depths
-from topicset.reports.charts import Axis, Chart, Point, Series, plot
+from topicset.reports.charts import Axis, Chart, ChartSeries, Point, plot
 from topicset.reports.rendering import write_report
 from topicset.tagging.familiarity.drift import has_drifted
 from topicset.tagging.familiarity.scale import UNFAMILIAR
@@ -39,7 +39,7 @@ class Evaluation(NamedTuple):
     n_unfamiliar: int | None  # None for a model that does not measure familiarity
 
 
-class Confusion(NamedTuple):
+class ConfusedPair(NamedTuple):
     """How many documents lost one topic and were wrongly given another."""
 
     missed: str
@@ -77,20 +77,20 @@ def write_evaluation(path: Path, evaluation: Evaluation, *, model: str, file: st
         rare_below=RARE_BELOW,
         topics=sorted(per_topic.items(), key=lambda item: -item[1].support),
         confusions=[
-            Confusion(shown(missed), shown(given), count) for missed, given, count in confusions(truth, predicted)
+            ConfusedPair(shown(missed), shown(given), count) for missed, given, count in confusions(truth, predicted)
         ],
         calibration=_calibration_chart(calibration(tagger, texts, truth)),
         frequency=_frequency_chart(per_topic),
     )
 
 
-def confusions(truth: Sets, predicted: Sets) -> list[Confusion]:
+def confusions(truth: Sets, predicted: Sets) -> list[ConfusedPair]:
     """The commonest pairs of a topic that was missed and one that was wrongly given to the same document."""
     pairs = Counter[tuple[str, str]]()
     for true, given in zip(map(set, truth), map(set, predicted), strict=True):
         if true != given:
             pairs.update(product(sorted(true - given), sorted(given - true)))
-    return [Confusion(*pair, count) for pair, count in pairs.most_common(_CONFUSIONS)]
+    return [ConfusedPair(*pair, count) for pair, count in pairs.most_common(_CONFUSIONS)]
 
 
 def calibration(tagger: Tagger, texts: Any, truth: Sets) -> list[Bin]:
@@ -125,10 +125,10 @@ def _calibration_chart(bins: list[Bin]) -> Chart:
         Point(probability, share_true, f"Said {probability:.0%}; right in {share_true:.0%} of {pairs:,}")
         for probability, share_true, pairs in bins
     ]
-    ideal = Series("Ideal", [Point(0, 0), Point(1, 1)], colour=None, line=True, radius=0)
+    ideal = ChartSeries("Ideal", [Point(0, 0), Point(1, 1)], colour=None, line=True, radius=0)
     x = Axis.of_shares("Stated probability")
     y = Axis.of_shares("Share that was right")
-    return plot(x, y, [ideal, Series("This model", points, line=True)])
+    return plot(x, y, [ideal, ChartSeries("This model", points, line=True)])
 
 
 def _frequency_chart(per_topic: dict[str, TopicQuality]) -> Chart:
@@ -136,4 +136,4 @@ def _frequency_chart(per_topic: dict[str, TopicQuality]) -> Chart:
     points = [Point(scores.support, scores.f1, f"{topic}: F1 {scores.f1:.3f}") for topic, scores in present.items()]
     largest_support = max((scores.support for scores in present.values()), default=1)
     x = Axis.of_counts("Documents with the topic", largest_support)
-    return plot(x, Axis.of_shares("F1"), [Series("Topics", points)])
+    return plot(x, Axis.of_shares("F1"), [ChartSeries("Topics", points)])

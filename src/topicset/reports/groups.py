@@ -9,7 +9,7 @@ import numpy as np
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.findings import Finding, Findings
 from topicset.discovery.groups import Group
-from topicset.reports.charts import Axis, Chart, Point, Series, plot
+from topicset.reports.charts import Axis, Chart, ChartSeries, Point, plot
 from topicset.reports.rendering import write_report
 
 _EXAMPLES = 6
@@ -70,8 +70,8 @@ def _scatter(group: Group, findings: Findings) -> Chart | None:
     x = Axis.around(columns[chosen[0]], drawn[:, 0].tolist())
     y = Axis.around(columns[chosen[1]], drawn[:, 1].tolist())
     series = (
-        Series("Other rows", _points(others), colour=None, radius=2),
-        Series("Members", _points(members), radius=2.5),
+        ChartSeries("Other rows", _points(others), colour=None, radius=2),
+        ChartSeries("Members", _points(members), radius=2.5),
     )
     return plot(x, y, series)
 

@@ -20,7 +20,7 @@ _LABEL_ROOM = 110
 _BAR = 0.72  # of a period's width
 
 
-class Frame(NamedTuple):
+class ChartFrame(NamedTuple):
     """The size of a chart, and where its axes' labels go."""
 
     width: int
@@ -42,7 +42,7 @@ class Frame(NamedTuple):
 class ShareChart(NamedTuple):
     """A topic's share of the documents. The line and the band are SVG paths, which break where periods are missing."""
 
-    frame: Frame
+    frame: ChartFrame
     line: str
     band: str
     dots: list[tuple[Point, bool]]  # each with whether its period is complete
@@ -52,7 +52,7 @@ class ShareChart(NamedTuple):
 class VolumeChart(NamedTuple):
     """The number of documents in each period."""
 
-    frame: Frame
+    frame: ChartFrame
     bar_width: float
     bars: list[tuple[Point, bool]]  # the top left corner of each, and whether its period is complete
 
@@ -89,9 +89,9 @@ def volume_chart(grid: Grid, size: tuple[int, int]) -> VolumeChart:
     return VolumeChart(frame, width, list(zip(corners, grid.is_complete.tolist(), strict=True)))
 
 
-def _frame(grid: Grid, size: tuple[int, int]) -> tuple[Frame, Doubles]:
+def _frame(grid: Grid, size: tuple[int, int]) -> tuple[ChartFrame, Doubles]:
     """A frame with its periods labelled, and each period's middle."""
-    frame = Frame(*size, [], [])
+    frame = ChartFrame(*size, [], [])
     x = (frame.left + (frame.right - frame.left) * (grid.times + 0.5) / (grid.times[-1] + 1)).round(1)
     last = len(x) - 1
     labelled = [0]
@@ -116,11 +116,11 @@ def _from_zero(highest: float) -> Axis:
     return Axis("", [0, step, 2 * step])
 
 
-def _placed_ticks(axis: Axis, frame: Frame) -> list[tuple[float, float]]:
+def _placed_ticks(axis: Axis, frame: ChartFrame) -> list[tuple[float, float]]:
     return [(axis.place(tick, frame.bottom, frame.top), tick) for tick in axis.ticks]
 
 
-def _heights(values: Doubles, axis: Axis, frame: Frame) -> Doubles:
+def _heights(values: Doubles, axis: Axis, frame: ChartFrame) -> Doubles:
     return np.interp(values, [0, axis.ticks[-1]], [frame.bottom, frame.top]).round(1)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from topicset.review.documents import Document, Topics
 from topicset.review.session import Review
-from topicset.review.training import Correction
+from topicset.review.training import TagCorrection
 from topicset.tagging.explanation import Explanation
 from topicset.tagging.familiarity.scale import UNFAMILIAR
 
@@ -53,7 +53,7 @@ def card_for(review: Review, position: int) -> Card:
         choices = _suggestions(review, document.text, given)
     else:
         # The tagger has learnt a tagged document's own tags, so its probabilities there mean little.
-        correction = review.round.suspects.get(position, Correction([], []))
+        correction = review.round.suspects.get(position, TagCorrection([], []))
         probable = {explanation.topic for explanation in explanations if explanation.probability >= 0.5}
         is_suggested = not correction.since or probable.issuperset(correction.missing)
         choices = _corrections(review, tagged, correction, is_suggested=is_suggested)
@@ -102,7 +102,9 @@ def _suggestions(review: Review, text: str, given: list[str]) -> dict[str, Choic
     return choices
 
 
-def _corrections(review: Review, tagged: list[str], correction: Correction, *, is_suggested: bool) -> dict[str, Choice]:
+def _corrections(
+    review: Review, tagged: list[str], correction: TagCorrection, *, is_suggested: bool
+) -> dict[str, Choice]:
     """A suspect document's present topics and the probably missing ones, ticked as they should probably be.
 
     The suggestion never leaves a document without a topic. Unless `is_suggested`, the change is offered but not ticked.

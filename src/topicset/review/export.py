@@ -34,15 +34,10 @@ def formats_for(source: ReviewFile) -> list[str]:
     return sorted(_FORMATS, key=lambda format: format != same)
 
 
-def corrected_table(review: Review, source: ReviewFile) -> pa.Table:
-    """The file's rows and columns, in order, with its topics corrected. A file without topics gets a column."""
-    return _corrected(review.ledger, source)
-
-
 def table_file(review: Review, source: ReviewFile, suffix: str) -> bytes:
     """A file with its corrected topics, in the format of `suffix`. The new file also gets the tagger's answers."""
     ledger = review.ledger
-    table = _corrected(ledger, source)
+    table = corrected_table(ledger, source)
     if suffix != "parquet" and source.topic_columns and class_names_of(table, name := source.topic_columns[0]):
         topics = _tags(ledger, source)  # only Parquet names its numbers
         table = table.set_column(table.column_names.index(name), name, pa.array(topics, pa.list_(TEXT)))
@@ -83,7 +78,8 @@ def _tags(ledger: Ledger, source: ReviewFile) -> list[Topics]:
     return ledger.as_tags([ledger.topics[position] for position in _positions(ledger, source)])
 
 
-def _corrected(ledger: Ledger, source: ReviewFile) -> pa.Table:
+def corrected_table(ledger: Ledger, source: ReviewFile) -> pa.Table:
+    """The file's rows and columns, in order, with its topics corrected. A file without topics gets a column."""
     topics = _tags(ledger, source)
     if not source.topic_columns:
         return _with_topic_column(source, ledger.documents.first, topics)

@@ -19,7 +19,7 @@ _ONE_IN = 5  # of the different texts, at most, is set aside
 _Z = 1.96  # for a 95% interval
 
 
-class Estimate(NamedTuple):
+class QualityEstimate(NamedTuple):
     """A tagger's example F1 on the spot checks, with a 95% interval."""
 
     n_tagged: int  # the different tagged texts that it had learnt from
@@ -60,7 +60,7 @@ class SpotChecks:
             self._store.add_answers(answers)
             self._answers = [*self._answers, answers]
 
-    def estimates(self, ledger: Ledger) -> list[Estimate]:
+    def estimates(self, ledger: Ledger) -> list[QualityEstimate]:
         """One for each round, oldest first, all on the same checks. There are none until enough have been made.
 
         Renamings and merges apply to every round's answers, so a merge is no gain by itself.
@@ -73,7 +73,7 @@ class SpotChecks:
         for n_tagged, by_key in self._answers:
             if by_key.keys() >= set(keys):  # or else it is from another version of the file
                 f1 = evaluate(truth, [ledger.names.names_of(by_key[key]) for key in keys]).example_f1
-                estimates.append(Estimate(n_tagged, f1, *wilson_interval(f1, len(keys))))
+                estimates.append(QualityEstimate(n_tagged, f1, *wilson_interval(f1, len(keys))))
         return estimates
 
 

@@ -15,7 +15,7 @@ from topicset.tagging.suspects import Suspect
 from topicset.tagging.tagger import Tagger
 
 
-class Correction(NamedTuple):
+class TagCorrection(NamedTuple):
     """How a tagged document's topics should probably change, in the tagger's names."""
 
     missing: list[str]
@@ -32,7 +32,7 @@ class Round(NamedTuple):
     new_topics: list[str]  # those that decisions brought in
     n_left_out: int  # tagged documents that it did not learn from, since they likely have a new topic
     unsure: list[int]  # a position for each different untagged text, in the order of the queue
-    suspects: dict[int, Correction]  # by position: those that likely have a new topic, then the surest
+    suspects: dict[int, TagCorrection]  # by position: those that likely have a new topic, then the surest
 
 
 def train_round(ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: Progress) -> Round:
@@ -73,14 +73,14 @@ def _measuring(progress: Progress) -> Progress:
     return lambda stage, done: progress("Measuring", done)
 
 
-def _corrections(ledger: Ledger, likely: list[Likely], suspects: list[Suspect]) -> dict[int, Correction]:
+def _corrections(ledger: Ledger, likely: list[Likely], suspects: list[Suspect]) -> dict[int, TagCorrection]:
     """One correction for each different text. Where the reference has one topic each, a new one replaces the old."""
     documents = ledger.documents.all
     has_one_each = all(len(document.topics or ()) <= 1 for document in documents)
-    by_key: dict[str, tuple[int, Correction]] = {}
+    by_key: dict[str, tuple[int, TagCorrection]] = {}
     for position, topic, since in likely:
         replaced = (ledger.topics[position] or []) if has_one_each else []
-        by_key.setdefault(documents[position].key, (position, Correction([topic], replaced, since)))
+        by_key.setdefault(documents[position].key, (position, TagCorrection([topic], replaced, since)))
     for suspect in suspects:
-        by_key.setdefault(documents[suspect.row].key, (suspect.row, Correction(suspect.missing, suspect.doubtful)))
+        by_key.setdefault(documents[suspect.row].key, (suspect.row, TagCorrection(suspect.missing, suspect.doubtful)))
     return dict(by_key.values())

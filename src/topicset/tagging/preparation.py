@@ -80,7 +80,7 @@ def _from_tags(task: Task, names: NameExamples | None, run: Run) -> Prepared:
 
 def _with_guesses(task: Task, tagged: list[str], untagged: list[str], run: Run) -> Prepared:
     """There are few enough texts for this process, even if they came from a cluster."""
-    from topicset.tagging.guessing.pool import Pool  # these import SciPy, which tagging does without
+    from topicset.tagging.guessing.pool import GuessingPool  # these import SciPy, which tagging does without
     from topicset.tagging.guessing.training_data import guessed_data
 
     names = NameExamples.of(task.names, task.descriptions)
@@ -93,7 +93,7 @@ def _with_guesses(task: Task, tagged: list[str], untagged: list[str], run: Run) 
     _check_varied(_training_hashes(shards, featurizer))
     rows = stack_rows([*shards.values(), featurizer.transform(names.texts)])
 
-    pool = Pool.of(
+    pool = GuessingPool.of(
         rows,
         stack_sets([true_sets, TopicSets.empty(len(untagged)), names.sets]),
         (len(tagged), len(untagged)),

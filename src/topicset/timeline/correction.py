@@ -10,7 +10,7 @@ import numpy as np
 
 from topicset.core.rows import Doubles, Integers
 from topicset.tagging.confusion import Confusion
-from topicset.timeline.deconvolution import Estimate, Mixture, deconvolve
+from topicset.timeline.deconvolution import Estimate, MixedShares, deconvolve
 from topicset.timeline.response import Response
 
 # How far the final model departs from those that were fitted without a fold, as relative standard deviations.
@@ -71,12 +71,11 @@ class Correction:
     def score_sums(self, topic: int) -> Doubles:
         """The sums of the powers 0 to 3 of a score of each document whose mean is the topic's share: 4 x periods."""
         offsets, factors = self._scores
-        a = offsets[topic]
-        b = factors[topic]
+        offset = offsets[topic]
         n = np.where(self._is_empty, 0, self._sizes[:, 0])
-        first, second, third = self._powers[:, :, topic] * b ** np.array([[1], [2], [3]])
-        cubes = a**3 * n + 3 * a**2 * first + 3 * a * second + third
-        return np.array([n, a * n + first, a**2 * n + 2 * a * first + second, cubes])
+        first, second, third = self._powers[:, :, topic] * factors[topic] ** np.array([[1], [2], [3]])
+        cubes = offset**3 * n + 3 * offset**2 * first + 3 * offset * second + third
+        return np.array([n, offset * n + first, offset**2 * n + 2 * offset * first + second, cubes])
 
     @cached_property
     def _scores(self) -> tuple[Doubles, Doubles]:
@@ -90,12 +89,12 @@ class Correction:
         """What the level does not explain of a topic's probabilities is put down to their scale."""
         return self.response.counted * self.response.expected(self.level.shares) / self._overall
 
-    def _mixture(self, departures: Doubles, shares: Doubles) -> Mixture:
+    def _mixture(self, departures: Doubles, shares: Doubles) -> MixedShares:
         """`departures` are those of the mean probabilities from what `shares` would give."""
         response = self.response
         mixing = response.mixing()
         observed = np.column_stack([departures + (shares @ mixing)[:-1], np.full(len(departures), response.has_total)])
-        return Mixture(observed, mixing, self._period_noise)
+        return MixedShares(observed, mixing, self._period_noise)
 
     def _period_noise(self, shares: Doubles) -> Doubles:
         noise = self.response.noise(shares) / self._sizes

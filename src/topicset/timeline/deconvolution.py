@@ -21,7 +21,7 @@ _LEAST_SHARE = 0.1  # of its centre, in a share's prior variance
 _LEAST_CENTRE = 0.01  # of a topic's mean share, for a run of periods
 
 
-class Mixture(NamedTuple):
+class MixedShares(NamedTuple):
     """What was observed, and how it comes from the shares."""
 
     observed: Doubles  # periods x measurements. The first are one for each topic
@@ -36,7 +36,7 @@ class Estimate(NamedTuple):
     variances: Doubles
 
 
-def deconvolve(mixture: Mixture, means: Doubles, sizes: Doubles, segments: Integers | None = None) -> Estimate:
+def deconvolve(mixture: MixedShares, means: Doubles, sizes: Doubles, segments: Integers | None = None) -> Estimate:
     """The posterior of the shares.
 
     Args:
@@ -65,7 +65,7 @@ def deconvolve(mixture: Mixture, means: Doubles, sizes: Doubles, segments: Integ
     return Estimate(shares, shrinkage * prior + shrinkage * centre_variances)
 
 
-def _posterior_shifts(mixture: Mixture, centres: Doubles, prior: Doubles, noise: Doubles) -> Doubles:
+def _posterior_shifts(mixture: MixedShares, centres: Doubles, prior: Doubles, noise: Doubles) -> Doubles:
     """Solve the normal equations of all periods by conjugate gradients, scaled to have a unit diagonal."""
     mixing = mixture.mixing
     transposed = mixing.T.tocsr()

@@ -16,7 +16,7 @@ CONFIDENCE = 0.95
 Sets = Sequence[Collection[Any]]
 
 
-class Difference(NamedTuple):
+class PairedDifference(NamedTuple):
     """A measure of both models, and the new one's gain with its interval."""
 
     old: float
@@ -40,7 +40,7 @@ class Update(NamedTuple):
     """How a new model compares with an old one."""
 
     documents: int
-    measures: dict[str, Difference]
+    measures: dict[str, PairedDifference]
     worse_topics: list[WorseTopic]  # the surest first
 
 
@@ -62,7 +62,7 @@ def compare_models(true_sets: Sets, old_sets: Sets, new_sets: Sets) -> Update:
         margin = float(quantile * error) if n_documents > 1 else 1.0
         difference = getattr(after, name) - getattr(before, name)
         interval = max(difference - margin, -1.0), min(difference + margin, 1.0)
-        measures[name] = Difference(getattr(before, name), getattr(after, name), difference, *interval)
+        measures[name] = PairedDifference(getattr(before, name), getattr(after, name), difference, *interval)
     p_values = _sign_tests(abs(old_matrix - true_matrix), abs(new_matrix - true_matrix))
     return Update(n_documents, measures, _worse_topics(before, after, p_values))
 

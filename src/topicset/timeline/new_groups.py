@@ -16,7 +16,7 @@ from topicset.core.run import Run
 from topicset.tagging.tagger import Tagger
 from topicset.timeline.changes import Series, exact_scores, find_steps
 from topicset.timeline.sample import Sample, some_of
-from topicset.timeline.search import LESS_FAMILIAR, Finding, search
+from topicset.timeline.search import LESS_FAMILIAR, ProvedGroup, search
 
 MEMBER, SURE, POSSIBLE = 0.4, 0.7, 0.15
 """The probabilities from which a text is a member of a group, is surely one, and may be one."""
@@ -69,12 +69,12 @@ class _Lesson(NamedTuple):
     is_look_alike: Flags
 
     @classmethod
-    def first(cls, sample: Sample, findings: list[Finding]) -> "_Lesson":
+    def first(cls, sample: Sample, findings: list[ProvedGroup]) -> "_Lesson":
         is_ordinary = sample.periods < max(finding.start for finding in findings)
         return cls([finding.members for finding in findings], is_ordinary, np.zeros_like(is_ordinary))
 
     @classmethod
-    def later(cls, sample: Sample, findings: list[Finding], probabilities: Floats) -> "_Lesson":
+    def later(cls, sample: Sample, findings: list[ProvedGroup], probabilities: Floats) -> "_Lesson":
         members = []
         is_unclear = np.zeros(len(sample.texts), np.bool_)
         for finding, likelihoods in zip(findings, probabilities.T, strict=True):
@@ -123,7 +123,7 @@ def lifetime(counts: Doubles, documents: Doubles) -> tuple[int, int]:
     return first, last if has_faded else len(counts)
 
 
-def _with_starts(sample: Sample, findings: list[Finding], probabilities: Floats) -> list[Finding]:
+def _with_starts(sample: Sample, findings: list[ProvedGroup], probabilities: Floats) -> list[ProvedGroup]:
     starts = (_lifetime_in(sample, likelihoods)[0] for likelihoods in probabilities.T)
     return [finding._replace(start=start) for finding, start in zip(findings, starts, strict=True)]
 
@@ -149,9 +149,9 @@ def _cross_fitted(sample: Sample, lesson: _Lesson, run: Run) -> Floats:
     return probabilities
 
 
-def _distinct(findings: list[Finding], probabilities: Floats) -> tuple[list[Finding], Floats]:
+def _distinct(findings: list[ProvedGroup], probabilities: Floats) -> tuple[list[ProvedGroup], Floats]:
     """Findings whose members are taken for a better one's are one with it, though they came from other periods."""
-    distinct: dict[int, Finding] = {}
+    distinct: dict[int, ProvedGroup] = {}
     probabilities = probabilities.copy()
     for number, finding in enumerate(findings):
         means = probabilities[finding.members].mean(axis=0)
@@ -164,7 +164,7 @@ def _distinct(findings: list[Finding], probabilities: Floats) -> tuple[list[Find
     return list(distinct.values()), probabilities[:, list(distinct)]
 
 
-def _new_group(sample: Sample, finding: Finding, likelihoods: Floats) -> NewGroup | None:
+def _new_group(sample: Sample, finding: ProvedGroup, likelihoods: Floats) -> NewGroup | None:
     """None if it was there before and has only grown, or if it is a known topic that has begun to occur."""
     start, end = _lifetime_in(sample, likelihoods)
     is_earlier = sample.periods < start

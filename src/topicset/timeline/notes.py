@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
-from topicset.core.wording import counted
+from topicset.core.wording import abridged, counted
 from topicset.tagging.tagger import confusion_of, has_familiarity
 from topicset.timeline.sums import Summing, Sums
 from topicset.timeline.wording import period_name
@@ -26,8 +25,10 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
         yield f"All the documents are from one {every}, so nothing can have changed."
     if not periods.is_complete.all():
         incomplete = list(map(period_name, compress(periods.labels(), ~periods.is_complete)))
-        weeks = ("the week of " if len(incomplete) == 1 else "the weeks of ") * (every == "week")
-        yield f"Days are missing from {weeks}{_listed(incomplete)}. Counts are low there, but shares are not."
+        named = abridged(incomplete, _NAMED)
+        if every == "week":
+            named = f"the week of {named}" if len(incomplete) == 1 else f"the weeks of {named}"
+        yield f"Days are missing from {named}. Counts are low there, but shares are not."
     if (n_missing := int(np.ptp(periods.numbers)) + 1 - len(periods.numbers)) and every != "day":
         yield f"Passed over {counted(n_missing, every)} with no documents."
     if n_tagged := int(sums.tagged.sum()):
@@ -40,7 +41,8 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
             "their probabilities, with no correction."
         )
     if unknown := summing.topics[len(summing.tagger.topics_) :]:
-        yield f"Only tagged rows count towards topics that the model does not know: {_listed(unknown)}."
+        named = abridged(map(str, unknown), _NAMED)
+        yield f"Only tagged rows count towards topics that the model does not know: {named}."
     if (n_held_out := confusion_of(summing.tagger).n_documents) < _FEW_HELD_OUT:
         measured = f"only {counted(n_held_out, 'tagged document')}" if n_held_out else "no tagged documents"
         yield (
@@ -49,8 +51,3 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
         )
     if not has_familiarity(summing.tagger):
         yield "This model cannot tell when a document fits no topic."
-
-
-def _listed(names: list[Any]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(map(str, names[:_NAMED])) + more

@@ -22,7 +22,7 @@ _OVERLAP = 0.2  # of the smaller of two findings, that makes them one
 _MOST_FINDINGS = 12
 
 
-class Finding(NamedTuple):
+class ProvedGroup(NamedTuple):
     """A group that `discover` proved."""
 
     members: Integers  # in the sample
@@ -30,12 +30,12 @@ class Finding(NamedTuple):
     p_value: float  # corrected for the number of searches
     keywords: list[str]
 
-    def joined(self, other: "Finding") -> "Finding":
+    def joined(self, other: "ProvedGroup") -> "ProvedGroup":
         """Both as one, with the keywords and the p-value of this."""
         return self._replace(members=np.union1d(self.members, other.members), start=min(self.start, other.start))
 
 
-def search(sample: Sample, n_periods: int, alpha: float, run: Run) -> list[Finding]:
+def search(sample: Sample, n_periods: int, alpha: float, run: Run) -> list[ProvedGroup]:
     """The findings, best first. If no period has anything new, the chance of any is at most `alpha`."""
     windows = sample.periods * min(n_periods, _MOST_WINDOWS) // n_periods
     return _merged(_findings(sample, windows, _are_searched(sample, windows), alpha, run))
@@ -52,7 +52,7 @@ def _are_searched(sample: Sample, windows: Integers) -> Flags:
     return ~(sample.familiarity >= LESS_FAMILIAR)
 
 
-def _findings(sample: Sample, windows: Integers, is_searched: Flags, alpha: float, run: Run) -> Iterator[Finding]:
+def _findings(sample: Sample, windows: Integers, is_searched: Flags, alpha: float, run: Run) -> Iterator[ProvedGroup]:
     """Each window alone shows a burst, and all later ones together show a group that is small but stays."""
     n_windows = int(windows.max(initial=0)) + 1
     batches = [(window, window + 1, 1) for window in range(1, n_windows)]
@@ -67,12 +67,14 @@ def _findings(sample: Sample, windows: Integers, is_searched: Flags, alpha: floa
         texts, known = ([sample.texts[row] for row in rows.tolist()] for rows in (batch, reference))
         seed = int(run.random.integers(2**31))
         for group in discover(texts, known, alpha=alpha * part, n_jobs=run.n_jobs, random_state=seed):
-            yield Finding(batch[group.members], int(sample.periods[batch].min()), group.p_value / part, group.keywords)
+            yield ProvedGroup(
+                batch[group.members], int(sample.periods[batch].min()), group.p_value / part, group.keywords
+            )
 
 
-def _merged(findings: Iterator[Finding]) -> list[Finding]:
+def _merged(findings: Iterator[ProvedGroup]) -> list[ProvedGroup]:
     """Findings that share members are one. The best come first."""
-    merged: list[Finding] = []
+    merged: list[ProvedGroup] = []
     for finding in sorted(findings, key=lambda finding: finding.p_value):
         for number, better in enumerate(merged):
             n_shared = np.isin(finding.members, better.members).sum()

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from topicset.core import limits
 from topicset.core.topic_sets import collector_paused
-from topicset.core.wording import counted
+from topicset.core.wording import abridged, counted
 from topicset.errors import InputError
 from topicset.files.topics import marks
 from topicset.files.topics.cells import Cells, Filled, cells_of
@@ -135,7 +135,7 @@ def _rejections(uses: Counter[Filled]) -> list[str]:
     rejected = Counter({cell.label: count for cell, count in uses.items() if isinstance(cell, Rejected)})
     if not rejected:
         return []
-    labels = ", ".join(f"{label!r:.50}" for label, _ in rejected.most_common(5)) + ", ..." * (len(rejected) > 5)
+    labels = abridged((f"{label!r:.50}" for label, _ in rejected.most_common()), 5)
     return [f"A rejected label is not a topic of its row: {counted(rejected.total(), 'row')} ({labels})."]
 
 

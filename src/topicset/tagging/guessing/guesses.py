@@ -12,7 +12,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.tagging.blend.candidates import Candidates
 from topicset.tagging.blend.goals import EXAMPLE_F1, GOALS, DecisionRule, choose
 from topicset.tagging.folds import NO_FOLD
-from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.guessing.pool import GuessingPool
 from topicset.tagging.guessing.reach import is_faint, ranks_among, reach_of, unknown_share
 from topicset.tagging.guessing.signals import Signals, signals_of
 from topicset.tagging.guessing.stacking import default_weights, fit_weights
@@ -28,7 +28,7 @@ class Guesses(NamedTuple):
     probabilities: Floats  # of the candidates
 
 
-def guess(pool: Pool, folds: Integers, is_orphan: Flags, run: Run) -> dict[int, Guesses]:
+def guess(pool: GuessingPool, folds: Integers, is_orphan: Flags, run: Run) -> dict[int, Guesses]:
     """For each fold that has tagged texts, the guesses without its tags; and for `NO_FOLD`, those with all.
 
     Orphans, whose topics have no seed outside their own fold, say nothing of how good a guess is.
@@ -62,7 +62,7 @@ def guess(pool: Pool, folds: Integers, is_orphan: Flags, run: Run) -> dict[int, 
     return guesses
 
 
-def _represented(pool: Pool, guessed: TopicSets) -> Doubles:
+def _represented(pool: GuessingPool, guessed: TopicSets) -> Doubles:
     """How many texts each tagged one stands for. People may tag two of every topic, however large it is."""
     tagged = pool.sets.take(np.flatnonzero(pool.is_tagged))
     n_tags = np.bincount(tagged.topics, minlength=pool.dimensions.topics)
@@ -72,7 +72,7 @@ def _represented(pool: Pool, guessed: TopicSets) -> Doubles:
     return np.where(totals > 0, totals / np.maximum(tagged.sizes, 1), usual)
 
 
-def _signal_weights(pool: Pool, signals: dict[int, Signals], held_out: dict[int, Flags]) -> Doubles:
+def _signal_weights(pool: GuessingPool, signals: dict[int, Signals], held_out: dict[int, Flags]) -> Doubles:
     inputs = []
     is_true = []
     for fold, (candidates, values) in signals.items():
@@ -84,7 +84,7 @@ def _signal_weights(pool: Pool, signals: dict[int, Signals], held_out: dict[int,
     return fit_weights(np.concatenate(inputs), np.concatenate(is_true), defaults)
 
 
-def _decision_rule(pool: Pool) -> DecisionRule:
+def _decision_rule(pool: GuessingPool) -> DecisionRule:
     """A guess is empty only if some tagged text is, and has several topics unless the tagged ones never do."""
     sizes = pool.sets.sizes[pool.is_tagged]
     thresholds = np.zeros((len(GOALS), pool.dimensions.topics), np.float32)

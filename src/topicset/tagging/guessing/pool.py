@@ -16,7 +16,7 @@ from topicset.tagging.blend.views import Dimensions
 from topicset.tagging.guessing import settings
 
 
-class Pool(NamedTuple):
+class GuessingPool(NamedTuple):
     """The tagged texts, then the untagged ones, and then the topics' names and descriptions."""
 
     rows: Rows
@@ -42,7 +42,7 @@ class Pool(NamedTuple):
         n_topics: int,
         embeddings: Floats | None,
         run: Run,
-    ) -> "Pool":
+    ) -> "GuessingPool":
         """`counts` has the numbers of tagged and of untagged texts."""
         is_tagged = np.arange(rows.n_rows) < counts[0]
         is_name = np.arange(rows.n_rows) >= sum(counts)

@@ -11,7 +11,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.tagging.blend.candidates import Candidates, describe_candidates
 from topicset.tagging.blend.training import fit_ranker
 from topicset.tagging.guessing import settings
-from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.guessing.pool import GuessingPool
 from topicset.tagging.guessing.spreading import agreed_shares, likely_sizes, standardised
 
 _PRIOR_TEXTS = 20  # imagined ones, spread evenly over the topics
@@ -28,7 +28,7 @@ class Signals(NamedTuple):
     values: dict[str, Floats]  # each is texts x candidates
 
 
-def signals_of(pool: Pool, is_seed: Flags, random: np.random.Generator) -> Signals:
+def signals_of(pool: GuessingPool, is_seed: Flags, random: np.random.Generator) -> Signals:
     """The tags of a text that is no seed are not looked at."""
     seed_sets = pool.sets.take(np.flatnonzero(is_seed))
     marks = seed_sets.to_matrix(pool.dimensions.topics).astype(np.float32)
@@ -51,7 +51,7 @@ def signals_of(pool: Pool, is_seed: Flags, random: np.random.Generator) -> Signa
     return Signals(candidates, values)
 
 
-def _tables(pool: Pool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats]]:
+def _tables(pool: GuessingPool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats]]:
     """Each score as it is, against the text's best, and against the topic's other texts."""
     for name, table in scores.items():
         yield name, table
@@ -63,7 +63,7 @@ def _tables(pool: Pool, scores: dict[str, Floats]) -> Iterator[tuple[str, Floats
         yield "name z", standardised(pool.name_cosines, each_topic=True)
 
 
-def _word_scores(pool: Pool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Floats:
+def _word_scores(pool: GuessingPool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Floats:
     """Fit the blend's scorers to the texts that have weight, and rank the topics for every text."""
     relative = weights / weights[weights > 0].mean()
     examples = Shards[Rows]([pool.rows]), Shards[TopicSets]([sets]), Shards[Doubles]([relative])
@@ -82,7 +82,7 @@ def _ridge_scores(vectors: Floats, is_seed: Flags, marks: Floats) -> Floats:
 
 
 def _cluster_shares(
-    pool: Pool, is_seed: Flags, marks: Floats, priors: Floats, word_scores: Floats, random: np.random.Generator
+    pool: GuessingPool, is_seed: Flags, marks: Floats, priors: Floats, word_scores: Floats, random: np.random.Generator
 ) -> Floats:
     """Self-training: spread the scores over the graph, learn from the result, and score again."""
     seed_shares = marks / np.maximum(marks.sum(axis=1, keepdims=True), 1)
@@ -106,7 +106,7 @@ def _centroid_scores(vectors: Floats, sums: Floats) -> Floats:
     return standardised(vectors @ unit_rows(sums).T)
 
 
-def _surest(pool: Pool, shares: Floats, priors: Floats, is_seed: Flags) -> tuple[TopicSets, Doubles]:
+def _surest(pool: GuessingPool, shares: Floats, priors: Floats, is_seed: Flags) -> tuple[TopicSets, Doubles]:
     """Sets and weights to learn from: the seeds', and each topic's surest texts up to most of its expected size."""
     best = shares.argmax(axis=1)
     is_sure = _ranks_within(best, -shares.max(axis=1)) < settings.SUREST * len(best) * priors[best]

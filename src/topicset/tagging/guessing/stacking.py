@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from topicset.core.rows import Doubles, Flags, Floats
 from topicset.tagging.guessing import settings
-from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.guessing.pool import GuessingPool
 from topicset.tagging.guessing.spreading import spread
 
 _BY_CLUSTER = {"cluster": 4.0, "bias": 2.0}
@@ -16,7 +16,7 @@ _NEWTON_STEPS = 12
 _LONGEST_STEP = 2.0
 
 
-def default_weights(pool: Pool, signal_names: list[str]) -> Doubles:
+def default_weights(pool: GuessingPool, signal_names: list[str]) -> Doubles:
     """The weights before any tag is seen.
 
     Where each text has one topic, the topics are clusters, and a text's likeness to the names is much the same as its

@@ -12,7 +12,7 @@ from topicset.errors import InputError
 from topicset.tagging.folds import NEVER_HELD_OUT, NO_FOLD, Folds, assign_folds
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.guesses import Guesses, guess
-from topicset.tagging.guessing.pool import Pool
+from topicset.tagging.guessing.pool import GuessingPool
 from topicset.tagging.labeler import TrainingShards
 from topicset.tagging.training_data import TrainingData, UntaggedUse
 
@@ -28,7 +28,7 @@ class _Holdout(NamedTuple):
     weights: Doubles
 
 
-def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
+def guessed_data(pool: GuessingPool, tagged_weights: Doubles | None, run: Run) -> TrainingData:
     """Each fold's model learns from guesses that were made without that fold's tags."""
     tagged = np.flatnonzero(pool.is_tagged)
     folds = np.full(pool.rows.n_rows, NEVER_HELD_OUT)
@@ -56,7 +56,7 @@ def guessed_data(pool: Pool, tagged_weights: Doubles | None, run: Run) -> Traini
     return TrainingData(Shards([pool.rows]), Shards([holdout.truth]), all_folds, without, holdout.weights, use)
 
 
-def _shards(pool: Pool, guesses: Guesses, weights: Doubles) -> TrainingShards:
+def _shards(pool: GuessingPool, guesses: Guesses, weights: Doubles) -> TrainingShards:
     """A guess counts for more the nearer it is to the seeds. Only the nearest say what is familiar."""
     sets = pool.sets.where(~pool.is_untagged, guesses.sets)
     weights = weights * np.where(pool.is_untagged, guesses.is_kept * (0.5 + guesses.reach_ranks), 1)
@@ -66,7 +66,7 @@ def _shards(pool: Pool, guesses: Guesses, weights: Doubles) -> TrainingShards:
 
 
 def _with_stand_ins(
-    pool: Pool, holdout: _Holdout, is_orphan: Flags, guesses: Guesses, random: np.random.Generator
+    pool: GuessingPool, holdout: _Holdout, is_orphan: Flags, guesses: Guesses, random: np.random.Generator
 ) -> _Holdout:
     """With too few tags to calibrate on, untagged texts are held out too, and together weigh as the missing ones would.
 
@@ -83,7 +83,7 @@ def _with_stand_ins(
     return _Holdout(folds, pool.sets.where(~pool.is_untagged, _drawn_sets(guesses, random)), weights)
 
 
-def _orphans(pool: Pool, folds: Integers) -> Flags:
+def _orphans(pool: GuessingPool, folds: Integers) -> Flags:
     """The tagged texts whose topics have no seed outside their own fold."""
     is_orphan = pool.is_tagged & (pool.sets.sizes > 0)
     documents = pool.sets.documents
