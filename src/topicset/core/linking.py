@@ -12,17 +12,22 @@ from typing import Any
 
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, Flags
+from numba.core.typed_passes import AnnotateTypes, NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 
 # How the symbols of Numba's functions begin, and those of the wrappers through which Python calls them.
 _FUNCTION = "_ZN"
 _PYTHON_WRAPPER = "_ZN7cpython"
+_MOST_INLINED_BLOCKS = 20  # LLVM would inline a function of any size into its only caller, and go over it again there
+_DEFAULT_FLAGS = Flags().values()
 
 
 class LinkingCompiler(Compiler):  # type: ignore[misc]
     """Numba's compiler, with a `_Library` for the function and for each of Numba's own that it calls."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.flags = _Flags(self.state.flags)
         codegen = self.state.targetctx.codegen()
         usual = codegen._library_class
         codegen._library_class = _Library  # Numba's lock keeps other threads' functions out meanwhile
@@ -30,6 +35,23 @@ class LinkingCompiler(Compiler):  # type: ignore[misc]
             return super().compile_extra(function)
         finally:
             codegen._library_class = usual
+
+    def define_pipelines(self) -> list[Any]:
+        """Without the passes that cannot change this function, each of which would still analyse all of it."""
+        (pipeline,) = super().define_pipelines()
+        needless = {AnnotateTypes}
+        if not self.state.flags.nrt:  # they rewrite array expressions and comprehensions, which allocate
+            needless |= {NopythonRewrites, InlineClosureLikes}
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Flags(Flags):  # type: ignore[misc]
+    """Numba compares these whenever it types an operation, which took a tenth of the time."""
+
+    def values(self) -> dict[str, Any]:
+        return _DEFAULT_FLAGS | self._values
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -74,9 +96,15 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
             for function in self._final_module.functions:
                 if function.name.startswith(_FUNCTION) and function.linkage == llvm.Linkage.linkonce_odr:
                     function.linkage = llvm.Linkage.internal  # so that LLVM may fit a linked function to its callers
+                    if sum(1 for _ in function.blocks) > _MOST_INLINED_BLOCKS and not _is_always_inlined(function):
+                        function.add_function_attribute("noinline")
             super()._optimize_final_module()
 
     def _finalize_final_module(self) -> None:
         if self._python_calls:
             super()._finalize_final_module()
         self._finalized = True
+
+
+def _is_always_inlined(function: Any) -> bool:
+    return any(b"alwaysinline" in attributes for attributes in function.attributes)
