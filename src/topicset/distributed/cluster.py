@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib.metadata import version
-from typing import Any, Generic
+from itertools import chain, groupby
+from typing import Any, Generic, cast
 
 from topicset.core.progress import silent
 from topicset.core.run import Run
@@ -21,6 +22,7 @@ with missing_extra("dask"):
     from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 
 _ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+_BUNDLE = 32  # shards in one task, where only a summary of each is wanted
 _PATIENCE = 30  # seconds, for a scheduler to answer and to have a worker
 
 
@@ -42,7 +44,13 @@ class ClusterShards(Shards[Item], Generic[Item]):
 
     def update(self, function: Callable[..., Result], *given: Any) -> Shards[Result]:
         """The function gets a copy to overwrite, since Dask may run it again."""
-        return self.map(partial(_on_a_copy, function), *given)
+        return self.map(_named_like(function, partial(_on_a_copy, function)), *given)
+
+    def gather(self, function: Callable[..., Result], *given: Any) -> list[Result]:
+        return list(chain.from_iterable(self._in_bundles(Shards.gather, function, given).values()))
+
+    def total(self, function: Callable[..., Result], *given: Any) -> Result:
+        return cast(Result, self._in_bundles(Shards.total, function, given).summed().values()[0])
 
     def on_threads(self, n_jobs: int) -> Shards[Item]:
         """The workers run side by side as it is."""
@@ -68,6 +76,30 @@ class ClusterShards(Shards[Item], Generic[Item]):
             report(done / len(self))
         return self
 
+    def _home(self, index: int) -> str | None:
+        return self.homes[index * len(self.homes) // len(self)] if self.homes else None
+
+    def _in_bundles(
+        self, method: Callable[..., Any], function: Callable[..., Any], given: Sequence[Any]
+    ) -> Shards[Any]:
+        """Call a method of `Shards` on runs of one worker's shards, a task for each run.
+
+        A task costs the scheduler about a millisecond, which is more than most summaries of a part take.
+        """
+        n_arguments = 1 + len(given)
+
+        def on_bundle(*arguments: Any) -> Any:
+            shards, *others = (Shards[Any](arguments[place::n_arguments]) for place in range(n_arguments))
+            return method(shards, function, *others)
+
+        size = _BUNDLE if self.homes else 1
+        tasks = []
+        for _, run in groupby(range(len(self)), lambda index: (self._home(index), index // size)):
+            indices = list(run)
+            arguments = [argument for index in indices for argument in self._arguments(index, given)]
+            tasks.append(self._call(indices[0], _named_like(function, on_bundle), arguments))
+        return self._holding(tasks)
+
     def _holding(self, items: Sequence[Any]) -> Shards[Any]:
         return ClusterShards(items, self.client, self.homes)
 
@@ -80,10 +112,18 @@ class ClusterShards(Shards[Item], Generic[Item]):
             known = dict(zip(places, fetched, strict=True))
             return function(*(known.get(place, argument) for place, argument in enumerate(plain)))
 
-        step.__name__ = getattr(function, "__name__", "step").strip("_<>")  # as Dask's status pages show it
-        home = [self.homes[index * len(self.homes) // len(self)]] if self.homes else None
+        home = self._home(index)
         futures = (arguments[place] for place in places)
-        return self.client.submit(step, *futures, workers=home, allow_other_workers=bool(home), pure=False)
+        return self.client.submit(
+            _named_like(function, step), *futures, workers=home, allow_other_workers=bool(home), pure=False
+        )
+
+
+def _named_like(function: Any, wrapper: Callable[..., Result]) -> Callable[..., Result]:
+    """Dask shows tasks by name, and expects those of one name to take equally long."""
+    name = getattr(function, "__name__", None) or getattr(getattr(function, "func", None), "__name__", "step")
+    wrapper.__name__ = name.strip("_<>")
+    return wrapper
 
 
 def _on_a_copy(function: Callable[..., Result], shard: Any, *given: Any) -> Result:

@@ -121,14 +121,12 @@ def count_of(documents: Documents) -> int:
 
 
 def take(documents: Documents, positions: Integers) -> Documents:
-    """The documents at some positions. An Arrow column of texts stays one."""
+    """The documents at some positions."""
     if isinstance(documents, Matrix):
         return documents.take(positions)
     if isinstance(documents, Frame):
         return Frame(documents.table.take(positions))
-    if isinstance(documents, list):
-        return [documents[position] for position in positions.tolist()]
-    return documents.take(positions)
+    return [documents[position] for position in positions.tolist()]
 
 
 def stack_documents(parts: list[Any]) -> Any:

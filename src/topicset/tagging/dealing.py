@@ -14,7 +14,7 @@ import numpy as np
 from topicset.core.rows import Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
-from topicset.features.documents import count_of, stack_documents, take
+from topicset.features.documents import Frame, Matrix, count_of, stack_documents, take
 
 Item = TypeVar("Item")
 
@@ -39,7 +39,7 @@ def deal(documents: Shards[Any], sets: Shards[TopicSets], n_shards: int) -> tupl
     firsts = Shards[int](first_rows[:-1])
     ends = Shards[int](first_rows[1:])
     return (
-        documents.exchanged(n_shards, partial(_piece, take, n_shards), stack_documents, firsts, ends),
+        documents.exchanged(n_shards, partial(_piece, _documents_at, n_shards), stack_documents, firsts, ends),
         sets.exchanged(n_shards, partial(_piece, TopicSets.take, n_shards), stack_sets, firsts, ends),
     )
 
@@ -55,6 +55,15 @@ def corpus_positions(positions: Integers, shard: int, n_shards: int) -> Integers
     hashes = (hashes ^ hashes >> np.uint64(32)) * _MIXER
     offsets = (hashes >> np.uint64(32)).astype(np.int64)
     return positions * n_shards + (shard + offsets) % n_shards
+
+
+def _documents_at(documents: Any, positions: Integers) -> Any:
+    """The positions rise. Arrow filters a column ten times sooner than it takes from one, which joins its chunks."""
+    if isinstance(documents, list | Matrix | Frame):
+        return take(documents, positions)
+    is_taken = np.zeros(len(documents), np.bool_)
+    is_taken[positions] = True
+    return documents.filter(is_taken)
 
 
 def _piece(

@@ -45,7 +45,7 @@ class TrainingSummary(NamedTuple):
 
 
 def training_set(tables: Sequence[PartedTable], workers: Workers, *, needs_tags: bool = True) -> TaggedParts:
-    """A cluster keeps the parts of one table apart. This process joins them, and lets later tables correct earlier.
+    """Each worker of a cluster joins its parts of one table. This process lets later tables correct earlier ones.
 
     Once one table has topics, or without `needs_tags`, a table of texts need not: its rows are not tagged yet.
     """
@@ -54,7 +54,7 @@ def training_set(tables: Sequence[PartedTable], workers: Workers, *, needs_tags:
     if workers.is_cluster:
         [only] = sets
         return only
-    corpus = reduce(with_corrections, (stack_corpora(tagged.shards.values()) for tagged in sets))
+    corpus = reduce(with_corrections, chain.from_iterable(tagged.shards.values() for tagged in sets))
     return TaggedParts(Shards([corpus]), sets[0].first)
 
 
@@ -95,7 +95,8 @@ def _tagged_parts(table: PartedTable, *, needs_tags: bool) -> TaggedParts:
     if not table.first.topic_columns and not may_be_untagged:
         raise no_topics(table.first)
     table.first.check_topics()
-    return TaggedParts(table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1])), table.first)
+    corpora = table.parts.map(tagged_rows, Shards[int](table.first_rows()[:-1]))
+    return TaggedParts(corpora.regrouped(stack_corpora), table.first)
 
 
 def _documents(corpus: TaggedCorpus) -> Any:
