@@ -4,7 +4,8 @@ import argparse
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from pyarrow import csv
 
 from benchmarks.corpora import TEXT, Split, train_and_test
 from benchmarks.generated import Recipe, chunks, corpus, plant_topic
-from benchmarks.timing import TOPICSET, print_table, whole_process
+from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
 from topicset import Tagger, evaluate
 from topicset.core.progress import silent
 from topicset.core.shards import Shards
@@ -31,6 +32,7 @@ from topicset.tagging import dealing
 
 MILLION = Recipe(1_000_000, n_topics=100, length=60, n_words=1_000_000)
 TENTH = MILLION._replace(n_documents=100_000)
+FEW = MILLION._replace(n_documents=20_000)
 
 
 def written(folder: Path, recipe: Recipe) -> Path:
@@ -60,28 +62,48 @@ def worker_peak(client: Client) -> float:
     return max(int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) for status in statuses) / 1000
 
 
-def growth(data: Path, folder: Path) -> None:
+def training(data: Path, folder: Path, methods: Sequence[str] = ("auto", "mml")) -> None:
+    """The workers have started, and have trained on a few documents."""
     unseen = corpus(TENTH._replace(n_documents=20_000, seed=1))
+    model = folder / "trained.topicset"
     rows = []
 
-    def train(recipe: Recipe, *options: str) -> tuple[float, float, float]:
-        model = folder / "grown.topicset"
-        seconds, peak = whole_process([*TOPICSET, "train", written(folder, recipe), "-o", model, *options])
-        return seconds, peak, evaluate(unseen[1], Tagger.load(model).predict(unseen[0])).example_f1
+    def train(method: str, recipe: Recipe, *options: str) -> tuple[float, float]:
+        return whole_process([*TOPICSET, "train", written(folder, recipe), "-o", model, "--method", method, *options])
 
-    start_up = min(train(TENTH._replace(n_documents=200))[0] for _ in range(2))
-    tenth = min(train(TENTH) for _ in range(3))
-    million = train(MILLION)
-    for recipe, (seconds, peak, f1) in (TENTH, tenth), (MILLION, million):
-        ratio = f"{(seconds - start_up) / (tenth[0] - start_up):.1f}x"
-        rows.append((f"{recipe.n_documents:,}", "one process", f"{seconds:.0f}", ratio, f"{peak:,.0f}", f1))
-    for count in 2, 4:
-        with workers(count) as client:
-            seconds, peak, f1 = train(MILLION, "--cluster", client.scheduler.address)
+    def add_row(method: str, place: str, seconds: float, one_thread: float, peak: str) -> None:
+        f1 = evaluate(unseen[1], Tagger.load(model).predict(unseen[0])).example_f1
+        rows.append((f"`{method}`", place, f"{seconds:.1f}", f"{one_thread / seconds:.2f}x", peak, f"{f1:.4f}"))
+
+    for method in methods:
+        train(method, FEW)
+        one_thread, peak = train(method, MILLION, "--jobs", "1")
+        add_row(method, "one thread", one_thread, one_thread, f"{peak:,.0f}")
+        seconds, peak = train(method, MILLION, "--jobs", "2")
+        add_row(method, "two threads", seconds, one_thread, f"{peak:,.0f}")
+        with workers(2) as client:
+            train(method, FEW, "--cluster", client.scheduler.address)
+            seconds, peak = train(method, MILLION, "--cluster", client.scheduler.address)
             peaks = f"{worker_peak(client):,.0f} in a worker, {peak:,.0f} in the command"
-        rows.append((f"{MILLION.n_documents:,}", f"{count} workers", f"{seconds:.0f}", "", peaks, f1))
-    headers = "Documents", "On", "Seconds", "Against a tenth, without start-up", "Peak MB", "Example F1"
-    print_table("topicset train", headers, rows)
+        add_row(method, "two workers", seconds, one_thread, peaks)
+    headers = "Method", "On", "Seconds", "Against one thread", "Peak MB", "Example F1"
+    print_table("topicset train, on a million documents", headers, rows)
+
+
+def threads(data: Path, folder: Path) -> None:
+    def wall_time(method: str, train: Split, n_jobs: int) -> float:
+        return best_of_three(lambda: Tagger(method, n_jobs=n_jobs).fit(*train), time.perf_counter)[1]
+
+    rows = []
+    for name in TEXT:
+        train, _ = train_and_test(data, name)
+        row = [name]
+        for method in "auto", "mml":
+            one, two = (wall_time(method, train, n_jobs) for n_jobs in (1, 2))
+            row += [f"{one:.2f}", f"{two:.2f} ({one / two:.1f}x)"]
+        rows.append(row)
+    headers = "Corpus", "`auto`, one thread", "Two threads", "`mml`, one thread", "Two threads"
+    print_table("Seconds for Tagger.fit", headers, rows)
 
 
 def tagging(data: Path, folder: Path) -> None:
@@ -170,7 +192,7 @@ def discovery(data: Path, folder: Path) -> None:
     print_table("topicset discover", headers, rows)
 
 
-PARTS = {part.__name__: part for part in (agreement, growth, tagging, discovery)}
+PARTS = {part.__name__: part for part in (agreement, training, threads, tagging, discovery)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
