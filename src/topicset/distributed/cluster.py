@@ -8,18 +8,23 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib.metadata import version
 from itertools import chain, groupby
-from typing import Any, Generic, cast
+from typing import Any, Generic, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from topicset.core.progress import silent
 from topicset.core.run import Run
 from topicset.core.shards import Item, Result, Shards
 from topicset.core.threads import thread_count
+from topicset.core.topic_sets import collector_paused
 from topicset.errors import InputError, missing_extra
 from topicset.files.scratch import scratch_folder
 
 with missing_extra("dask"):
     import dask
     from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
+    from distributed.protocol import pickle
 
 _ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
 _BUNDLE = 32  # shards in one task, where only a summary of each is wanted
@@ -61,8 +66,12 @@ class ClusterShards(Shards[Item], Generic[Item]):
         return self.client.gather(list(self.items))
 
     def each(self, values: Sequence[Result]) -> Shards[Result]:
-        """Send values to the workers. The scheduler keeps them, unlike scattered ones, and so can send them again."""
-        return self._holding(values).map(lambda value: value)
+        """Send values to the workers. The scheduler keeps them, unlike scattered ones, and so can send them again.
+
+        They travel as bytes, or the scheduler would rebuild each on the way.
+        """
+        packed = [value if isinstance(value, Future) else _Packed.of(value) for value in values]
+        return self._holding(packed).map(_unpacked)
 
     def within(self, run: Run) -> Run:
         """A mapped function has one thread, and nowhere to report its progress."""
@@ -124,6 +133,19 @@ def _named_like(function: Any, wrapper: Callable[..., Result]) -> Callable[..., 
     name = getattr(function, "__name__", None) or getattr(getattr(function, "func", None), "__name__", "step")
     wrapper.__name__ = name.strip("_<>")
     return wrapper
+
+
+class _Packed(NamedTuple):
+    pickled: NDArray[np.uint8]  # Dask sends an array without copying it
+
+    @classmethod
+    def of(cls, value: Any) -> "_Packed":
+        return cls(np.frombuffer(pickle.dumps(value), np.uint8))
+
+
+@collector_paused()
+def _unpacked(value: Any) -> Any:
+    return pickle.loads(value.pickled) if isinstance(value, _Packed) else value
 
 
 def _on_a_copy(function: Callable[..., Result], shard: Any, *given: Any) -> Result:
