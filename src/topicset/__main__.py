@@ -1,6 +1,7 @@
 """The command's own process. Its settings would not be polite in a program that imports the library."""
 
 import gc
+import io
 import sys
 
 from topicset.cli.app import main
@@ -15,11 +16,20 @@ class _WithoutPandas:
             raise ModuleNotFoundError(name=name)
 
 
+def _buffer_output() -> None:
+    """Under PYTHONUNBUFFERED, a write that Ctrl+Z interrupts is silently cut short. A buffer writes the rest."""
+    stdout = sys.stdout
+    if isinstance(getattr(stdout, "buffer", None), io.RawIOBase):
+        buffer = io.BufferedWriter(io.FileIO(stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffer, stdout.encoding, stdout.errors, line_buffering=True)
+
+
 def run() -> None:
     """Run the command line."""
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     if not any(argument.startswith("--cluster") for argument in sys.argv):  # Dask compares libraries with its workers
         sys.meta_path.insert(0, _WithoutPandas)
+    _buffer_output()
     try:
         main()
     finally:

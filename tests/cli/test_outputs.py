@@ -195,3 +195,15 @@ def test_a_rerun_clears_what_a_killed_run_left_and_spares_a_live_one(cli, folder
         cli("tag", "model", "inbox.csv", "-o", "a.xlsx")
         assert list(temporary.iterdir()) == [live]
         assert list(folder.glob(".*.part")) == [Path(stream.name)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no signal to pause a process")
+def test_a_pause_in_the_middle_of_a_write_loses_no_row(folder, inbox, write):
+    texts = write("long.txt", "\n".join(inbox.texts * 30))
+    command = [sys.executable, "-m", "topicset", "tag", folder / "model", texts]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"}) as process:
+        start = process.stdout.read(1000)  # the rest does not fit in the pipe, so its write is under way
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        process.send_signal(signal.SIGCONT)
+        assert len((start + process.stdout.read()).splitlines()) == 1 + 30 * len(inbox)
