@@ -16,6 +16,14 @@ def test_headers_are_found_and_shown(write, header):
     assert [dataset.found["text"], dataset.found["topics"]] == header.split(",")
 
 
+@pytest.mark.parametrize("date", ["Sun, {} Sep 2020 12:19:01 +0200", "March {}, 2026", "Monday {} March 2026 9:30 PM"])
+def test_dates_in_words_are_not_taken_for_the_text(write_rows, date):
+    rows = [{"when": date.format(day), "entry": f"We may march on day {day}"} for day in range(1, 9)]
+    dataset = read(write_rows("a.csv", rows))
+    assert dataset.texts == [row["entry"] for row in rows]
+    assert not dataset.notices
+
+
 def test_subject_and_body_are_both_the_text(write):
     path = write("a.csv", "subject,body,tags\nLate,Where is it?,a\n")
     assert read(path).texts == ["Late\nWhere is it?"]

@@ -13,6 +13,7 @@ from topicset.files import columns
 from topicset.files.cells import MIXED, TEXT, column_groups, is_text, strings_of, to_string, values_of
 from topicset.files.column_kinds import column_kinds
 from topicset.files.columns import SAMPLE, called, quoted
+from topicset.files.dates import holds_dates
 from topicset.files.header_row import NUMBER_OR_DATE
 from topicset.files.headers import header_of
 from topicset.files.names import BODIES, OTHER_TOPICS, TITLES, TOPICS, is_familiar, key_of, last_word, words_of
@@ -21,6 +22,7 @@ from topicset.files.topics.verdicts import verdict_column
 
 _LIST_OR_OBJECT = r"""^\s*(\{\s*["']|\[\s*["'{\[])"""
 _COLUMNS_SAMPLED = 200
+_DATES_SAMPLED = 50  # rows; "Sun, 27 Sep 2020" has several words too
 _SHORT = {"short", "brief"}  # a "short description" is a title
 _REMARKS = {"comment", "comments"}
 
@@ -158,7 +160,7 @@ def _prose_columns(table: pa.Table, names: list[str], least_words: int) -> list[
                 distinct = pc.unique(cells[position * len(table) : (position + 1) * len(table)])
                 if 2 * (len(distinct) - (n_filled[position] < len(table))) > n_filled[position]:
                     prose.append(group[position])
-    return prose
+    return [name for name in prose if not holds_dates(table[name][:_DATES_SAMPLED])]
 
 
 def _holds_sentences(column: pa.ChunkedArray) -> bool:
