@@ -1,5 +1,6 @@
 """Errors that a user can put right."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -27,5 +28,5 @@ def missing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        command = f'pip install ".[{extra}]"'
-        raise InputError(f"This needs the {extra} extra ({error}). In a clone of topicset, run: {command}") from None
+        command = f'{sys.executable} -m pip install "topicset[{extra}]"'  # pip keeps the topicset that it finds there
+        raise InputError(f"This needs the {extra} extra ({error}). To add it, run: {command}") from None

@@ -48,7 +48,8 @@ def test_a_column_of_something_else_is_not_learnt_as_topics(cli, texts, write_ro
     write_rows("export.csv", [{"text": text, "category": ["email", "chat"][row % 2]} for row, text in enumerate(texts)])
     command = "train", "export.csv", "--topic-list", "topics.csv", "-o", "model"
     assert "use --topics none" in cli(*command, status=1).err
-    cli(*command, "--topics", "none")
+    shown = cli(*command, "--topics", "none", "--encoding", "utf-8")
+    assert "review export.csv --topic-list topics.csv --topics none --encoding utf-8" in shown.out
     assert Tagger.load(tmp_path / "model").topics_ == ["A", "B"]
 
 

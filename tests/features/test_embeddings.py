@@ -41,5 +41,5 @@ def test_a_folder_without_an_encoder_is_explained(shop, tmp_path):
 
 def test_the_missing_extra_is_named(shop, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[embeddings\]"'):
+    with pytest.raises(InputError, match=r'pip install "topicset\[embeddings\]"'):
         Tagger(embeddings=tmp_path).fit(shop.texts, shop.topics)

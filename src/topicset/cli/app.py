@@ -113,7 +113,7 @@ def propose(
 @reads_files
 def train(
     files: Annotated[
-        list[str], typer.Argument(help="Tables, tagged or not. Later tags correct earlier ones.", metavar="FILE...")
+        list[str], typer.Argument(help="Tables, tagged or not. Later tags correct earlier ones.", metavar="FILE")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.", metavar="MODEL")],
     options: Options,
@@ -129,7 +129,7 @@ def train(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Learn from tags, topic names and untagged texts, and show how good the tagger is."""
+    """Learn from tags, topic names and untagged texts."""
     from topicset.cli.train import run_train
     from topicset.tagging.tagger import Tagger
 
@@ -240,7 +240,7 @@ def discover(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Find small coherent groups in texts, or in a table of numbers, categories and dates."""
+    """Find small coherent groups in texts or in a table."""
     from topicset.cli.discover import SearchRequest, run_discover
 
     search = SearchRequest(file, reference or [], replace(options, ignore=ignore or ()), alpha, embeddings, seed, jobs)
@@ -251,7 +251,7 @@ def discover(
 @reads_files
 def trends(
     model: Model,
-    files: Annotated[list[str], typer.Argument(help="Dated tables, or folders of them.", metavar="FILE...")],
+    files: Annotated[list[str], typer.Argument(help="Dated tables, or folders of them.", metavar="FILE")],
     options: Options,
     date: Annotated[str | None, typer.Option(metavar="COLUMN", help="The documents' dates.")] = None,
     date_order: Annotated[str | None, typer.Option(help="dmy, mdy or ymd, for dates such as 01/02/26.")] = None,

@@ -88,8 +88,8 @@ def working() -> Iterator[Progress]:
 
 
 def _announce_compilation(kept: bool) -> None:
-    later = "Later runs start at once." if kept else "To do so only once, set NUMBA_CACHE_DIR to a writable folder."
-    notice(f"Compiling for this machine. {later}", "dim")
+    later = "Next time it starts at once." if kept else "To do so only once, set NUMBA_CACHE_DIR to a writable folder."
+    notice(f"Compiling what this command needs. {later}", "dim")
 
 
 def _cell(value: str | float) -> Text:

@@ -20,7 +20,7 @@ from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.familiarity.drift import count_unfamiliar
 from topicset.tagging.topic_names import as_ids
 
-_MOST_TOPICS_SHOWN = 100
+_MOST_TOPICS_SHOWN = 30  # so that the measures stay on the screen
 _WEAKEST_SHOWN = 5
 
 
@@ -102,7 +102,7 @@ def _show_commonest_topics(quality: Quality, names: dict[str, str]) -> None:
     topics = sorted(quality.per_topic, key=lambda topic: -quality.per_topic[topic].support)
     title = "Topics"
     if len(topics) > _MOST_TOPICS_SHOWN:
-        title = f"The {_MOST_TOPICS_SHOWN} commonest topics (--json has all)"
+        title = f"The {_MOST_TOPICS_SHOWN} commonest topics (--report and --json have all)"
     show_topics(title, quality, topics[:_MOST_TOPICS_SHOWN], names)
 
 

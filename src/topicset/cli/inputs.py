@@ -109,4 +109,4 @@ def _show_disagreements(corpus: TaggedCorpus) -> None:
     if conflicts := corpus.conflicts():
         places = (f"{row.file} row {row.number}" for row in map(corpus.row, conflicts[0]))
         documents = counted(len(conflicts), "document")
-        notice(f"Duplicates with conflicting tags: {documents}, such as {abridged(places, 3)}.")
+        notice(f"Duplicates with conflicting tags: {documents}. The first is at {abridged(places, 3)}.")

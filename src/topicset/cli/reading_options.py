@@ -32,6 +32,20 @@ def _flags(
     """One parameter for each field of `Options` that every command takes."""
 
 
+def flags_of(options: Options) -> list[str]:
+    """The reading flags that were given, for a command that is suggested next."""
+    flags = []
+    for name in inspect.signature(_flags).parameters:
+        flag = f"--{name.replace('_', '-')}"
+        value = getattr(options, name)
+        if value is True:
+            flags.append(flag)
+        elif value:
+            for one in [value] if isinstance(value, str) else value:
+                flags += [flag, one]
+    return flags
+
+
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading flags in place of its `options` parameter."""
     others = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]

@@ -10,6 +10,7 @@ import pyarrow as pa
 from topicset.cli.console import notice, say, shortened, show_table, working
 from topicset.cli.inputs import EMPTY_CELLS, check_against_list, read_for_training, show_left_out
 from topicset.cli.quality import show_measures, show_topics
+from topicset.cli.reading_options import flags_of
 from topicset.core.wording import abridged, counted, with_name
 from topicset.distributed.parts.training import TrainingSummary, train_on
 from topicset.distributed.parts.workers import workers_at
@@ -59,7 +60,7 @@ def run_train(
     _show_learnt(summary, tagger, output)
     if tagger.quality_ is None:
         say("Quality is unknown, since no row is tagged.", "bold")
-        command = shlex.join(["topicset", "review", files[0], "--topic-list", str(topic_list)])
+        command = shlex.join(["topicset", "review", files[0], "--topic-list", str(topic_list), *flags_of(options)])
         say(f"To find out, tag 100 random rows and train again, or run: {command}")
         return
     show_measures(f"Quality on {counted(tagger.quality_.documents, 'held-out document')}", tagger.quality_)
