@@ -1,5 +1,6 @@
 """Tell what each of a table's columns holds: measurements, categories or dates, or nothing to learn from."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from topicset.files.cells import column_groups, is_text, strings_of
+from topicset.files.cells import TEXT, column_groups, is_text, strings_of
 from topicset.files.columns import SAMPLE, called
 from topicset.files.dates import holds_dates
 from topicset.files.names import IDS
@@ -52,9 +53,15 @@ def column_kinds(table: pa.Table, names: Sequence[str]) -> ColumnKinds:
 
 
 def category_names(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The cells as text, the same whether a file has 501, 501.0 or "00501", true or "TRUE". A missing one is empty."""
+    """The cells as text, the same for 501, 501.0 and "00501", for true and "TRUE", and for any form of an accent.
+
+    A missing one is empty.
+    """
     encoded = strings_of(column).combine_chunks().dictionary_encode()
-    names = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
+    names = encoded.dictionary
+    if not pc.all(pc.string_is_ascii(names), min_count=0).as_py():
+        names = pa.array([unicodedata.normalize("NFKC", name) for name in names.to_pylist()], TEXT)
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(names))
     names = pc.replace_substring_regex(names, r"^0*(\d+)(?:\.0+)?$", r"\1")
     return pa.chunked_array([names.take(encoded.indices)])
 

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from topicset import InputError, Tagger, evaluate, read
+from topicset.files.column_kinds import category_names
 from topicset.files.dates import holds_dates, is_day_first, seconds_of
 from topicset.files.model_file import reading_model, write_model
 from topicset.tagging.familiarity.scale import UNFAMILIAR
@@ -153,6 +154,11 @@ def test_a_date_is_read_alike_among_iso_dates_and_among_others(cell):
         seconds_of(pa.chunked_array([[cell, "", other]]), day_first=False) for other in ("2026-01-05", "5 Jan 2026")
     )
     assert np.array_equal(among_iso, among_others, equal_nan=True)
+
+
+def test_a_category_is_the_same_in_any_form_of_its_characters():
+    cells = pa.chunked_array([["Zürich", "Zu\u0308rich", "ＺÜＲＩＣＨ\u00a0", "００５０１", None]])
+    assert category_names(cells).to_pylist() == ["zürich", "zürich", "zürich", "501", ""]
 
 
 def test_dates_that_could_be_either_way_round():
