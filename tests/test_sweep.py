@@ -6,6 +6,8 @@ from benchmarks.generated import SCRIPTS, Recipe, corpus
 from benchmarks.sweep.__main__ import FEATURES, measured
 from benchmarks.sweep.bench import SMALL
 
+SAMPLED = r"svm|read|write|CLI tag --explain|HTTP explain|propose|untagged|table \w+$|workbook|trends|site save$"
+
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_a_generated_corpus_is_repeatable_and_has_no_copies(script):
@@ -16,5 +18,5 @@ def test_a_generated_corpus_is_repeatable_and_has_no_copies(script):
 
 
 def test_the_sweep_reaches_every_interface():
-    features = [one for one in FEATURES if re.match("svm|read|write|CLI tag --explain|HTTP explain", one.name)]
+    features = [one for one in FEATURES if re.match(SAMPLED, one.name)]
     assert [row.feature for row in measured(features, SMALL)] == features
