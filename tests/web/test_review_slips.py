@@ -222,6 +222,11 @@ def test_a_long_list_of_topics_is_shown_in_part_and_searched_whole(page, url, re
     expect(page.get_by_label("Rename extra 119")).to_have_value("a draft")
     expect(page.locator("#more")).to_be_hidden()
 
+    page.get_by_label("Merge").fill("extra 7")
+    page.get_by_label("into").fill("billing")
+    press(page, "Enter")
+    expect(page.locator("#toast")).to_contain_text("Merged “extra 7” into “billing”")
+
 
 def test_small_screens(page, url, review, monkeypatch):
     covered_by_toast = """() => {

@@ -7,11 +7,11 @@ const ROWS_AT_FIRST = 50;
 const find = (selector) => document.querySelector(selector);
 const words = (name) => name.toLowerCase().replace(/[\s_-]+/g, " ").trim();
 const collator = new Intl.Collator(undefined, { numeric: true });
-const byName = (first, second) => collator.compare(first.dataset.name, second.dataset.name);
+const byName = (first, second) => collator.compare(first.name, second.name);
 
 const ORDERS = {
-  most: (first, second) => second.dataset.count - first.dataset.count || byName(first, second),
-  fewest: (first, second) => first.dataset.count - second.dataset.count || byName(first, second),
+  most: (first, second) => second.count - first.count || byName(first, second),
+  fewest: (first, second) => first.count - second.count || byName(first, second),
   name: byName,
 };
 
@@ -24,11 +24,15 @@ export function arrangeTopics() {
   const table = find("#topics tbody");
   if (!table) return;
   for (const [id, value] of Object.entries(view)) find(`#${id}`).value = value;
-  const rows = [...document.querySelectorAll(".topic-row")];
+  const rows = Array.from(document.querySelectorAll(".topic-row"), (block) => ({
+    name: block.dataset.name,
+    count: Number(block.dataset.count),
+    block,
+  }));
   const sought = words(view.search);
-  const matches = rows.filter((row) => words(row.dataset.name).includes(sought));
+  const matches = rows.filter((row) => words(row.name).includes(sought));
   const shown = matches.sort(ORDERS[view.order]).slice(0, nShown);
-  table.innerHTML = shown.map((row) => row.text).join("");
+  table.innerHTML = shown.map((row) => row.block.text).join("");
   restoreDrafts();
   find("#no-match").hidden = matches.length > 0;
   find("#more").hidden = matches.length <= nShown;
