@@ -1,4 +1,4 @@
-"""Draw accuracy against speed from the last full run of benchmarks.tagging: python -m benchmarks.plot OUT.png"""
+"""Draw accuracy against speed from the last run of benchmarks.tagging: python -m benchmarks.plot OUT.png"""
 
 import json
 import statistics
@@ -13,25 +13,26 @@ from benchmarks.timing import geometric_mean
 
 LIBRARIES = {
     "sk": ("scikit-learn", "#e08a1e", "s"),
+    "ridge": ("ridge regression", "#b3261e", "<"),
+    "annif": ("Annif", "#8e44ad", ">"),
     "lml": ("LibMultiLabel", "#159a78", "^"),
     "pecos": ("PECOS", "#d6478c", "D"),
     "fasttext": ("fastText", "#2b9fd0", "v"),
     "napkinxc": ("napkinXC", "#8a6a4a", "P"),
     "omikuji": ("Omikuji", "#70758a", "X"),
 }
-PANELS = {"tag": "Documents tagged a second, on one core", "fit": "Seconds to train, with any tuning"}
+PANELS = {"per_second": "Documents tagged a second, on one core", "fit": "Seconds to train, with any tuning"}
 OURS = "#4353d8"
 
 
 def main(out: str) -> None:
     """Only corpora on which every peer ran are used."""
-    runs = {
-        name: own | peers for name, (own, peers) in json.loads(RESULTS.read_text()).items() if len(peers) == len(PEERS)
-    }
+    runs = {corpus: run for corpus, run in json.loads(RESULTS.read_text()).items() if run.keys() >= PEERS.keys()}
 
     def point(tagger: str, speed: str) -> tuple[float, float]:
         figures = [run[tagger] for run in runs.values()]
-        return geometric_mean(one[speed] for one in figures), statistics.fmean(one["f1"] for one in figures)
+        key = "tuned_fit" if speed == "fit" and "tuned_fit" in figures[0] else speed
+        return geometric_mean(one[key] for one in figures), statistics.fmean(one["example_f1"] for one in figures)
 
     figure, panels = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
     for axes, (speed, label) in zip(panels, PANELS.items(), strict=True):
@@ -48,7 +49,7 @@ def main(out: str) -> None:
         axes.grid(alpha=0.25)
     panels[1].invert_xaxis()
     panels[0].set_ylabel("Example F1")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     figure.suptitle(f"Means over {', '.join(runs)}. Each mark is one setting of a peer.", fontsize=10)
     figure.savefig(out, dpi=130)
 

@@ -1,17 +1,17 @@
 """Install the peers apart from topicset, run them, and score them with topicset's own measures."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from benchmarks.corpora import Split, fit_and_validation
+from benchmarks.corpora import Split
 from benchmarks.peers import PEERS
 from benchmarks.timing import ONE_THREAD, ROOT
-from topicset.metrics import MEASURES, evaluate
+from topicset.metrics import evaluate
 
 HOME = Path(os.environ.get("TOPICSET_PEERS", ROOT / "benchmarks" / ".peers"))
 RESULTS = HOME / "results.json"
@@ -19,6 +19,7 @@ RESULTS = HOME / "results.json"
 _INSTALLS = {
     "current": [["scikit-learn", "libmultilabel", "omikuji", "napkinxc", "fasttext"]],
     "numpy1": [["--no-deps", "libpecos"], ["numpy<2", "scipy<1.14", "scikit-learn", "libmultilabel"]],
+    "annif": [["annif[fasttext,omikuji]"]],
     "bertopic": [["scikit-learn", "umap-learn", "hdbscan"]],
     "setfit": [["torch==2.13.0"], ["setfit"]],
     "quapy": [["quapy"]],
@@ -36,36 +37,33 @@ def python_of(environment: str) -> Path:
     return folder / "bin" / "python"
 
 
-def run_peer(name: str, data: Path, corpus: str, *, reuse: bool) -> dict[str, Any]:
-    """With `reuse`, an earlier run's scores are taken if there are any. Their timings are then dropped."""
-    out = HOME / f"{corpus}-{name}.npz"
-    fresh = not (reuse and out.exists())
-    if fresh:
-        print(f"{corpus}: {name}", file=sys.stderr)
-        command = [python_of(PEERS[name].environment), "-m", "benchmarks.run_peer", name, data.resolve(), corpus, out]
-        subprocess.run(command, check=True, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True)
-    with np.load(out) as stored:
-        return {key: value for key, value in stored.items() if fresh or value.ndim}
+def _run(name: str, data: Path, corpus: str, *options: str) -> dict[str, Any]:
+    python = python_of(PEERS[name].environment)
+    print(f"{corpus}: {name}", *options, file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "result.json")
+        command = [python, "-m", "benchmarks.run_peer", name, data.resolve(), corpus, out, *options]
+        finished = subprocess.run(command, cwd=ROOT, env=os.environ | ONE_THREAD, capture_output=True, text=True)
+        if finished.returncode:
+            raise RuntimeError(f"{name} failed on {corpus}:\n{finished.stderr[-2000:]}")
+        return json.loads(out.read_text())
 
 
-def peer_quality(result: dict[str, Any], train: Split, test: Split) -> dict[str, float]:
-    """Each measure, with the threshold that is best for it on validation data."""
-    may_be_empty = not all(train.topics)
+def peer_figures(name: str, data: Path, corpus: str, test: Split, *, reuse: bool) -> dict[str, Any]:
+    """A peer's measures, the parameter that it chose for each, and its timings from a single lap.
 
-    def quality(scores: np.ndarray, topics: np.ndarray, truth: Split, threshold: float) -> Any:
-        chosen = scores > threshold
-        chosen[np.arange(len(scores)), scores.argmax(axis=1)] |= not may_be_empty
-        return evaluate(truth.topics, [topics[row].tolist() for row in chosen])
+    With `reuse`, those of an earlier run are taken if there are any.
+    """
+    path = HOME / "tagging" / f"{corpus}-{name}.json"
+    if not (reuse and path.exists()):
+        figures = _run(name, data, corpus)
+        for measure, predicted in figures.pop("predictions").items():
+            figures[measure] = getattr(evaluate(test.topics, predicted), measure)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(figures))
+    return json.loads(path.read_text())
 
-    thresholds = dict.fromkeys(MEASURES, 0.0)
-    if "validation_scores" in result:
-        scores = result["validation_scores"]
-        validation = fit_and_validation(train)[1]
-        leaders = np.sort(scores)[:, -(2 * int(np.ceil(np.mean(list(map(len, validation.topics))))) + 1) :]
-        grid = np.unique(np.quantile(leaders, np.linspace(0, 1, 101)))
-        tried = {threshold: quality(scores, result["validation_topics"], validation, threshold) for threshold in grid}
-        thresholds = {name: max(tried, key=lambda at, name=name: getattr(tried[at], name)) for name in MEASURES}
-    return {
-        name: getattr(quality(result["scores"], result["topics"], test, threshold), name)
-        for name, threshold in thresholds.items()
-    }
+
+def peer_timings(name: str, data: Path, corpus: str, parameter: Any, *, with_tuning: bool) -> dict[str, float]:
+    """A peer's timings at one value of its parameter, each the best of three."""
+    return _run(name, data, corpus, "--time", json.dumps(parameter), *["--with-tuning"] * with_tuning)

@@ -21,6 +21,13 @@ BATCH = 1_000
 _PATIENCE = 2.5  # seconds; work that takes longer is far from the fastest, and is timed once
 
 
+def timed(work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+    """The result of one call, and its CPU seconds."""
+    start = time.process_time()
+    result = work(*arguments)
+    return result, time.process_time() - start
+
+
 def best_of_three(work: Callable[[], Result], clock: Callable[[], float] = time.process_time) -> tuple[Result, float]:
     laps = []
     for _ in range(3):
@@ -32,20 +39,25 @@ def best_of_three(work: Callable[[], Result], clock: Callable[[], float] = time.
     return result, min(laps)
 
 
+def batches(texts: list[str]) -> list[list[str]]:
+    return [texts[at : at + BATCH] for at in range(0, len(texts), BATCH)]
+
+
+def one_at_a_time(tag: Callable[[list[str]], Any], texts: list[str]) -> float:
+    """The median CPU time of a call with one document."""
+    laps: list[float] = []
+    while len(laps) < min(len(texts), 200) and sum(laps) < 0.3:
+        text = [texts[len(laps)]]
+        start = time.process_time()
+        tag(text)
+        laps.append(time.process_time() - start)
+    return statistics.median(laps)
+
+
 def tagging_speed(tag: Callable[[list[str]], Any], texts: list[str]) -> dict[str, float]:
     """Documents per CPU second in batches of 1,000, and the median CPU time of a call with one document."""
-
-    def one_at_a_time() -> float:
-        laps: list[float] = []
-        while len(laps) < min(len(texts), 200) and sum(laps) < 0.3:
-            text = [texts[len(laps)]]
-            start = time.process_time()
-            tag(text)
-            laps.append(time.process_time() - start)
-        return statistics.median(laps)
-
-    _, seconds = best_of_three(lambda: [tag(texts[at : at + BATCH]) for at in range(0, len(texts), BATCH)])
-    return {"per_second": len(texts) / seconds, "one": min(one_at_a_time() for _ in range(3))}
+    _, seconds = best_of_three(lambda: list(map(tag, batches(texts))))
+    return {"per_second": len(texts) / seconds, "one": min(one_at_a_time(tag, texts) for _ in range(3))}
 
 
 def whole_process(command: Sequence[Any], **options: Any) -> tuple[float, float]:
