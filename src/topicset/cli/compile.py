@@ -14,9 +14,13 @@ import pyarrow as pa
 import topicset
 from topicset.cli.console import notice, working
 from topicset.core.compiling import can_keep_kernels, processor_name
+from topicset.core.rows import Rows, rows_from_matrix
+from topicset.core.shards import Shards
+from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.estimators import MinorityDetector
 from topicset.files.dataset import Dataset
+from topicset.tagging.linear.sparsity import topic_totals
 from topicset.tagging.methods.catalogue import METHODS
 from topicset.tagging.tagger import Tagger
 
@@ -28,7 +32,14 @@ def run_compile() -> None:
     """Compile every kernel that is not in the cache yet."""
     if not can_keep_kernels():
         raise InputError("There is nowhere to keep compiled kernels. Set NUMBA_CACHE_DIR to a writable folder.")
-    steps = _tag_texts, _learn_from_untagged_texts, _search_texts, _use_a_table, _search_as_the_paper_does
+    steps = [
+        _tag_texts,
+        _train_in_shards,
+        _learn_from_untagged_texts,
+        _search_texts,
+        _use_a_table,
+        _search_as_the_paper_does,
+    ]
     with working() as progress:
         for done, step in enumerate(steps):
             progress("Compiling", done / len(steps))
@@ -41,6 +52,12 @@ def _tag_texts() -> None:
     emails = [text + _FOOTER for text in tagged.texts]
     for method in METHODS:
         _tag_in_every_way(Tagger(method).fit(emails, tagged.topics), emails)
+
+
+def _train_in_shards() -> None:
+    """A corpus that is large enough for shards needs one kernel more."""
+    rows = Shards[Rows]([rows_from_matrix(np.ones((1, 1)))] * 2)
+    topic_totals(rows, Shards([TopicSets.one_each(np.arange(1))]), Shards([np.ones(1)]), (1, 1))
 
 
 def _learn_from_untagged_texts() -> None:

@@ -7,10 +7,12 @@ again, and must leave its arguments as they are. Only `update` may overwrite its
 
 import operator
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from topicset.core.progress import shared
 from topicset.core.run import Run
 from topicset.core.threads import thread_map
 
@@ -39,8 +41,13 @@ class Shards(Generic[Item]):
 
         return self._holding(list(thread_map(call, range(len(self)), self.n_jobs)))
 
-    def update(self, function: Callable[..., Result], *given: Any) -> "Shards[Result]":
-        """`map`, for a function that overwrites its shard. These shards must not be used afterwards."""
+    def update(
+        self, function: Callable[..., Result], *given: Any, copy: Callable[[Item], Item] = deepcopy
+    ) -> "Shards[Result]":
+        """`map`, for a function that overwrites its shard. These shards must not be used afterwards.
+
+        Where the function may be run again it gets a `copy`, which can share all that it does not overwrite.
+        """
         return self.map(function, *given)
 
     def values(self) -> list[Item]:
@@ -96,6 +103,11 @@ class Shards(Generic[Item]):
     def within(self, run: Run) -> Run:
         """The threads and the progress report that a mapped function may use."""
         return run._replace(n_jobs=-(-run.n_jobs // min(self.n_jobs, len(self))))
+
+    def runs(self, run: Run) -> "Shards[Run]":
+        """`within`, for each shard of one stage. The progress that they report is that of all together."""
+        run = self.within(run)
+        return Shards([run._replace(progress=progress) for progress in shared(run.progress, len(self))])
 
     def waited(self, report: Callable[[float], None]) -> "Shards[Item]":
         """Report the share of the shards that are ready, until all are. In this process they already are."""

@@ -1,11 +1,10 @@
 """Shards on the workers of a Dask cluster."""
 
-import copy
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from copy import deepcopy
 from importlib.metadata import version
 from itertools import chain, groupby
 from typing import Any, Generic, NamedTuple, cast
@@ -47,9 +46,11 @@ class ClusterShards(Shards[Item], Generic[Item]):
         """A shard for each item. Those not `pinned` to a worker cannot be regrouped, but keep all busy to the end."""
         return cls(items, client, sorted(client.nthreads()) if pinned else ())
 
-    def update(self, function: Callable[..., Result], *given: Any) -> Shards[Result]:
+    def update(
+        self, function: Callable[..., Result], *given: Any, copy: Callable[[Item], Item] = deepcopy
+    ) -> Shards[Result]:
         """The function gets a copy to overwrite, since Dask may run it again."""
-        return self.map(_named_like(function, partial(_on_a_copy, function)), *given)
+        return self.map(_named_like(function, lambda shard, *others: function(copy(shard), *others)), *given)
 
     def gather(self, function: Callable[..., Result], *given: Any) -> list[Result]:
         return list(chain.from_iterable(self._in_bundles(Shards.gather, function, given).values()))
@@ -146,10 +147,6 @@ class _Packed(NamedTuple):
 @collector_paused()
 def _unpacked(value: Any) -> Any:
     return pickle.loads(value.pickled) if isinstance(value, _Packed) else value
-
-
-def _on_a_copy(function: Callable[..., Result], shard: Any, *given: Any) -> Result:
-    return function(copy.deepcopy(shard), *given)
 
 
 @contextmanager

@@ -113,6 +113,13 @@ def as_texts(column: Any) -> list[str]:
     return texts
 
 
+def texts_at(column: Any, positions: slice) -> list[str]:
+    """A few texts of a list or an Arrow column. To slice with a step, Arrow would first join all its chunks."""
+    if not hasattr(column, "to_pylist"):
+        return as_texts(column[positions])
+    return as_texts([column[position].as_py() for position in range(len(column))[positions]])
+
+
 def count_of(documents: Documents) -> int:
     """How many documents there are."""
     if isinstance(documents, Matrix):

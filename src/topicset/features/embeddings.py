@@ -61,7 +61,7 @@ class EmbeddingFeatures(NamedTuple):
 
 def embedded(texts: Shards[Any], encoder: Encoder, cleaner: Cleaner, run: Run) -> Shards[Floats]:
     """The vectors of each shard's clean texts."""
-    vectors = texts.map(_embedded, texts.each([encoder]), cleaner, texts.within(run))
+    vectors = texts.map(_embedded, texts.each([encoder]), cleaner, texts.runs(run))
     return vectors.waited(partial(run.progress, "Embedding"))
 
 

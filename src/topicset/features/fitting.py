@@ -11,7 +11,7 @@ from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.errors import InputError
 from topicset.features.columns.table_features import TableFeatures
-from topicset.features.documents import Documents, Frame, Matrix, as_texts
+from topicset.features.documents import Documents, Frame, Matrix, texts_at
 from topicset.features.embeddings import EmbeddingFeatures
 from topicset.features.encoder import Encoder
 from topicset.features.featurizer import Featurizer
@@ -90,11 +90,16 @@ def _weighted(
     """Overwrites the counts."""
     frequencies = counts.total(document_frequencies, n_features) + other_frequencies
     weighting = Weighting.fit(scheme, frequencies, counts.total(count_rows))
-    return weighting, counts.update(lambda shard, shared: shared.apply(shard), counts.each([weighting]))
+    rows = counts.update(lambda shard, shared: shared.apply(shard), counts.each([weighting]), copy=_with_copied_values)
+    return weighting, rows
+
+
+def _with_copied_values(counts: Rows) -> Rows:
+    return counts._replace(values=counts.values.copy())
 
 
 def _sampled_lengths(column: Any, step: int, cleaner: Cleaner) -> list[int]:
-    return [len(text.split(maxsplit=_SHORT)) for text in cleaner.plain(as_texts(column[::step]))]
+    return [len(text.split(maxsplit=_SHORT)) for text in cleaner.plain(texts_at(column, slice(0, None, step)))]
 
 
 def _with_embeddings(rows: Rows, embedding: EmbeddingFeatures, vectors: Any, n_words: int) -> Rows:

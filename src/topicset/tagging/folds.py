@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from topicset.core.progress import Report
+from topicset.core.progress import Report, shared
 from topicset.core.rows import Integers, Rows, count_rows, fingerprints
 from topicset.core.run import Run
 from topicset.core.shards import Shards
@@ -98,13 +98,10 @@ def cross_fit(
     shard_numbers = Shards[int](range(len(rows)))
     others = [fold for fold in held_out if fold != final]
     generators = dict(zip([*others, final], run.random.spawn(len(others) + 1), strict=True))
-    done = dict.fromkeys(generators, 0.0)
+    progress = dict(zip(generators, shared(run.progress, len(generators)), strict=True))
 
     def train_without(fold: int) -> tuple[Fitted | None, list[OutOfFold[Scores]]]:
-        def report(share: float) -> None:
-            done[fold] = max(done[fold], share)
-            run.progress("Training", sum(done.values()) / len(done))
-
+        report = partial(progress[fold], "Training")
         model = trainer(fold, generators[fold], report)
         report(1)
         if fold == NO_FOLD:

@@ -1,6 +1,7 @@
 """Learn the vocabulary of a corpus, reading each text once."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import partial, reduce
 from itertools import islice
 from typing import Any, NamedTuple
@@ -48,7 +49,7 @@ def count_words(
     add to the vocabulary, but get no rows. The cleaner is by default fitted on the texts.
     """
     cleaner = cleaner or Cleaner.fit(texts)
-    pieces = texts.map(_count, options, cleaner, texts.within(run)).waited(partial(run.progress, "Reading words"))
+    pieces = texts.map(_count, options, cleaner, texts.runs(run)).waited(partial(run.progress, "Reading words"))
     tallies = pieces.map(_tally_of).merged(_added).values()
     if extra:
         tallies.append(_tally_of(_count(list(extra), options, cleaner, Run.of(0, 1))))
@@ -56,7 +57,7 @@ def count_words(
     kept = np.flatnonzero((frequencies > 1) | (hashes < DERIVED))
     commonest = kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]
     vocabulary = Vocabulary(hashes[commonest], options, cleaner)
-    return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]))
+    return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]), copy=_with_copied_counts)
 
 
 def _count(column: Any, options: int, cleaner: Cleaner, run: Run) -> _Counted:
@@ -113,6 +114,10 @@ def _commonest(tally: _Tally) -> _Tally:
 
 def _tally_of(counted: _Counted) -> _Tally:
     return _added([piece.tally for piece in counted[1]])
+
+
+def _with_copied_counts(counted: _Counted) -> _Counted:
+    return deepcopy(counted[0]), counted[1]
 
 
 def _renumbered(counted: _Counted, vocabulary: Vocabulary) -> Rows:

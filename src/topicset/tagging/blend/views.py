@@ -64,7 +64,8 @@ class TrainingSet(NamedTuple):
 
         totals.values[:] *= np.repeat(by_idf.scales, np.diff(totals.starts))
         sparsity = Sparsity.of(totals, n_topics, always_dense=n_features - n_words)
-        return cls(Examples(rows, sets, weights), dimensions, weights.total(len), (by_relevance, by_idf), sparsity)
+        examples = Examples(rows, sets, weights, frequencies)
+        return cls(examples, dimensions, weights.total(len), (by_relevance, by_idf), sparsity)
 
     @property
     def has_coordinates(self) -> bool:

@@ -15,6 +15,7 @@ _FEWEST_DENSE = 12  # dense features with many topics; topics that a sparse feat
 _WIDEST = 48
 _DENSE_PAIRS = 300_000  # of a feature and a topic, at most
 _SCATTER_COST = 10  # of one sparse weight, in dense ones
+_NO_TOPIC = np.uint32(2**32 - 1)
 
 
 class Sparsity(NamedTuple):
@@ -45,7 +46,7 @@ def topic_totals(
     rows: Shards[Rows], sets: Shards[TopicSets], weights: Shards[Doubles], shape: tuple[int, int]
 ) -> tuple[Rows, Floats]:
     """Each feature's weighted sum in each topic (features x topics), and the count of its terms that have weight."""
-    return rows.map(_shard_totals, sets, weights, *shape).merged(lambda parts: _added(parts, shape[1])).values()[0]
+    return rows.map(_shard_totals, sets, weights, *shape).merged(_added).values()[0]
 
 
 def _shard_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int, n_topics: int) -> tuple[Rows, Floats]:
@@ -56,12 +57,38 @@ def _shard_totals(rows: Rows, sets: TopicSets, weights: Doubles, n_features: int
     return _totals(rows, starts_of(np.bincount(topics, minlength=n_topics)), documents, weights, n_features)
 
 
-def _added(parts: list[tuple[Rows, Floats]], n_topics: int) -> tuple[Rows, Floats]:
-    """As complex numbers, sums and counts keep one pattern even where a sum comes to zero."""
-    first, *others = (sums._replace(values=sums.values + 1j * counts).to_scipy(n_topics) for sums, counts in parts)
-    both = sum(others, first)
-    totals = Rows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data.real.copy())
-    return totals, both.data.imag.copy()
+def _added(parts: list[tuple[Rows, Floats]]) -> tuple[Rows, Floats]:
+    """SciPy would need three times the memory, and drop a pair whose sum comes to zero."""
+    (left, left_counts), (right, right_counts) = parts
+    room = len(left_counts) + len(right_counts)
+    sums = Rows(np.zeros_like(left.starts), np.empty(room, np.uint32), np.empty(room, np.float32))
+    counts = np.empty(room, np.float32)
+    _add_totals(left, left_counts, right, right_counts, sums, counts)
+    return sums.part(slice(0, sums.n_rows)), counts[: sums.starts[-1]]
+
+
+@in_place
+def _add_totals(left: Rows, left_counts: Floats, right: Rows, right_counts: Floats, sums: Rows, counts: Floats) -> None:
+    """Fill in `sums` and `counts`, by merging each feature's two lists of topics, which are in rising order."""
+    size = 0
+    for feature in range(len(left.starts) - 1):
+        at_left = left.starts[feature]
+        at_right = right.starts[feature]
+        while at_left < left.starts[feature + 1] or at_right < right.starts[feature + 1]:
+            left_topic = left.columns[at_left] if at_left < left.starts[feature + 1] else _NO_TOPIC
+            right_topic = right.columns[at_right] if at_right < right.starts[feature + 1] else _NO_TOPIC
+            sums.columns[size] = min(left_topic, right_topic)
+            sums.values[size] = counts[size] = 0
+            if left_topic <= right_topic:
+                sums.values[size] += left.values[at_left]
+                counts[size] += left_counts[at_left]
+                at_left += 1
+            if right_topic <= left_topic:
+                sums.values[size] += right.values[at_right]
+                counts[size] += right_counts[at_right]
+                at_right += 1
+            size += 1
+        sums.starts[feature + 1] = size
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.features.documents import as_texts
+from topicset.features.documents import texts_at
 from topicset.features.text.cleaning.footers import find_footers, without_footers
 from topicset.features.text.cleaning.markup import FILLER, without_markup
 from topicset.features.text.cleaning.replies import message_of
@@ -70,6 +70,7 @@ def _sample(column: Any, sets: TopicSets | None, step: int) -> list[tuple[str, l
     if sets is not None:
         tagged_step = step if n_tagged == len(column) else 1 + n_tagged // _SAMPLE
         sampled = sets.take(np.arange(0, n_tagged, tagged_step))
-        texts = Cleaner().clean(as_texts(column[:n_tagged:tagged_step]))
+        texts = Cleaner().clean(texts_at(column, slice(0, n_tagged, tagged_step)))
         sample += zip(texts, sampled.split(sampled.topics.tolist()), strict=True)
-    return sample + [(text, None) for text in Cleaner().clean(as_texts(column[n_tagged::step]))]
+    untagged = Cleaner().clean(texts_at(column, slice(n_tagged, None, step)))
+    return sample + [(text, None) for text in untagged]

@@ -12,17 +12,18 @@ go less than twice too far, so every round still improves the dual.
 
 import numpy as np
 
-from topicset.core.rows import Floats, Rows, document_frequencies
+from topicset.core.rows import Doubles, Floats, Rows, document_frequencies
 from topicset.core.shards import Shards
 from topicset.core.simd import aligned_zeros
 from topicset.tagging.methods.mml.solver import DualState
 
 
-def feature_damping(rows: Shards[Rows], n_features: int) -> Floats:
-    """σ of each feature."""
+def feature_damping(rows: Shards[Rows], n_features: int, frequencies: Doubles | None) -> Floats:
+    """σ of each feature. Its document frequency is counted unless it is given."""
     if len(rows) == 1:
         return np.ones(n_features, np.float32)
-    frequencies = rows.total(document_frequencies, n_features)
+    if frequencies is None:
+        frequencies = rows.total(document_frequencies, n_features)
     return ((frequencies + 1) / 2).clip(1, len(rows)).astype(np.float32)
 
 

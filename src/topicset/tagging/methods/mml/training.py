@@ -56,6 +56,7 @@ class Examples(NamedTuple):
     rows: Sharded[Rows]
     sets: Sharded[TopicSets]
     weights: Sharded[Doubles]  # a document with weight 0 is left out
+    frequencies: Doubles | None = None  # how many of the others have each feature, if that has been counted
 
 
 class View(NamedTuple):
@@ -124,7 +125,7 @@ def train(
     removal_weights = (odds**settings.balance).astype(np.float32)
     if min(len(rows), rows.n_workers) > 1:
         settings = _for_cluster(settings, positives)
-    damping = feature_damping(rows, n_features)
+    damping = feature_damping(rows, n_features, examples.frequencies)
     plan = rows.each([_Plan(settings, scales, damping, len(rows), removal_weights, neighbours, sparsity, shortlist)])
     problems = rows.map(_problem, sets, weights, plan, view and view.inverse_lengths, kernel_diagonal)
     (solved, biases), convergence = solve(
