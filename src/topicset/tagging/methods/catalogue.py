@@ -25,9 +25,10 @@ from topicset.tagging.methods.mml.rounds import Stop
 Parameters = Mapping[str, Any]
 
 _SOLVER = mml.SolverSettings(stop=Stop(0.1, 15), compact=True)
-_SHORT_STEP = 1 / 3  # on words, a few passes of such steps tag better than the optimum does
+# On words, a few passes of short steps tag better than the optimum does. On a table's few columns they are not enough.
+_FEW_PASSES = mml.SolverSettings(stop=Stop(0, 2), step=1 / 3, compact=True, most_dense_weights=10_000_000)
 _SPARSE = 0.02  # the share of the features that a row of words has, at most
-_SMALL = 100_000  # documents times topics; up to here, a nearly exact embedding of sets costs no time worth saving
+_SMALL = 100_000  # documents times topics; up to here, a more exact solution costs no time worth saving
 
 
 class Fit(NamedTuple):
@@ -74,9 +75,10 @@ def _fit_mml(fit: Fit) -> Classifier:
     n_documents = sharded(fit.weights).total(len)
     is_small = n_documents * n_topics <= _SMALL
     is_sparse = sharded(fit.rows).total(lambda rows: len(rows.values)) <= _SPARSE * n_documents * n_features
-    settings = replace(_SOLVER, C=fit.parameters["C"], rank_tolerance=1e-5 if is_small else 3e-3)
+    settings = _SOLVER
     if is_sparse and not fit.to_tolerance:
-        settings = replace(settings, stop=Stop(0, 4 if is_small else 2), step=_SHORT_STEP)
+        settings = replace(_FEW_PASSES, stop=Stop(0, 4)) if is_small else _FEW_PASSES
+    settings = replace(settings, C=fit.parameters["C"], rank_tolerance=1e-5 if is_small else 3e-3)
     return mml.train(fit.examples(), fit.shape, settings, fit.random, fit.report).model
 
 

@@ -32,7 +32,6 @@ Loss = Literal["hinge", "squared_hinge"]
 _LARGE_TOPIC = 1000  # documents; if the average topic has fewer, a cluster needs more rounds than one machine
 _MOST_REPEATS = 3  # times as many
 _SHORTLIST = 256  # constraints of a document, in a compact model with several times as many topics
-_DENSE_WEIGHTS = 30_000_000  # fewer topics get sparse weights too, when dense ones would number more than this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +47,7 @@ class SolverSettings:
     step: float = 1.0  # the share of its best step that a document takes; less makes a few passes steadier
     rank_tolerance: float = 0.0  # of the mean error in similarity
     compact: bool = False  # whether a large problem may give up exactness to save memory
+    most_dense_weights: int = 30_000_000  # with more, a compact model has sparse ones, however few its topics
 
 
 class Examples(NamedTuple):
@@ -117,7 +117,7 @@ def train(
     positives = sets.total(topic_uses, weights, n_topics)
     odds = np.maximum(weights.total(np.sum) - positives, 1) / np.maximum(positives, 1)
     shortlist = _SHORTLIST if settings.compact and n_topics >= 4 * _SHORTLIST else 0
-    too_large = settings.compact and n_features * n_topics * vectors.shape[1] > _DENSE_WEIGHTS
+    too_large = settings.compact and n_features * n_topics * vectors.shape[1] > settings.most_dense_weights
     if sparsity is None and (shortlist or too_large):
         sparsity = Sparsity.of(topic_totals(rows, sets, weights, shape)[0], n_topics)
 
