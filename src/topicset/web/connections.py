@@ -47,7 +47,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
         self._timer.cancel()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unset_keepalive_if_required()
         self._header_bytes += len(data)
         try:
@@ -89,7 +89,7 @@ class Connection(HttpToolsProtocol):
         super().resume_writing()
         self._restart_wait()
 
-    def _parse(self, data: bytes) -> None:
+    def _parse(self, data: bytes | memoryview) -> None:
         """The parser stops after headers that offer another protocol. It then gets the request without the offer."""
         while True:
             try:
