@@ -1,7 +1,9 @@
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from topicset import InputError, Tagger, evaluate, read
@@ -9,9 +11,12 @@ from topicset.core.rows import rows_from_matrix
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.tagging.blend import training as blend
+from topicset.tagging.blend.candidates import describe_candidates
 from topicset.tagging.blend.goals import EXACT_MATCH, EXAMPLE_F1, GOALS, DecisionRule, choose
-from topicset.tagging.blend.inputs import N_INPUTS
-from topicset.tagging.blend.network import fit_network, probabilities_of
+from topicset.tagging.blend.inputs import INPUT_NAMES, N_INPUTS
+from topicset.tagging.blend.network import N_HIDDEN, Network, fit_network, probabilities_of
+from topicset.tagging.blend.selection import key_of, pick_highest
+from topicset.tagging.blend.views import BY_IDF
 from topicset.tagging.folds import Folding
 from topicset.tagging.linear.sparsity import topic_totals
 from topicset.tagging.methods.mml import training as mml
@@ -161,3 +166,50 @@ def test_an_ample_corpus_is_fitted_once_and_still_measured_on_rows_it_did_not_se
     assert evaluate(unseen[1], tagger.predict(unseen[0])).example_f1 == pytest.approx(
         tagger.quality_.example_f1, abs=0.05
     )
+
+
+@pytest.mark.parametrize("goal", GOALS)
+def test_one_text_is_tagged_as_in_a_batch(trained, unseen, goal):
+    texts = [*unseen[0][:50], "", "?", "unheard of", "w1x1 <b>w2x2</b><br>w3x0\n\nBest regards\nKim", "\ud800 w1x1"]
+    batch = trained.tag(texts, goal)
+    singles = [trained.tag([text], goal) for text in texts]
+    assert [tags.topics[0] for tags in singles] == batch.topics
+    assert [tags.probabilities[0] for tags in singles] == batch.probabilities
+    assert [tags.needs_review[0] for tags in singles] == batch.needs_review
+    assert [tags.familiarity[0] for tags in singles] == batch.familiarity
+
+
+@pytest.mark.parametrize(("n_topics", "n_best"), [(1, 1), (7, 7), (48, 16), (49, 8), (90, 8), (100, 72), (3000, 24)])
+@pytest.mark.parametrize("n_levels", [1, 3, 10_000])
+def test_the_best_topics_are_those_of_a_stable_sort(n_topics, n_best, n_levels):
+    scores = (np.random.default_rng(0).integers(n_levels, size=n_topics) / 512 - 10).astype(np.float32)
+    topic_bits = 2 ** n_topics.bit_length() - 1
+    keys = np.zeros(-(-n_topics // 64) * 64, np.uint32)
+    keys[:n_topics] = [key_of(score, topic, topic_bits) for topic, score in enumerate(scores)]
+    best = np.empty(n_best, np.uint32)
+    pick_highest(keys, n_topics, topic_bits, best, np.empty((3, len(keys) + 64), np.uint32))
+    assert best.tolist() == np.argsort(-scores, kind="stable")[:n_best].tolist()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 5), (40, 24)])
+def test_the_network_follows_its_formula(shape):
+    random = np.random.default_rng(0)
+    inputs = random.normal(0, 3, (shape[0], N_INPUTS, shape[1])).astype(np.float32)
+    layers = random.normal(0, 0.5, (N_HIDDEN + 1, N_INPUTS + 1)).astype(np.float32)
+    output = random.normal(0, 0.5, N_HIDDEN).astype(np.float32)
+    totals = layers[:, :-1].astype(float) @ inputs + layers[:, -1:]
+    expected = expit(totals[:, -1] + output @ totals[:, :-1].clip(0))
+    assert probabilities_of(inputs, Network(layers, output)) == pytest.approx(expected, rel=5e-5, abs=1e-17)
+
+
+def test_the_name_cosine_is_that_of_tf_idf_vectors(shop):
+    model = Tagger().fit(shop.texts, shop.topics)._model
+    ranker, rows = model.labeler.ranker, model.featurizer.transform(shop.texts)
+    idf = ranker.scorers.scales[:, BY_IDF]
+    names = model.featurizer.vocabulary.count(sorted(set(chain(*shop.topics)))).to_scipy(len(idf)).toarray() > 0
+    texts = normalize(rows.to_scipy(len(idf)).toarray() * idf)
+    cosines = texts @ normalize(names * np.where(idf > 0, idf, idf.max())).T
+    candidates, inputs = describe_candidates(rows, ranker, np.empty((0, 0), np.float32))
+    expected = np.take_along_axis(cosines, candidates, axis=1)
+    assert expected.max() > 0.2
+    assert inputs[:, INPUT_NAMES.index("name_cosine")] == pytest.approx(expected, abs=1e-5)

@@ -42,8 +42,8 @@ def test_a_suspects_suggestion_is_the_better_topic(shop):
         *((text, one[0]) for text, one in zip(shop.texts, shop.topics, strict=True) if len(one) == 1), strict=True
     )
     spoiled = ["billing" if row % 15 == 0 else topic for row, topic in enumerate(topics)]
-    suspects = Tagger().fit(texts, spoiled).suspects_
-    assert sum(suspect.missing == [topics[suspect.row]] for suspect in suspects) >= 3
+    suspects = [suspect for seed in range(5) for suspect in Tagger(random_state=seed).fit(texts, spoiled).suspects_]
+    assert sum(suspect.missing == [topics[suspect.row]] for suspect in suspects) >= 3 * 5
     assert all(len(suspect.missing) == 1 and suspect.doubtful == [spoiled[suspect.row]] for suspect in suspects)
 
 

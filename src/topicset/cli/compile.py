@@ -88,6 +88,7 @@ def _search_as_the_paper_does() -> None:
 def _tag_in_every_way(tagger: Tagger, documents: Any) -> None:
     for batch in documents[:1], documents:
         tagger.predict(batch)
+        tagger.tag(batch)
         tagger.tag(batch, top=2)
         tagger.was_trained_on(batch)
         list(tagger.label_explained(batch))

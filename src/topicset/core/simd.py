@@ -1,8 +1,4 @@
-"""A few instructions for kernels that Numba has no words for.
-
-LLVM vectorises `target[:] += scale * source[:]` only behind checks of length and overlap, which cost several times the
-arithmetic when a row has a few dozen numbers.
-"""
+"""A few instructions for kernels that Numba has no words for. `vectors.py` has those for floats."""
 
 from typing import Any
 
@@ -11,42 +7,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+
+from topicset.core.compiling import inlined
+from topicset.core.rows import Indices
 
 BYTES_AT_ONCE = 32
-LANES = 16  # floats in a vector; processors with narrower ones split it
+BITS = 64  # in a mask
 
-
-def padded(width: int) -> int:
-    """The width, rounded up to whole vectors."""
-    return -(-width // LANES) * LANES
-
-
-def aligned_zeros(n_rows: int, width: int) -> NDArray[np.float32]:
-    """A zero matrix that starts on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(n_rows * width + LANES, np.float32)
-    skipped = -memory.ctypes.data % 64 // 4
-    return memory[skipped : skipped + n_rows * width].reshape(n_rows, width)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def add_scaled(typing: Any, target: Any, target_at: Any, source: Any, source_at: Any, scale: Any) -> Any:
-    """target.flat[target_at:][:LANES] += scale * source.flat[source_at:][:LANES], with no check of bounds."""
-    if not all(array.dtype == types.float32 and array.layout == "C" for array in (target, source)):
-        return None
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-
-        def address(position: int) -> Any:
-            data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
-            return builder.bitcast(builder.gep(data, [arguments[position + 1]]), vector.as_pointer())
-
-        scales = _broadcast(builder, vector, arguments[4])
-        product = builder.fmul(scales, builder.load(address(2), align=4), flags=["contract"])
-        builder.store(builder.fadd(builder.load(address(0), align=4), product, flags=["contract"]), address(0), align=4)
-
-    return types.void(target, types.intp, source, types.intp, types.float32), generate
+_LISTED_AT_ONCE = 8
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -81,7 +49,7 @@ def first_of(typing: Any, buffer: Any, at: Any, wanted: Any) -> Any:
             for offset, byte in enumerate(members):
                 address = builder.gep(data, [builder.add(arguments[1], arguments[1].type(offset))])
                 block = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-                copies = _broadcast(builder, vector, builder.trunc(byte, ir.IntType(8)))
+                copies = broadcast(builder, vector, builder.trunc(byte, ir.IntType(8)))
                 matches = builder.and_(matches, builder.icmp_unsigned("==", block, copies))
             found = builder.or_(found, builder.bitcast(matches, found.type))
         return builder.zext(builder.cttz(found, ir.IntType(1)(0)), ir.IntType(64))
@@ -89,6 +57,90 @@ def first_of(typing: Any, buffer: Any, at: Any, wanted: Any) -> Any:
     return types.int64(buffer, types.intp, wanted), generate
 
 
-def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
+@intrinsic  # type: ignore[untyped-decorator]
+def at_least(typing: Any, array: Any, at: Any, level: Any) -> Any:
+    """A mask whose bit i says whether array[at + i] >= level, for unsigned integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block = builder.load(block_address(context, builder, array, arguments[0], arguments[1], BITS), align=1)
+        flags = builder.icmp_unsigned(">=", block, broadcast(builder, block.type, arguments[2]))
+        return builder.bitcast(flags, ir.IntType(BITS))
+
+    return types.uint64(array, types.intp, array.dtype), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(typing: Any, mask: Any) -> Any:
+    """The position of a mask's lowest set bit, or `BITS`."""
+    is_zero_undefined = ir.IntType(1)(0)
+    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.cttz(*arguments, is_zero_undefined)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def bit_count(typing: Any, mask: Any) -> Any:
+    """How many of a mask's bits are set."""
+    return types.int64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(*arguments)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def either(typing: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """`then if condition else otherwise`, which LLVM may not turn into a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    kind = typing.unify_types(types.unliteral(then), types.unliteral(otherwise))
+    return kind(types.boolean, kind, kind), generate
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def stack_array(typing: Any, length: Any, dtype: Any) -> Any:
+    """`np.empty` of a constant length, which costs nothing and lasts only until the kernel returns."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    kind = types.Array(dtype.instance_type, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = context.get_data_type(kind.dtype)
+        with builder.goto_entry_block():  # Numba's `alloca_once` would fill it with zeros
+            data = builder.alloca(ir.ArrayType(item, length.literal_value))
+        size = cgutils.intp_t(context.get_abi_sizeof(item))
+        array = context.make_array(kind)(context, builder)
+        shape = [cgutils.intp_t(length.literal_value)]
+        start = builder.bitcast(data, item.as_pointer())
+        context.populate_array(array, data=start, shape=shape, strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return kind(length, dtype), generate
+
+
+@inlined
+def list_bits(mask: np.uint64, first: int, positions: Indices, size: int) -> int:
+    """Append `first` plus the position of each of the mask's bits, and return the new size. A few more are written."""
+    new_size = size + bit_count(mask)
+    while size < new_size:
+        for offset in range(_LISTED_AT_ONCE):
+            positions[np.uint64(size + offset)] = first + lowest_bit(mask)
+            mask &= mask - np.uint64(1)
+        size += _LISTED_AT_ONCE
+    return new_size
+
+
+def block_address(context: Any, builder: Any, kind: Any, value: Any, at: Any, length: int) -> Any:
+    """For an intrinsic: a pointer to `array.flat[at:][:length]` as one vector. It obeys NUMBA_BOUNDSCHECK."""
+    if kind.layout != "C":
+        raise TypeError("A vector needs a contiguous array.")
+    array = context.make_array(kind)(context, builder, value)
+    if context.enable_boundscheck:
+        for end in at, builder.add(at, at.type(length - 1)):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), length)
+    return builder.bitcast(builder.gep(array.data, [at]), vector.as_pointer())
+
+
+def broadcast(builder: Any, vector: Any, value: Any) -> Any:
+    """For an intrinsic: a vector of this type, with the value in every lane."""
     first_lane = builder.insert_element(vector(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), vector.count)(None))

@@ -19,6 +19,7 @@ def _from_format_1(values: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> N
         values["scorers"] = scorers
         values["calibrator_inputs"] = [*scorers, *(f"rival_{name}" for name in scorers), *others]
         values["candidates"] = values.pop("places", None)
+        arrays["blend.name_scales"] = np.zeros(arrays.get("blend.log_priors", np.empty(0)).size, np.float32)
         margin_biases = arrays.get("blend.biases", np.empty(0)).ravel()
         arrays["blend.biases"] = np.pad(margin_biases, (0, 2 * len(margin_biases)))
 

@@ -5,8 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from topicset.core.compiling import kernel
-from topicset.core.rows import Flags, Floats, Integers, Rows, fingerprints
+from topicset.core.rows import Flags, Floats, Rows, fingerprints
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents
@@ -15,7 +14,7 @@ from topicset.features.text.tokenizer import Hashes
 from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.model import Blend
 from topicset.tagging.confusion import Confusion
-from topicset.tagging.familiarity.scale import UNFAMILIAR, Familiarity, lower_probabilities
+from topicset.tagging.familiarity.scale import Familiarity, lower_and_flag, lower_probabilities
 from topicset.tagging.labeler import Labeler, Labels, Nearest
 from topicset.tagging.methods.calibrated import Calibrated
 from topicset.tagging.methods.catalogue import PAPER_METHODS
@@ -68,7 +67,7 @@ class Model(NamedTuple):
         """Tags that `selection` withholds are still there, and have flagged their documents."""
         labels, nearest = self.labeler.label(features.rows, selection.goal)
         familiarity = self._familiarity(features, nearest)
-        needs_review = _lower_and_flag(labels.sets.starts, labels.probabilities, familiarity, selection.least)
+        needs_review = lower_and_flag(labels.sets.starts, labels.probabilities, familiarity, selection.least)
         if isinstance(self.labeler, RareTopics):
             needs_review &= labels.sets.sizes > 0
         if selection.top is not None:
@@ -135,19 +134,6 @@ class Model(NamedTuple):
         if self.familiarity is None:
             return np.full(features.rows.n_rows, np.nan, np.float32)
         return self.familiarity.of(*features, nearest)
-
-
-@kernel
-def _lower_and_flag(starts: Integers, probabilities: Floats, familiarity: Floats, least: float) -> Flags:
-    """Flags documents that are unfamiliar, have no tag that is more likely than not, or have one below `least`."""
-    lower_probabilities(starts, probabilities, familiarity)
-    flags = np.empty(len(familiarity), np.bool_)
-    for document in range(len(flags)):
-        first = starts[document]
-        end = starts[document + 1]
-        is_unsure = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
-        flags[document] = is_unsure or familiarity[document] < UNFAMILIAR
-    return flags
 
 
 def _likeliest(probabilities: Floats, count: int) -> Labels:

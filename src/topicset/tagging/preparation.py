@@ -121,7 +121,13 @@ def _feature_options(task: Task, names: NameExamples | None) -> FeatureOptions:
     examples = names.texts if names else []
     if task.method == "auto":
         return FeatureOptions(
-            "log-tf", derived_tokens=True, names=task.names, examples=examples, sets=task.sets, encoder=task.encoder
+            "log-tf",
+            "early-log-tf",
+            derived_tokens=True,
+            names=task.names,
+            examples=examples,
+            sets=task.sets,
+            encoder=task.encoder,
         )
     if task.encoder is not None:
         raise InputError("Embeddings need texts, and the method auto.")

@@ -12,7 +12,7 @@ from topicset.core.progress import Progress, silent
 from topicset.core.rows import Doubles, Flags, Floats
 from topicset.core.run import Run
 from topicset.core.shards import Shards
-from topicset.core.topic_sets import TopicSets
+from topicset.core.topic_sets import TopicSets, collector_paused
 from topicset.errors import InputError
 from topicset.features.columns.table_features import TableFeatures
 from topicset.features.documents import Documents, as_documents, count_of
@@ -28,6 +28,7 @@ from topicset.tagging.explanation import Explained, Explanation, explain_batch
 from topicset.tagging.labeler import Labels
 from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS, WEIGHTED
 from topicset.tagging.model import Labelled, Model, Selection
+from topicset.tagging.one_text import OneTextTagger
 from topicset.tagging.precision_floor import least_probability
 from topicset.tagging.rare_topics import Rarity
 from topicset.tagging.stored_quality import restore_quality, store_quality
@@ -74,6 +75,7 @@ class Tagger(ScikitLearnContract):
     layout_: dict[str, Any]
     checksum_: str
     _model: Model
+    _one_text: OneTextTagger | None = None
 
     def __init__(
         self,
@@ -141,7 +143,7 @@ class Tagger(ScikitLearnContract):
         `goal` replaces the tagger's own. With `min_precision`, tags are withheld until that share of the rest can be
         expected to be right.
         """
-        if min_precision is not None:
+        if min_precision is not None or (self._one_text and _is_one_text(texts)):
             return self.tag(texts, goal, min_precision).topics
         number = self._goal_number(goal)
         predicted = []
@@ -162,15 +164,16 @@ class Tagger(ScikitLearnContract):
         A document needs review if it is unfamiliar, if it has no tag that is more likely than not, or if
         `min_precision` withheld one. `top` gives so many of the likeliest topics in place of each set.
         """
+        if self._one_text and min_precision is None and top is None and _is_one_text(texts):
+            return self._tag_one(self._one_text, texts[0], goal)
         tags = Tags.empty()
         for (sets, probabilities), needs_review, familiarity in label_batches(self, texts, goal, min_precision, top):
-            tags.topics.extend(sets.named(self.topics_))
-            tags.probabilities.extend(sets.split(probabilities.tolist()))
+            with collector_paused():
+                tags.topics.extend(sets.named(self.topics_))
+                tags.probabilities.extend(sets.split(probabilities.tolist()))
             tags.needs_review.extend(needs_review.tolist())
             tags.familiarity.extend(familiarity.tolist() if self._model.familiarity else [None] * len(familiarity))
-        if self.names_:
-            tags.names = [[self.names_.get(topic, str(topic)) for topic in topics] for topics in tags.topics]
-        return tags
+        return self._with_names(tags)
 
     def label(
         self, texts: Any, goal: str | None = None, min_precision: float | None = None
@@ -202,7 +205,7 @@ class Tagger(ScikitLearnContract):
         return float(getattr(evaluate(truth, self.predict(tagged.documents)), self.goal))
 
     def was_trained_on(self, texts: Any) -> Flags:
-        """Which documents have the same known words as a training document. The model keeps only a hash of each."""
+        """Which documents have a training document's known words, in its order. The model keeps only a hash of each."""
         self._check_fitted()
         return self._model.was_trained_on(as_documents(texts))
 
@@ -234,7 +237,7 @@ class Tagger(ScikitLearnContract):
             require(set(map(type, topics)) in ({str}, {int}), "its topics are not a list of names")
             require(len(set(topics)) == len(topics), "a topic is listed twice")
             encoder = None if embeddings is None else os.fspath(embeddings)
-            tagger._model = Model.restore(contents, tagger.method, len(topics), encoder)
+            tagger._set_model(Model.restore(contents, tagger.method, len(topics), encoder))
             tagger.topics_ = topics
             tagger.names_ = restore_names(contents, topics)
             tagger.quality_ = restore_quality(contents, topics)
@@ -244,6 +247,21 @@ class Tagger(ScikitLearnContract):
         embedding = tagger._model.featurizer.embedding
         tagger.embeddings = embedding.encoder.name if embedding else None
         return tagger
+
+    def _set_model(self, model: Model) -> None:
+        self._model = model
+        self._one_text = OneTextTagger.of(model)
+
+    def _tag_one(self, tagger: OneTextTagger, text: str, goal: str | None) -> Tags:
+        numbers, probabilities, needs_review, familiarity = tagger.tag(text, self._goal_number(goal))
+        tags = Tags([[self.topics_[number] for number in numbers.tolist()]], [probabilities.tolist()], [needs_review])
+        tags.familiarity = [familiarity]
+        return self._with_names(tags)
+
+    def _with_names(self, tags: Tags) -> Tags:
+        if self.names_:
+            tags.names = [[self.names_.get(topic, str(topic)) for topic in topics] for topics in tags.topics]
+        return tags
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "topics_"):
@@ -328,7 +346,8 @@ def fit_shards(
     teacher = None if tagger.teacher is None else as_encoder(tagger.teacher)
     goal = tagger._goal_number(None)
     task = Task(tagger.method, documents, sets, names, goal, encoder, weights, rarity, descriptions, untagged, teacher)
-    tagger._model, held_out, use = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
+    model, held_out, use = train(task, Run.of(tagger.random_state, tagger.n_jobs, progress))
+    tagger._set_model(model)
     tagger.topics_ = topics = topics[: rarity.n_rare] if rarity else topics
     tagger.names_ = {topic: name for topic, name in zip(topics, names, strict=False) if name != str(topic)}
     table = tagger._model.featurizer.table
@@ -346,6 +365,10 @@ def check_options(tagger: Tagger, *, on_cluster: bool = False) -> None:
     if on_cluster and tagger.method not in ON_SHARDS:
         raise InputError(f"The method {tagger.method} does not train on a cluster. Choose from {', '.join(ON_SHARDS)}.")
     tagger._goal_number(None)
+
+
+def _is_one_text(texts: Any) -> bool:
+    return type(texts) is list and len(texts) == 1 and type(texts[0]) is str and len(texts[0]) <= limits.DOCUMENT_SIZE
 
 
 def _check_topics(n_tagged: int, n_topics: int) -> None:

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import numpy as np
@@ -127,3 +128,19 @@ def test_stems_and_pairs(options, text, known):
 def test_pairs_are_for_short_texts_and_scripts_without_spaces():
     assert suitable_options(Shards([["a few words"]])) & suitable_options(Shards([["東京" * 500]])) & PAIRS
     assert not suitable_options(Shards([["many words " * 100]])) & PAIRS
+
+
+def test_words_are_found_wherever_they_fall_in_a_block():
+    random = np.random.default_rng(0)
+    pieces = ["a", "bc", "7", "long" * 20, "\u0301", "\u0301" * 70, " ", ".", "€", "+", "#"]
+    word = re.compile(r"(?:[a-z7][a-z7\u0301]+|7|[a-z](?:([+#])\1?\u0301*)?|€\u0301*)")
+    for _ in range(200):
+        text = "".join(random.choice(pieces, 60))
+        assert words(text) == [found[0] for found in word.finditer(text)]
+
+
+def test_early_tokens_count_for_more():
+    featurizer, rows = fit_plain([" ".join(f"w{word}" for word in range(2000))] * 2, "early-log-tf")
+    weights = rows.values[:2000] / rows.values[1999]
+    assert weights[[0, 70, 1500]] == pytest.approx([2.5, 1.75, 1])
+    assert np.array_equal(featurizer.transform(["w5 w9"]).values, featurizer.transform(["w9 w5"]).values)

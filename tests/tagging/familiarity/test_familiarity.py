@@ -36,6 +36,12 @@ def test_a_text_about_something_else_is_flagged_and_has_no_confident_topic(tagge
     assert [explanation.probability for explanation in tagger.explain(text)] == tags.probabilities[0]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_function_words_alone_make_no_topic_likely(shop, seed):
+    tagger = Tagger(random_state=seed).fit(shop.texts, shop.topics)
+    assert tagger.predict_proba(["What is the capital of France?"]).max() < 0.7
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_few_known_documents_are_unfamiliar_and_most_of_a_new_topic_are(method):
     tagger = Tagger(method).fit(*generated(3000, range(8), 0))

@@ -16,7 +16,8 @@ import numpy as np
 from topicset.core.rows import Indices, starts_of
 
 # A folded character is one 32-bit "glyph": kind (3 bits), canonical combining class (8 bits), code point (21 bits).
-GAP, END, PUNCTUATION, SIGN, SYMBOL, UNSPACED, LETTER, MARK = range(8)
+GAP = 0
+PUNCTUATION, SIGN, SYMBOL, UNSPACED, LETTER, MARK = range(2, 8)
 KIND_SHIFT = 29
 CLASS_SHIFT = 21
 CODE_MASK = (1 << 21) - 1

@@ -15,10 +15,10 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.threads import thread_map
 from topicset.features.documents import as_texts
-from topicset.features.text.characters import folds
 from topicset.features.text.cleaning.cleaner import Cleaner
+from topicset.features.text.token_table import distinct
 from topicset.features.text.tokenizer import DERIVED, Hashes
-from topicset.features.text.vocabulary import Vocabulary, batches, count_all, index
+from topicset.features.text.vocabulary import Vocabulary, batches, count_all
 
 _TEXTS_AT_ONCE = 50_000  # as Python's strings
 _BATCHES_PER_PIECE = 128
@@ -81,10 +81,9 @@ def _count(column: Any, options: int, cleaner: Cleaner, run: Run) -> _Counted:
 
 def _batches_counted(column: Any, options: int, cleaner: Cleaner, run: Run) -> Iterator[tuple[Rows, _Tally]]:
     def count(texts: list[str]) -> tuple[Rows, _Tally]:
-        (starts, columns, values), hashes = count_all(cleaner.encode(texts), table, options)
+        (starts, columns, values), hashes = count_all(cleaner.encode(texts), options)
         return Rows(starts, columns.copy(), values.copy()), _Tally(hashes, np.bincount(columns).astype(np.uint32))
 
-    table = folds()
     done = 0
     for first in range(0, max(len(column), 1), _TEXTS_AT_ONCE):
         texts = as_texts(column[first : first + _TEXTS_AT_ONCE])
@@ -97,8 +96,9 @@ def _batches_counted(column: Any, options: int, cleaner: Cleaner, run: Run) -> I
 def _united(tallies: list[_Tally]) -> tuple[_Tally, Integers]:
     """Their sum, in order of first appearance; and where in it each of their tokens is."""
     hashes, frequencies = (np.concatenate(parts) for parts in zip(*tallies, strict=True))
-    _, numbers, firsts = index(hashes)
-    return _Tally(hashes[firsts], np.bincount(numbers, frequencies, len(firsts)).astype(np.uint32)), numbers
+    different, numbers = distinct(hashes)
+    positions = numbers.astype(np.int64) - 1
+    return _Tally(different, np.bincount(positions, frequencies, len(different)).astype(np.uint32)), positions
 
 
 def _added(tallies: list[_Tally]) -> _Tally:

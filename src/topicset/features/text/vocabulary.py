@@ -1,24 +1,31 @@
 """Count known words in texts. Words are compared by their 64-bit hashes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topicset.core.compiling import inlined, kernel
+from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows, starts_of
-from topicset.core.simd import prefetch
 from topicset.features.text.characters import Folds, folds
 from topicset.features.text.cleaning.cleaner import Cleaner
-from topicset.features.text.tokenizer import DERIVED, PAIRS, STEMS, WORDLESS, Hashes, Tokens, encode, origins, tokenize
+from topicset.features.text.folding import origins
+from topicset.features.text.token_table import FROZEN, TokenTable, distinct, number
+from topicset.features.text.tokenizer import (
+    DERIVED,
+    PAIR_FLAGS,
+    PAIRS,
+    STEMS,
+    WORDLESS,
+    Hashes,
+    Tokens,
+    encode,
+    tokenize,
+)
 from topicset.files.model_file import Contents, require
-
-Slots = NDArray[np.uint64]  # an open-addressing table; a slot holds a hash, and its word's number plus one
 
 _CHARACTERS_PER_BATCH = 1 << 17
 _RECENT = 256  # unknown words
-_AHEAD = 24  # hashes
 
 
 class Occurrences(NamedTuple):
@@ -39,8 +46,8 @@ class Vocabulary:
         self.hashes = hashes
         self.options = options
         self.cleaner = cleaner
-        self._slots = index(hashes)[0]
-        self._folds = folds()
+        self._table = TokenTable.of(hashes)
+        self.stored = *folds(), options, *self._table  # as `count_known` takes it
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -54,27 +61,27 @@ class Vocabulary:
 
     def count_with_unknown(self, texts: Sequence[str]) -> tuple[Rows, Indices]:
         """`count`, and how many different unknown words each text has."""
-        starts, columns, values, n_unknown = _count(self.cleaner.encode(texts), *self._folds, self.options, self._slots)
+        starts, columns, values, n_unknown = count_known(self.cleaner.encode(texts), self.stored)
         return Rows(starts, columns, values), n_unknown
 
     def numbers(self, hashes: Hashes) -> Integers:
         """Each token's number, or -1."""
-        return _numbers(hashes, self._slots)
+        return number(hashes, *self._table, FROZEN)[0].astype(np.int64) - 1
 
     def locate(self, *texts: str) -> Occurrences:
         """The words and known features of the texts, at their places in `"\\n".join(texts)`."""
         cleaned = zip(self.cleaner.clean(texts), map(len, texts), strict=True)
         text = "\n".join(clean.ljust(length) for clean, length in cleaned)
-        tokens = tokenize(encode([text]), self._folds, self.options)
-        features = _look_up(tokens, self._slots)
-        origin = origins(text, self._folds)
+        tokens = tokenize(encode([text]), folds(), self.options)
+        features = self.numbers(tokens.hashes)
         known = features >= 0
-        words = tokens.hashes < DERIVED
-        begins = tokens.begins[words]
-        ends = tokens.ends[words]
-        firsts = np.searchsorted(begins, tokens.begins[known])
-        lasts = np.searchsorted(ends, tokens.ends[known])
-        return Occurrences(features[known], firsts, lasts, origin[begins], origin[ends - 1] + 1, tokens.hashes[words])
+        known &= (known & (tokens.hashes & WORDLESS == 0)).any()
+        is_word = tokens.hashes < DERIVED
+        firsts = (np.cumsum(is_word) - 1)[known]
+        lasts = firsts + (tokens.hashes[known] >= PAIR_FLAGS)
+        origin = origins(text, folds())
+        word_ends = origin[tokens.ends - 1] + 1
+        return Occurrences(features[known], firsts, lasts, origin[tokens.begins], word_ends, tokens.hashes[is_word])
 
     def store(self, contents: Contents) -> None:
         contents.arrays["tokens"] = self.hashes
@@ -95,136 +102,79 @@ def batches(texts: Sequence[str]) -> list[slice]:
     return list(map(slice, cuts[:-1], cuts[1:]))
 
 
-@kernel
-def _count(
-    buffer: bytes, fold_starts: Indices, glyphs: Indices, options: int, slots: Slots
-) -> tuple[Integers, Indices, Floats, Indices]:
-    tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
-    numbers = _look_up(tokens, slots)
-    rows = _tally(tokens.starts, numbers)
-    return rows.starts, rows.columns, rows.values, _count_unknown(tokens, numbers)
-
-
-@kernel
-def _count_unknown(tokens: Tokens, numbers: Integers) -> Indices:
-    """A small table of recent words finds the repeats. In a very long text it misses a few."""
-    counts = np.zeros(len(tokens.starts) - 1, np.uint32)
-    recent = np.zeros(_RECENT, np.uint64)
-    for text in range(len(counts)):
-        for token in range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1])):
-            word = tokens.hashes[token]
-            if (numbers[token] < 0) & (word < WORDLESS):
-                slot = word % np.uint64(_RECENT)
-                counts[text] += recent[slot] != word + np.uint64(text)
-                recent[slot] = word + np.uint64(text)
-    return counts
-
-
-@kernel
-def count_all(buffer: bytes, table: Folds, options: int) -> tuple[Rows, Hashes]:
+def count_all(buffer: bytes, options: int) -> tuple[Rows, Hashes]:
     """Count every token of some encoded texts. The rows' columns are positions in the hashes that follow."""
-    tokens = tokenize(buffer, table, options)
-    _, numbers, firsts = index(tokens.hashes)
-    rows = _tally(tokens.starts, numbers)
-    distinct = np.empty(len(firsts), np.uint64)
-    for number in range(len(firsts)):
-        distinct[number] = tokens.hashes[firsts[number]]
-    return rows, distinct
-
-
-@inlined
-def _slot(slots: Slots, hashes: Hashes, at: int) -> np.uint64:
-    """The slot that holds `hashes[at]`, or the free one where it belongs."""
-    mask = np.uint64(len(slots) - 1)
-    value = hashes[at]
-    prefetch(slots, 2 * np.int64(hashes[min(at + _AHEAD, len(hashes) - 1)] & mask))
-    slot = value & mask
-    while slots[slot, 0] != value and slots[slot, 1]:
-        slot = (slot + np.uint64(1)) & mask
-    return slot
-
-
-@inlined
-def _capacity(entries: int) -> int:
-    size = 4
-    while size < 2 * entries:
-        size *= 2
-    return size
+    tokens = tokenize(buffer, folds(), options)
+    hashes, numbers = distinct(tokens.hashes)
+    return _tally(tokens.starts, numbers, len(hashes)), hashes
 
 
 @kernel
-def index(hashes: Hashes) -> tuple[Slots, Integers, Integers]:
-    """Number the distinct hashes in order of appearance: the table, each hash's number, each number's first place."""
-    slots = np.zeros((_capacity(len(hashes)), 2), np.uint64)
-    numbers = np.empty(len(hashes), np.int64)
-    firsts = np.empty(len(hashes), np.int64)
-    distinct = 0
-    for at in range(len(hashes)):
-        slot = _slot(slots, hashes, at)
-        if not slots[slot, 1]:
-            firsts[distinct] = at
-            distinct += 1
-            slots[slot, 0] = hashes[at]
-            slots[slot, 1] = distinct
-        numbers[at] = np.int64(slots[slot, 1]) - 1
-    return slots, numbers, firsts[:distinct]
+def count_known(buffer: bytes, vocabulary: Any) -> tuple[Integers, Indices, Floats, Indices]:
+    """The arrays of `Vocabulary.count_with_unknown`, for encoded texts. `vocabulary` is its `stored`."""
+    fold_starts, glyphs, options, slots, known = vocabulary
+    tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
+    numbers, _ = number(tokens.hashes, slots, known, FROZEN)
+    n_unknown = np.empty(len(tokens.starts) - 1, np.uint32)
+    _note_unknown(tokens, numbers, np.empty(_RECENT, np.uint64), n_unknown)
+    rows = _tally(tokens.starts, numbers, len(known))
+    return rows.starts, rows.columns, rows.values, n_unknown
 
 
-@kernel
-def _numbers(hashes: Hashes, slots: Slots) -> Integers:
-    numbers = np.empty(len(hashes), np.int64)
-    for at in range(len(hashes)):
-        numbers[at] = np.int64(slots[_slot(slots, hashes, at), 1]) - 1
-    return numbers
+@in_place
+def _note_unknown(tokens: Tokens, numbers: Indices, recent: Hashes, n_unknown: Indices) -> None:
+    """Count each text's different unknown words. In a text with no known word, punctuation becomes unknown too.
 
-
-@kernel
-def _look_up(tokens: Tokens, slots: Slots) -> Integers:
-    """Each token's number, or -1. In a text with no known word, punctuation is not known either."""
-    numbers = _numbers(tokens.hashes, slots)
-    for text in range(len(tokens.starts) - 1):
-        positions = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1]))
-        has_word = False
-        for at in positions:
-            has_word = numbers[at] >= 0 and tokens.hashes[at] & WORDLESS == 0
-            if has_word:
-                break
-        if not has_word:
-            for at in positions:
-                numbers[at] = -1
-    return numbers
-
-
-@kernel
-def _tally(token_starts: Integers, numbers: Integers) -> Rows:
-    """Count each text's words, in order of first appearance.
-
-    Repeats are found through a small table of recent entries, so the cost does not depend on the vocabulary's size.
+    A small table of recent words finds the repeats. In a very long text it misses a few.
     """
-    starts = np.zeros(len(token_starts), np.int64)
+    for slot in range(_RECENT):
+        recent[slot] = 0
+    for text in range(len(n_unknown)):
+        positions = range(np.uint64(tokens.starts[text]), np.uint64(tokens.starts[text + 1]))
+        if not _has_known_word(tokens.hashes, numbers, positions):
+            for token in positions:
+                numbers[token] = 0
+        count = 0
+        for token in positions:
+            word = tokens.hashes[token]
+            if numbers[token] | word & PAIR_FLAGS == 0:
+                count += recent[word % np.uint64(_RECENT)] != word + np.uint64(text)
+                recent[word % np.uint64(_RECENT)] = word + np.uint64(text)
+        n_unknown[text] = count
+
+
+@inlined
+def _has_known_word(hashes: Hashes, numbers: Indices, positions: range) -> bool:
+    for token in positions:  # noqa: SIM110  Numba has no generator expressions
+        if numbers[token] and not hashes[token] & WORDLESS:
+            return True
+    return False
+
+
+@kernel
+def _tally(token_starts: Integers, numbers: Indices, n_numbers: int) -> Rows:
+    """Count each text's tokens, in order of first appearance. The token with number n has column n - 1."""
     columns = np.empty(len(numbers), np.uint32)
-    values = np.empty(len(numbers), np.float32)
-    longest = 0
-    for text in range(len(starts) - 1):
-        longest = max(longest, token_starts[text + 1] - token_starts[text])
-    entry_after = np.zeros(2 * _capacity(longest), np.uint32)
-    mask = np.uint64(len(entry_after) - 1)
-    size = 0
-    for text in range(len(starts) - 1):
-        first = size
-        for token in range(token_starts[text], token_starts[text + 1]):
-            word = numbers[np.uint64(token)]
-            if word < 0:
-                continue
-            slot = np.uint64(word * 0x9E3779B1 >> 8) & mask
-            while entry_after[slot] > first and columns[entry_after[slot] - 1] != word:
-                slot = (slot + np.uint64(1)) & mask
-            if entry_after[slot] > first:
-                values[entry_after[slot] - 1] += 1
-            else:
-                columns[size] = word
-                values[size] = 1
-                size += 1
-                entry_after[slot] = size
-        starts[text + 1] = size
-    return Rows(starts, columns[:size], values[:size])
+    rows = Rows(np.empty(len(token_starts), np.int64), columns, np.empty(len(numbers), np.float32))
+    _fill_counts(token_starts, numbers, np.empty(n_numbers + 1, np.uint32), rows)
+    return Rows(rows.starts, columns[: rows.starts[-1]], rows.values[: rows.starts[-1]])
+
+
+@in_place
+def _fill_counts(token_starts: Integers, numbers: Indices, counts: Indices, rows: Rows) -> None:
+    """Only the counts that are needed are cleared, so the cost does not depend on the vocabulary's size."""
+    for token in range(len(numbers)):
+        counts[numbers[token]] = 0
+    size = rows.starts[0] = 0
+    for text in range(len(token_starts) - 1):
+        positions = range(np.uint64(token_starts[text]), np.uint64(token_starts[text + 1]))
+        for position in positions:
+            counts[numbers[position]] += 1
+        counts[0] = 0
+        for position in positions:
+            count = counts[numbers[position]]
+            counts[numbers[position]] = 0
+            rows.columns[np.uint64(size)] = numbers[position] - 1
+            rows.values[np.uint64(size)] = count
+            size += count > 0
+        rows.starts[text + 1] = size

@@ -6,19 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined, kernel
-from topicset.core.rows import Floats, Indices, Rows
+from topicset.core.rows import Flags, Floats, Indices, Rows
+from topicset.core.simd import BITS
+from topicset.core.vectors import LANES, clear
 from topicset.tagging.blend.inputs import N_INPUTS, Float, ScoredDocument, fill_inputs, score
 from topicset.tagging.blend.merging import N_SCORERS, MergedScorers
 from topicset.tagging.blend.scorers import MARGIN, SCORERS
+from topicset.tagging.blend.selection import key_of, pick_highest
 from topicset.tagging.blend.views import BY_IDF, BY_RELEVANCE
-from topicset.tagging.linear.weights import multiply_row
+from topicset.tagging.linear.products import multiply_row
 
 Candidates = NDArray[np.uint32]  # documents x ranks, the best topic first
 
 _VOTES = np.array([scorer.vote for scorer in SCORERS], np.float32)
 _NAME_VOTE = Float(0.3)
-_HIGHEST_SCORE = Float(15)  # that a sort key holds
-_KEYS_AT_ONCE = 32
+_NAME_COSINE_VOTE = Float(3)
 
 
 class Ranker(NamedTuple):
@@ -26,14 +28,23 @@ class Ranker(NamedTuple):
 
     scorers: MergedScorers
     names: Rows  # see `name_shares`
+    is_in_a_name: Flags  # for each feature
+    name_scales: Floats  # see `inverse_name_lengths`
     log_priors: Floats
     n_candidates: int  # for each document
+
+    @classmethod
+    def of(cls, scorers: MergedScorers, names: Rows, name_scales: Floats, log_priors: Floats, count: int) -> "Ranker":
+        return cls(scorers, names, np.diff(names.starts) > 0, name_scales, log_priors, count)
 
 
 class _Scratch(NamedTuple):
     products: Floats
     name_shares: Floats
+    name_products: Floats
+    named: Indices
     keys: Indices
+    picking: Indices
 
 
 @kernel
@@ -46,10 +57,14 @@ def describe_candidates(rows: Rows, ranker: Ranker, ranking_scores: Floats) -> t
     n_topics = len(ranker.log_priors)
     candidates = np.empty((n_rows, ranker.n_candidates), np.uint32)
     inputs = np.empty((n_rows, N_INPUTS, ranker.n_candidates), np.float32)
+    n_keys = (n_topics + BITS - 1) // BITS * BITS
     scratch = _Scratch(
         np.empty(ranker.scorers.weights.dense.shape[1], np.float32),
-        np.empty(2 * n_topics, np.float32),
-        np.zeros(-(-n_topics // _KEYS_AT_ONCE) * _KEYS_AT_ONCE, np.uint32),
+        np.empty(2 * n_topics + LANES, np.float32),
+        np.empty(n_topics + LANES, np.float32),
+        np.empty(len(rows.columns), np.uint32),
+        np.zeros(n_keys, np.uint32),
+        np.empty((3, n_keys + BITS), np.uint32),
     )
     _describe(rows, ranker, scratch, candidates, inputs, ranking_scores)
     return candidates, inputs
@@ -71,65 +86,77 @@ def _describe(
     rows: Rows, ranker: Ranker, scratch: _Scratch, candidates: Candidates, inputs: Floats, ranking_scores: Floats
 ) -> None:
     n_topics = len(ranker.log_priors)
-    topic_bits = (1 << int(np.log2(n_topics) + 1)) - 1
+    topic_bits = 1
+    while topic_bits < n_topics:
+        topic_bits += topic_bits + 1
     for row in range(len(candidates)):
         multiply_row(rows, row, ranker.scorers.weights, scratch.products)
-        inverse_lengths, n_known = _measure(rows, row, ranker, scratch)
+        inverse_lengths, n_known, n_named = _measure(rows, row, ranker, scratch.named)
+        _match_names(rows, row, ranker, n_named, scratch)
         document = ScoredDocument(
             candidates[row],
             scratch.products,
             inverse_lengths,
             scratch.name_shares,
+            scratch.name_products,
             n_known,
             ranker.scorers.biases,
             ranker.log_priors,
         )
         for topic in range(n_topics):
-            total = _NAME_VOTE * scratch.name_shares[topic] * scratch.name_shares[topic]
-            for scorer in range(N_SCORERS):
-                if _VOTES[scorer]:
-                    total += _VOTES[scorer] * score(document, scorer, topic)
-            scratch.keys[topic] = _sort_key(total, topic, topic_bits)
-            if len(ranking_scores):
-                ranking_scores[row, topic] = total
-        _pick_highest(scratch.keys, topic_bits, document.candidates)
+            scratch.keys[topic] = key_of(_total(document, topic), topic, topic_bits)
+        for topic in range(ranking_scores.shape[1]):
+            ranking_scores[row, topic] = _total(document, topic)
+        pick_highest(scratch.keys, n_topics, topic_bits, document.candidates, scratch.picking)
         fill_inputs(document, inputs[row])
 
 
 @inlined
-def _measure(rows: Rows, row: int, ranker: Ranker, scratch: _Scratch) -> tuple[tuple[Float, ...], int]:
-    """The row's inverse length in each view, and how many of its features training had. Fills in `name_shares`."""
+def _measure(rows: Rows, row: int, ranker: Ranker, named: Indices) -> tuple[tuple[Float, ...], int, int]:
+    """The row's inverse length in each view, and how many of its features training had.
+
+    Lists the positions of the features that are in a topic's name, and returns their number too.
+    """
     scales = ranker.scorers.scales
-    names = ranker.names
-    for output in range(len(scratch.name_shares)):
-        scratch.name_shares[output] = 0
     by_relevance = by_idf = Float(1e-12)
-    n_known = 0
-    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+    n_known = n_named = 0
+    first = np.uint64(rows.starts[row])
+    for entry in range(first, np.uint64(rows.starts[row + 1])):
         feature = rows.columns[entry]
-        by_relevance += (rows.values[entry] * scales[feature, BY_RELEVANCE]) ** 2
-        by_idf += (rows.values[entry] * scales[feature, BY_IDF]) ** 2
+        relevant = rows.values[entry] * scales[feature, BY_RELEVANCE]
+        rare = rows.values[entry] * scales[feature, BY_IDF]
+        by_relevance += relevant * relevant
+        by_idf += rare * rare
         n_known += scales[feature, BY_IDF] > 0
-        for part in range(names.starts[feature], names.starts[feature + 1]):
-            scratch.name_shares[names.columns[part]] += names.values[part]
-    return (Float(1 / np.sqrt(by_relevance)), Float(1 / np.sqrt(by_idf))), n_known
+        named[np.uint64(n_named)] = entry - first
+        n_named += ranker.is_in_a_name[feature]
+    return (Float(1) / np.sqrt(by_relevance), Float(1) / np.sqrt(by_idf)), n_known, n_named
 
 
 @inlined
-def _sort_key(total: Float, topic: int, topic_bits: int) -> np.uint32:
-    """The score in fixed point, with the topic in its low bits. No two keys are equal, and none is 0."""
-    bounded = min(total, _HIGHEST_SCORE) if total > -_HIGHEST_SCORE else -_HIGHEST_SCORE  # NaN too
-    level = np.int32(bounded * Float(2**26)) + np.int32(2**30)
-    return np.uint32((level | topic_bits) - topic)
+def _match_names(rows: Rows, row: int, ranker: Ranker, n_named: int, scratch: _Scratch) -> None:
+    names = ranker.names
+    n_topics = len(ranker.log_priors)
+    clear(scratch.name_shares, 2 * n_topics)
+    clear(scratch.name_products, n_topics)
+    for position in range(n_named):
+        entry = np.uint64(rows.starts[row] + scratch.named[position])
+        feature = rows.columns[entry]
+        idf = ranker.scorers.scales[feature, BY_IDF]
+        weight = rows.values[entry] * idf * idf
+        for part in range(np.uint64(names.starts[feature]), np.uint64(names.starts[feature + np.uint32(1)])):
+            output = np.int64(names.columns[part])
+            topic = np.uint64(output - n_topics * (output >= n_topics))
+            scratch.name_shares[np.uint64(output)] += names.values[part]
+            scratch.name_products[topic] += weight * ranker.name_scales[topic]
 
 
 @inlined
-def _pick_highest(keys: Indices, topic_bits: int, best: Indices) -> None:
-    """The topics of the highest keys. A pass for each vectorises, which sorting by comparisons would not."""
-    last = np.uint32(2**31)
-    for rank in range(len(best)):
-        drop = np.uint32(2**32 - 1)
-        for topic in range(len(keys)):
-            drop = min(drop, np.uint32(last - keys[topic] - 1))  # it wraps round for those already picked
-        last = np.uint32(last - drop - 1)
-        best[rank] = ~last & topic_bits
+def _total(document: ScoredDocument, topic: int) -> Float:
+    """The score by which candidates are picked."""
+    total = _NAME_VOTE * document.name_shares[topic] * document.name_shares[topic]
+    total += _NAME_COSINE_VOTE * document.inverse_lengths[BY_IDF] * document.name_products[topic]
+    for scorer in range(N_SCORERS):
+        if _VOTES[scorer]:
+            total += _VOTES[scorer] * score(document, scorer, topic)
+    return total

@@ -4,13 +4,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from topicset.core.compiling import inlined, kernel
-from topicset.core.rows import Flags, Floats, Indices, Integers
+from topicset.core.compiling import in_place, inlined, kernel
+from topicset.core.rows import Flags, Floats, Indices, Integers, Rows
+from topicset.core.simd import either
 from topicset.core.topic_sets import TopicSets
+from topicset.core.vectors import larger
 from topicset.files.model_file import Contents
 from topicset.tagging.blend.candidates import Candidates
 from topicset.tagging.blend.inputs import Float
-from topicset.tagging.methods.mml.decoding import rank_best
 
 Goal = Literal["example_f1", "micro_f1", "macro_f1", "exact_match"]
 GOALS: tuple[Goal, ...] = ("example_f1", "micro_f1", "macro_f1", "exact_match")
@@ -88,52 +89,68 @@ def choose(
     candidates: Candidates, probabilities: Floats, rule: DecisionRule, goal: int
 ) -> tuple[Integers, Indices, Floats]:
     """The two arrays of `TopicSets`, likeliest topic first, and the chosen topics' probabilities."""
-    n_rows, n_candidates = probabilities.shape
-    starts = np.zeros(n_rows + 1, np.int64)
+    starts = np.empty(len(probabilities) + 1, np.int64)
     topics = np.empty(probabilities.size, np.uint32)
     kept = np.empty(probabilities.size, np.float32)
-    current = np.empty(n_candidates, np.float32)  # a copy, since a view of each row would count references
-    order = np.empty(n_candidates, np.uint32)
-    size = 0
-    for row in range(n_rows):
-        for rank in range(n_candidates):
-            current[rank] = probabilities[row, rank]
-        rank_best(current, n_candidates, order)
-        if goal == EXAMPLE_F1:
-            n_given_anyway = _best_size_for_example_f1(current, order, rule)
-        else:
-            n_given_anyway = int(goal == EXACT_MATCH and not rule.may_be_empty)
-        for rank in range(n_candidates):
-            topic = candidates[row, order[rank]]
-            probability = current[order[rank]]
-            passes = goal != EXAMPLE_F1 and probability >= rule.thresholds[goal, topic]
-            if probability > 0 and (rank < n_given_anyway or passes):
-                topics[size] = topic
-                kept[size] = probability
+    _choose(
+        candidates, probabilities, rule, goal, Rows(starts, topics, kept), np.empty(candidates.shape[1], np.float32)
+    )
+    return starts, topics[: starts[-1]], kept[: starts[-1]]
+
+
+@in_place
+def _choose(
+    candidates: Candidates, probabilities: Floats, rule: DecisionRule, goal: int, chosen: Rows, remaining: Floats
+) -> None:
+    """Topics are taken from the likeliest down, only as far as they are given."""
+    size = chosen.starts[0] = 0
+    for row in range(len(candidates)):
+        first = size
+        expected_size = Float(rule.missed)
+        best_f1 = Float(rule.may_be_empty)  # that of giving nothing is the probability that there is no topic
+        for rank in range(len(remaining)):
+            remaining[rank] = probabilities[row, rank]
+            expected_size += remaining[rank]
+            best_f1 *= Float(1) - remaining[rank]
+        end = first
+        for place in range(len(remaining)):
+            rank = _likeliest(remaining)
+            probability = remaining[rank]
+            if not probability > 0:
+                break
+            remaining[rank] = 0
+            chosen.columns[size] = candidates[row, rank]
+            chosen.values[size] = probability
+            if goal == EXAMPLE_F1:
                 size += 1
-                if rule.at_most_one:
+                f1 = _expected_f1(chosen.values, first, size, expected_size)
+                if f1 > best_f1:
+                    best_f1 = f1
+                    end = size
+                elif place:
                     break
-        starts[row + 1] = size
-    return starts, topics[:size], kept[:size]
+            else:
+                is_given_anyway = place == 0 and goal == EXACT_MATCH and not rule.may_be_empty
+                size += is_given_anyway or probability >= rule.thresholds[goal, candidates[row, rank]]
+                end = size
+        size = first + 1 if rule.at_most_one and end > first else end
+        chosen.starts[row + 1] = size
 
 
 @inlined
-def _best_size_for_example_f1(probabilities: Floats, order: Indices, rule: DecisionRule) -> int:
-    """How many of the likeliest topics to give. Topic k adds 2 p_k / (given + expected true topics if k is one)."""
-    expected_size = Float(rule.missed)
-    best_f1 = Float(rule.may_be_empty)  # that of giving nothing is the probability that there is no topic
-    for probability in probabilities:
-        expected_size += probability
-        best_f1 *= Float(1) - probability
-    best_size = 0
-    for size in range(1, len(order) + 1):
-        f1 = Float(0)
-        for rank in range(size):
-            probability = probabilities[order[rank]]
-            f1 += Float(2) * probability / (Float(size + 1) + expected_size - probability)
-        if f1 > best_f1:
-            best_size = size
-            best_f1 = f1
-        elif size > 1:
-            break
-    return best_size
+def _likeliest(probabilities: Floats) -> int:
+    best = 0
+    highest = probabilities[0]
+    for rank in range(len(probabilities)):
+        best = either(probabilities[rank] > highest, rank, best)
+        highest = larger(highest, probabilities[rank])
+    return best
+
+
+@inlined
+def _expected_f1(probabilities: Floats, first: int, end: int, expected_size: Float) -> Float:
+    """Of giving these topics. Topic k adds 2 p_k / (given + expected true topics if k is one)."""
+    f1 = Float(0)
+    for tag in range(np.uint64(first), np.uint64(end)):
+        f1 += Float(2) * probabilities[tag] / (Float(end - first + 1) + expected_size - probabilities[tag])
+    return f1

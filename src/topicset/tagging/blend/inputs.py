@@ -12,8 +12,11 @@ import numpy as np
 
 from topicset.core.compiling import inlined
 from topicset.core.rows import Floats, Indices
+from topicset.core.simd import either
+from topicset.core.vectors import larger, smaller
 from topicset.tagging.blend.merging import N_SCORERS, VIEW_OF
 from topicset.tagging.blend.scorers import MARGIN, SCORERS
+from topicset.tagging.blend.views import BY_IDF
 
 Float = np.float32
 
@@ -29,6 +32,7 @@ class ScoredDocument(NamedTuple):
     products: Floats  # with the merged weights
     inverse_lengths: tuple[Float, ...]  # in each view
     name_shares: Floats  # how much it has of each topic's name: as whole words, then as stems and pairs
+    name_products: Floats  # of its TF-IDF vector with each name's, which has unit length
     n_known: int  # features that training had
     biases: Floats
     log_priors: Floats
@@ -70,6 +74,13 @@ def name_stems(document: ScoredDocument, values: Floats) -> None:
 
 
 @calibrator_input
+def name_cosine(document: ScoredDocument, values: Floats) -> None:
+    """The cosine of the text to the topic's name, which grows with how early and often a rare name is mentioned."""
+    for rank in range(len(values)):
+        values[rank] = document.name_products[document.candidates[rank]] * document.inverse_lengths[BY_IDF]
+
+
+@calibrator_input
 def log_prior(document: ScoredDocument, values: Floats) -> None:
     """How common the topic is."""
     for rank in range(len(values)):
@@ -80,7 +91,7 @@ def log_prior(document: ScoredDocument, values: Floats) -> None:
 def log_rank(document: ScoredDocument, values: Floats) -> None:
     """The topic's place among the candidates."""
     for rank in range(len(values)):
-        values[rank] = _LOG_RANKS[min(rank, len(_LOG_RANKS) - 1)]
+        values[rank] = _LOG_RANKS[either(rank < len(_LOG_RANKS), rank, len(_LOG_RANKS) - 1)]
 
 
 @calibrator_input
@@ -89,7 +100,8 @@ def log_set_size(document: ScoredDocument, values: Floats) -> None:
     size = Float(0.05)
     for rank in range(len(values)):
         support = Float(0.5) + Float(0.6) * score(document, MARGIN, document.candidates[rank])
-        size += min(max(support, Float(0)), Float(1)) ** 2
+        share = smaller(larger(support, Float(0)), Float(1))
+        size += share * share
     _fill(values, np.log(size))
 
 
@@ -114,14 +126,14 @@ def _fill_scores(document: ScoredDocument, inputs: Floats) -> None:
         if _IS_RELATIVE[scorer]:
             largest = Float(1e-3)
             for rank in range(n_candidates):
-                largest = max(largest, inputs[scorer, rank])
+                largest = larger(largest, inputs[scorer, rank])
             for rank in range(n_candidates):
                 inputs[scorer, rank] /= largest
 
         best = second = _LOWEST_RIVAL
         for rank in range(n_candidates):
-            second = max(second, min(best, inputs[scorer, rank]))
-            best = max(best, inputs[scorer, rank])
+            second = larger(second, smaller(best, inputs[scorer, rank]))
+            best = larger(best, inputs[scorer, rank])
         for rank in range(n_candidates):
             inputs[N_SCORERS + scorer, rank] = second if inputs[scorer, rank] == best else best
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.core.compiling import kernel
+from topicset.core.compiling import in_place, kernel
 from topicset.core.progress import Report, step_of
 from topicset.core.rows import Doubles, Floats, Rows
 from topicset.core.shards import Shards
-from topicset.core.simd import padded
 from topicset.core.topic_sets import TopicSets
+from topicset.core.vectors import as_half, padded
 from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.scorers import SCORERS
 from topicset.tagging.blend.views import N_VIEWS, Dimensions, TrainingSet
@@ -18,18 +18,18 @@ from topicset.tagging.linear.weights import Weights
 N_SCORERS = len(SCORERS)
 VIEW_OF = np.array([scorer.view for scorer in SCORERS])
 
-_NEGLIGIBLE = 0.04  # a sparse weight, before its view's scale
+_NEGLIGIBLE = 0.12  # a sparse weight, before its view's scale
 
 
 class MergedScorers(NamedTuple):
-    """Output `s * topics + k` of the weights and the biases is scorer s's, for topic k."""
+    """Output `s * topics + k` of the weights and the biases is scorer s's, for topic k. Dense weights are halves."""
 
     weights: Weights
     scales: Floats  # features x views
     biases: Floats
 
     def store(self, contents: Contents) -> None:
-        self.weights.store(contents, "blend", np.float16)
+        self.weights.store(contents, "blend")
         contents.values["scorers"] = [scorer.name for scorer in SCORERS]
         contents.arrays["blend.scales"] = self.scales
         contents.arrays["blend.biases"] = self.biases
@@ -62,7 +62,7 @@ def fit_scorers(
     training = TrainingSet.of(rows, sets, weights, dimensions)
     planes = [scorer.fit(training, random, step_of(report, step, N_SCORERS)) for step, scorer in enumerate(SCORERS)]
     scales = np.column_stack([view.scales for view in training.views])
-    zeros = Weights.zeros(training.sparsity.is_dense, padded(N_SCORERS * dimensions.topics))
+    zeros = Weights.zeros(training.sparsity.is_dense, padded(N_SCORERS * dimensions.topics), dtype=np.uint16)
     merged = _merge(tuple(plane.weights for plane in planes), dimensions.topics, scales, zeros)
     return MergedScorers(merged, scales, np.concatenate([plane.biases for plane in planes]))
 
@@ -71,23 +71,29 @@ def fit_scorers(
 def _merge(planes: tuple[Weights, ...], n_topics: int, scales: Floats, merged: Weights) -> Weights:
     """Fill in `merged`. Sparse weights too small to matter are dropped."""
     pattern = planes[0]
-    values_of = np.empty((N_SCORERS, len(pattern.values)), np.float32)
-    for scorer in range(N_SCORERS):
-        plane = planes[scorer]
-        for pair in range(len(plane.values)):
-            values_of[scorer, pair] = plane.values[pair]
-        for dense_row in range(len(plane.dense)):
-            for topic in range(n_topics):
-                merged.dense[dense_row, scorer * n_topics + topic] = plane.dense[dense_row, topic]
+    outputs = np.empty(N_SCORERS * len(pattern.values), np.uint32)
+    values = np.empty(len(outputs), np.float32)
+    size = _fill(planes, n_topics, scales, Weights(merged.dense_rows, merged.dense, merged.starts, outputs, values))
+    return Weights(merged.dense_rows, merged.dense, merged.starts, outputs[:size], values[:size])
 
-    outputs = np.empty(values_of.size, np.uint32)
-    values = np.empty(values_of.size, np.float32)
+
+@in_place
+def _fill(planes: tuple[Weights, ...], n_topics: int, scales: Floats, merged: Weights) -> int:
+    for scorer in range(N_SCORERS):
+        dense = planes[scorer].dense
+        for dense_row in range(len(dense)):
+            target = merged.dense[dense_row, scorer * n_topics :]
+            for topic in range(n_topics):
+                target[topic] = as_half(dense[dense_row, topic])
+    pattern = planes[0]
     size = 0
     for feature in range(len(scales)):
-        for pair in range(pattern.starts[feature], pattern.starts[feature + 1]):
-            for scorer in range(N_SCORERS):
-                outputs[size] = scorer * n_topics + pattern.outputs[pair]
-                values[size] = values_of[scorer, pair]
-                size += int(abs(values[size]) >= _NEGLIGIBLE * scales[feature, VIEW_OF[scorer]])
+        for scorer in range(N_SCORERS):
+            values = planes[scorer].values
+            least = _NEGLIGIBLE * scales[feature, VIEW_OF[scorer]]
+            for pair in range(np.uint64(pattern.starts[feature]), np.uint64(pattern.starts[feature + 1])):
+                merged.outputs[np.uint64(size)] = scorer * n_topics + pattern.outputs[pair]
+                merged.values[np.uint64(size)] = values[pair]
+                size += abs(values[pair]) >= least
         merged.starts[feature + 1] = size
-    return Weights(merged.dense_rows, merged.dense, merged.starts, outputs[:size].copy(), values[:size].copy())
+    return size

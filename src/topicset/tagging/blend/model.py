@@ -32,19 +32,19 @@ class Blend:
     rule: DecisionRule
 
     @cached_property
-    def _arrays(self) -> tuple[Any, ...]:
-        """Numba takes plain arrays several times sooner than named tuples, which counts for a single document."""
-        (weights, scales, biases), names, log_priors, n_candidates = self.ranker
-        return *weights, scales, biases, *names, log_priors, n_candidates, *self.network, *self.rule
+    def stored(self) -> tuple[Any, ...]:
+        """What `label_rows` takes. Numba reads a plain tuple twice as soon as named ones."""
+        (weights, scales, biases), names, *others = self.ranker
+        return *weights, scales, biases, *names, *others, *self.network, *self.rule
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Blend, (self.ranker, self.network, self.rule)
 
     def sets(self, rows: Rows, goal: int) -> TopicSets:
-        return TopicSets(*_label(*rows, goal, *self._arrays)[:2])
+        return TopicSets(*label_rows(*rows, goal, self.stored)[:2])
 
     def label(self, rows: Rows, goal: int) -> tuple[Labels, Nearest]:
-        starts, topics, probabilities, nearest, margins = _label(*rows, goal, *self._arrays)
+        starts, topics, probabilities, nearest, margins = label_rows(*rows, goal, self.stored)
         return Labels(TopicSets(starts, topics), probabilities), Nearest(nearest, margins)
 
     def candidates(self, rows: Rows) -> tuple[Labels, Nearest]:
@@ -75,6 +75,7 @@ class Blend:
     def store(self, contents: Contents) -> None:
         self.ranker.scorers.store(contents)
         store_names(self.ranker.names, contents)
+        contents.arrays["blend.name_scales"] = self.ranker.name_scales
         contents.arrays["blend.log_priors"] = self.ranker.log_priors
         contents.values["candidates"] = self.ranker.n_candidates
         self.network.store(contents)
@@ -85,9 +86,10 @@ class Blend:
         n_features, n_topics = shape
         n_candidates = contents.value("candidates", int)
         require(0 < n_candidates <= n_topics, "candidates is out of range")
-        ranker = Ranker(
+        ranker = Ranker.of(
             MergedScorers.restore(contents, n_features, n_topics),
             restore_names(contents, n_features, n_topics),
+            contents.array("blend.name_scales", np.float32, n_topics),
             contents.array("blend.log_priors", np.float32, n_topics),
             n_candidates,
         )
@@ -109,14 +111,14 @@ def _calibrated_candidates(
 
 
 @kernel
-def _label(
-    row_starts: Integers, columns: Indices, values: Floats, goal: int, *arrays: Any
+def label_rows(
+    row_starts: Integers, columns: Indices, values: Floats, goal: int, arrays: Any
 ) -> tuple[Integers, Indices, Floats, Indices, Floats]:
-    """`arrays` is `Blend._arrays`."""
+    """The arrays of `Labels` and of `Nearest`. `arrays` is `Blend.stored`."""
     scorers = MergedScorers(Weights(*arrays[0:5]), arrays[5], arrays[6])
-    ranker = Ranker(scorers, Rows(*arrays[7:10]), arrays[10], arrays[11])
+    ranker = Ranker(scorers, Rows(*arrays[7:10]), *arrays[10:14])
     rows = Rows(row_starts, columns, values)
     unwanted = np.empty((0, 0), np.float32)
-    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, ranker, Network(*arrays[12:14]), unwanted)
-    starts, topics, probabilities = choose(candidates, calibrated, DecisionRule(*arrays[14:]), goal)
+    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, ranker, Network(*arrays[14:16]), unwanted)
+    starts, topics, probabilities = choose(candidates, calibrated, DecisionRule(*arrays[16:]), goal)
     return starts, topics, probabilities, nearest, margins

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from topicset.core.rows import Rows, starts_of
+from topicset.core.rows import Floats, Rows, starts_of
 from topicset.features.featurizer import Featurizer
 from topicset.features.text.tokenizer import DERIVED
 from topicset.files.model_file import Contents, require
+from topicset.tagging.blend.views import BY_IDF
 
 
 def name_shares(featurizer: Featurizer, topics: list[str]) -> Rows:
@@ -20,6 +21,14 @@ def name_shares(featurizer: Featurizer, topics: list[str]) -> Rows:
     shares = 1 / np.bincount(outputs)[outputs]
     starts = starts_of(np.bincount(features, minlength=featurizer.n_features))
     return Rows(starts, outputs.astype(np.uint32), shares.astype(np.float32))
+
+
+def inverse_name_lengths(names: Rows, scales: Floats, n_topics: int) -> Floats:
+    """Of each name's TF-IDF vector; 0 for a name without words. A word that no document has counts as the rarest."""
+    idf = scales[names.entry_rows, BY_IDF]
+    idf[idf == 0] = scales[:, BY_IDF].max()
+    lengths = np.sqrt(np.bincount(names.columns % n_topics, idf**2, n_topics), dtype=np.float32)
+    return np.divide(1, lengths, out=lengths, where=lengths > 0)
 
 
 def store_names(names: Rows, contents: Contents) -> None:

@@ -2,7 +2,7 @@
 
     logit = direct · inputs + output · relu(hidden @ inputs)
 
-Kernels loop over a document's candidates innermost, so that one vector holds them all.
+Kernels set a batch of candidates side by side, one in each lane of a vector.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Doubles, Flags, Floats, Integers
+from topicset.core.vectors import LANES, Vector, clear, filled, if_less, larger, load, smaller, store
 from topicset.files.model_file import Contents, require
 from topicset.tagging.blend.inputs import INPUT_NAMES, N_INPUTS, Float
 from topicset.tagging.blend.scorers import MARGIN
@@ -19,6 +20,9 @@ N_HIDDEN = 16
 
 _DIRECT = N_HIDDEN  # the last row of the layers
 _BIAS = N_INPUTS  # their last column
+_SUREST = Float(40)  # logit
+_DOUBLINGS = 7
+_AT_ONCE = 4 * LANES  # candidates, in tagging
 _BATCH = 8  # documents to a step
 _LEARNING_RATE = 0.02
 _WEIGHT_DECAY = 0.01
@@ -83,37 +87,65 @@ def _visits(n_documents: int, weights: Doubles | None, random: np.random.Generat
 @kernel
 def probabilities_of(inputs: Floats, network: Network) -> Floats:
     """Documents x candidates."""
-    n_documents, _, n_candidates = inputs.shape
-    probabilities = np.empty((n_documents, n_candidates), np.float32)
-    activations = np.empty((N_HIDDEN + 1, n_candidates), np.float32)
-    _predict(inputs, network, activations, probabilities)
+    probabilities = np.empty((len(inputs), inputs.shape[2]), np.float32)
+    scratch = np.empty((N_INPUTS + N_HIDDEN + 1, _AT_ONCE), np.float32)
+    _predict(inputs, network, scratch, probabilities)
     return probabilities
 
 
 @in_place
-def _predict(inputs: Floats, network: Network, activations: Floats, probabilities: Floats) -> None:
+def _predict(inputs: Floats, network: Network, scratch: Floats, probabilities: Floats) -> None:
+    batch = scratch[:N_INPUTS]
+    activations = scratch[N_INPUTS:]
+    clear(batch, batch.size)
+    size = done = 0
     for document in range(len(inputs)):
-        _forward(inputs, document, network, activations)
         for rank in range(inputs.shape[2]):
-            probabilities[document, rank] = activations[_DIRECT, rank]
+            for column in range(N_INPUTS):
+                batch[column, np.uint64(size)] = inputs[document, column, rank]
+            size += 1
+            if size == _AT_ONCE or done + size == probabilities.size:
+                _forward(batch, size, network, activations)
+                for candidate in range(size):
+                    probabilities.flat[done + candidate] = activations[_DIRECT, candidate]
+                done += size
+                size = 0
 
 
 @inlined
-def _forward(inputs: Floats, document: int, network: Network, activations: Floats) -> None:
-    """Fill in the hidden units' activations and, in the last row, the probabilities."""
+def _forward(batch: Floats, size: int, network: Network, activations: Floats) -> None:
+    """Fill in the hidden units' activations and, in the last row, the probabilities.
+
+    `batch` is inputs x candidates, padded to whole vectors, and `activations` is as wide.
+    """
     layers = network.layers
-    n_candidates = activations.shape[1]
-    for unit in range(N_HIDDEN + 1):
-        for rank in range(n_candidates):
-            total = layers[unit, _BIAS]
+    width = batch.shape[1]
+    for at in range(0, size, LANES):
+        logits = filled(Float(0))
+        for unit in range(N_HIDDEN + 1):
+            totals = filled(layers[unit, _BIAS])
             for column in range(N_INPUTS):
-                total += layers[unit, column] * inputs[document, column, rank]
-            activations[unit, rank] = total if total > 0 or unit == _DIRECT else Float(0)
-    for rank in range(n_candidates):
-        logit = activations[_DIRECT, rank]
-        for unit in range(N_HIDDEN):
-            logit += network.output[unit] * activations[unit, rank]
-        activations[_DIRECT, rank] = Float(1) / (Float(1) + np.exp(-logit))
+                totals += layers[unit, column] * load(batch, column * width + at)
+            if unit == _DIRECT:
+                store(activations, unit * width + at, _sigmoid(logits + totals))
+            else:
+                active = larger(totals, Float(0))
+                store(activations, unit * width + at, active)
+                logits += network.output[unit] * active
+
+
+@inlined
+def _sigmoid(logits: Vector) -> Vector:
+    """There is no vector `exp`. A short series gives exp(x) - 1 for a small x, and each squaring then doubles x."""
+    distance = larger(logits, Float(0) - logits)
+    small = smaller(distance, _SUREST) * Float(1 / 2**_DOUBLINGS)
+    excess = filled(Float(0))
+    for term in range(6, 0, -1):
+        excess = (excess + Float(1)) * (small * Float(1 / term))
+    for _ in range(_DOUBLINGS):
+        excess = excess * (excess + Float(2))
+    lesser = Float(1) / (excess + Float(2))
+    return if_less(logits, Float(0), lesser, Float(1) - lesser)
 
 
 @kernel
@@ -122,9 +154,10 @@ def _descend(inputs: Floats, means: Floats, scales: Floats, truth: Flags, order:
     layers = network.layers
     n_candidates = inputs.shape[2]
     size = _BATCH * n_candidates
-    batch = np.empty((1, N_INPUTS, size), np.float32)
+    width = -(-size // LANES) * LANES
+    batch = np.zeros((N_INPUTS, width), np.float32)
     targets = np.empty(size, np.float32)
-    activations = np.empty((N_HIDDEN + 1, size), np.float32)
+    activations = np.empty((N_HIDDEN + 1, width), np.float32)
     unit_errors = np.empty(size, np.float32)
     squares = np.zeros((N_HIDDEN + 1, N_INPUTS + 2), np.float32)  # of the gradients: the layers', then the output's
     n_steps = len(order) // _BATCH
@@ -135,8 +168,8 @@ def _descend(inputs: Floats, means: Floats, scales: Floats, truth: Flags, order:
             for rank in range(np.uint64(n_candidates)):
                 targets[first + rank] = truth[document, rank]
                 for column in range(N_INPUTS):
-                    batch[0, column, first + rank] = (inputs[document, column, rank] - means[column]) * scales[column]
-        _forward(batch, 0, network, activations)
+                    batch[column, first + rank] = (inputs[document, column, rank] - means[column]) * scales[column]
+        _forward(batch, size, network, activations)
 
         rate = Float(_LEARNING_RATE * (1 - step / n_steps))
         forgetting = Float(max(0.02, 1 / (step + 1)))
@@ -151,7 +184,7 @@ def _descend(inputs: Floats, means: Floats, scales: Floats, truth: Flags, order:
             for column in range(N_INPUTS):
                 gradient = Float(0)
                 for candidate in range(size):
-                    gradient += unit_errors[candidate] * batch[0, column, candidate]
+                    gradient += unit_errors[candidate] * batch[column, candidate]
                 change = _rmsprop(layers[unit, column], gradient, squares, unit, column, forgetting)
                 layers[unit, column] -= rate * change
             layers[unit, _BIAS] -= rate * _rmsprop(Float(0), bias_gradient, squares, unit, _BIAS, forgetting)

@@ -12,6 +12,7 @@ from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candi
 from topicset.tagging.blend.goals import choose, fit_rule
 from topicset.tagging.blend.merging import fit_scorers
 from topicset.tagging.blend.model import Blend
+from topicset.tagging.blend.names import inverse_name_lengths
 from topicset.tagging.blend.network import fit_network, probabilities_of
 from topicset.tagging.blend.views import Dimensions
 from topicset.tagging.folds import Folding
@@ -52,8 +53,8 @@ def blend_learner(
     def calibrate(
         ranker: Ranker, described: list[_Described], truth: TopicSets, weights: Doubles
     ) -> tuple[Blend, Labels, Floats, Labels]:
-        for stored in ranker.scorers.weights.dense, ranker.scorers.weights.values:
-            stored[...] = stored.astype(np.float16)  # as the model file has them
+        sparse_weights = ranker.scorers.weights.values
+        sparse_weights[:] = sparse_weights.astype(np.float16)  # as the model file has them
 
         candidates, inputs, has_features = map(np.concatenate, zip(*described, strict=True))
         matches = candidates[truth.documents] == truth.topics[:, None]  # true topics x ranks
@@ -89,7 +90,8 @@ def fit_ranker(
     _, sets, weights = examples
     scorers = fit_scorers(*examples, dimensions, random, report)
     priors = (sets.total(topic_uses, weights, dimensions.topics) + 0.5) / weights.total(np.sum)
-    return Ranker(scorers, names, np.log(priors).astype(np.float32), n_candidates)
+    name_scales = inverse_name_lengths(names, scorers.scales, dimensions.topics)
+    return Ranker.of(scorers, names, name_scales, np.log(priors).astype(np.float32), n_candidates)
 
 
 def _candidate_count(sets: Shards[TopicSets], n_topics: int) -> int:

@@ -8,7 +8,8 @@ Resemblance is judged by four signals:
 - if it has coordinates, how near it is to the topic's prototypes.
 
 Each becomes its rank among the held-out documents, and the ranks' logarithms are added up, as in Fisher's method. So
-one signal that is far out of the ordinary is enough, and a high score cannot make up for words never seen.
+one signal that is far out of the ordinary is enough, and a high score cannot make up for words never seen. A document
+with no known content word is at most as familiar as that is common.
 """
 
 from typing import Any, NamedTuple
@@ -16,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from topicset.core.compiling import in_place, inlined, kernel
-from topicset.core.rows import Floats, Indices, Integers, Rows
+from topicset.core.rows import Flags, Floats, Indices, Integers, Rows
+from topicset.core.vectors import smaller
 from topicset.features.featurizer import Featurizer
 from topicset.files.model_file import Contents, require
 from topicset.tagging.familiarity.prototypes import Prototypes, nearness
@@ -45,7 +47,7 @@ class Resemblance(NamedTuple):
 
     def signals(self, rows: Rows, n_unknown: Indices, nearest: Nearest) -> Floats:
         """Documents x signals. `n_unknown` counts each document's words that are not among its features."""
-        return _signals(*rows, n_unknown, *nearest, *self.profiles, *self.prototypes)
+        return _signals(*rows, n_unknown, *nearest, tuple(self.profiles), tuple(self.prototypes))
 
 
 class Familiarity(NamedTuple):
@@ -71,9 +73,14 @@ class Familiarity(NamedTuple):
         familiarity.knots[_N_SIGNALS] = np.sort(_combined(signals, familiarity.knots, familiarity.terms))[counts - 1]
         return familiarity
 
+    @property
+    def stored(self) -> tuple[Any, ...]:
+        """What `familiarity_of_rows` takes. Numba reads plain tuples twice as soon as named ones."""
+        return *map(tuple, self.resemblance), self.knots, self.ranks, self.terms
+
     def of(self, rows: Rows, n_unknown: Indices, nearest: Nearest) -> Floats:
         """Each document's familiarity, from 0 to 1. It is 0 for one with no known word."""
-        return self.of_signals(self.resemblance.signals(rows, n_unknown, nearest))
+        return familiarity_of_rows(*rows, n_unknown, *nearest, self.stored)
 
     def of_signals(self, signals: Floats) -> Floats:
         return _familiarity(signals, self.knots, self.ranks, self.terms)
@@ -116,6 +123,32 @@ def lower_probabilities(starts: Integers, probabilities: Floats, familiarity: Fl
 
 
 @kernel
+def lower_and_flag(starts: Integers, probabilities: Floats, familiarity: Floats, least: float) -> Flags:
+    """`lower_probabilities`, and which documents need review.
+
+    Those do that are unfamiliar, have no tag that is more likely than not, or have one below `least`.
+    """
+    lower_probabilities(starts, probabilities, familiarity)
+    flags = np.empty(len(familiarity), np.bool_)
+    for document in range(len(flags)):
+        first = starts[document]
+        end = starts[document + 1]
+        is_unsure = first == end or probabilities[first] < 0.5 or probabilities[end - 1] < least
+        flags[document] = is_unsure or familiarity[document] < UNFAMILIAR
+    return flags
+
+
+@kernel
+def familiarity_of_rows(
+    starts: Integers, columns: Indices, values: Floats, n_unknown: Indices, topics: Indices, scores: Floats, stored: Any
+) -> Floats:
+    """`Familiarity.of`, from the arrays of its arguments."""
+    profiles, prototypes, knots, ranks, terms = stored
+    signals = _signals(starts, columns, values, n_unknown, topics, scores, profiles, prototypes)
+    return _familiarity(signals, knots, ranks, terms)
+
+
+@kernel
 def _signals(
     starts: Integers,
     columns: Indices,
@@ -123,14 +156,15 @@ def _signals(
     n_unknown: Indices,
     topics: Indices,
     scores: Floats,
-    *stored: Any,
+    profiles: Any,
+    prototypes: Any,
 ) -> Floats:
-    """Numba takes plain arrays several times sooner than tuples of them, which counts for a single document."""
     rows = Rows(starts, columns, values)
-    profiles = WordProfiles(*stored[:6])
     signals = np.empty((len(topics), _N_SIGNALS), np.float32)
     words = np.empty(len(columns) + 1, np.uint32)
-    _fill_signals(rows, words, n_unknown, Nearest(topics, scores), profiles, Prototypes(*stored[6:]), signals)
+    _fill_signals(
+        rows, words, n_unknown, Nearest(topics, scores), WordProfiles(*profiles), Prototypes(*prototypes), signals
+    )
     return signals
 
 
@@ -166,8 +200,10 @@ def _combined(signals: Floats, knots: Floats, terms: Floats) -> Floats:
 def _familiarity(signals: Floats, knots: Floats, ranks: Floats, terms: Floats) -> Floats:
     familiarity = _combined(signals, knots, terms)
     for document in range(len(signals)):
-        has_features = signals[document, _SCORE] > -np.inf
-        familiarity[document] = ranks[_reached(knots, _N_SIGNALS, familiarity[document])] * has_features
+        rank = ranks[_reached(knots, _N_SIGNALS, familiarity[document])]
+        if signals[document, _KNOWN_SHARE] == 0:  # any score then rests on words such as "the"
+            rank = smaller(rank, ranks[_reached(knots, _KNOWN_SHARE, np.float32(0))])
+        familiarity[document] = rank if signals[document, _SCORE] > -np.inf else 0
     return familiarity
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Flags, Floats, Indices, Integers, Rows, column_totals, starts_of
 from topicset.core.shards import Shards
+from topicset.core.simd import either, prefetch
 from topicset.core.topic_sets import TopicSets
 from topicset.features.featurizer import Featurizer
 from topicset.features.text.function_words import are_function_words
@@ -103,27 +104,33 @@ def only_words(rows: Rows, is_word: Flags) -> Rows:
 
 @inlined
 def typicality(
-    profiles: WordProfiles, rows: Rows, row: int, n_unknown: int, topic: int, rare_words: Indices
+    profiles: WordProfiles, rows: Rows, row: int, n_unknown: int, topic: int, words: Indices
 ) -> tuple[float, float]:
     """The mean log lift of a document's different words in a topic, and the share of its content words that are known.
 
-    `rare_words` is scratch space.
+    `words` is scratch space.
     """
-    n_common = np.uint32(profiles.common_gains.shape[1] - 1)
-    gain = n_known = 0
-    n_words = n_content = np.int64(n_unknown)
-    n_rare = np.uint64(0)
+    n_found = 0
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        feature = rows.columns[entry]
-        kind = np.int64(profiles.kinds[feature])
-        gain += profiles.common_gains[topic, min(feature, n_common)]
-        n_words += kind >> _WORD & 1
-        n_content += kind >> _CONTENT & 1
-        n_known += int(kind >> _KNOWN & 1)
-        rare_words[n_rare] = feature
-        n_rare += np.uint64((kind > 0) & (feature >= n_common))
+        words[np.uint64(n_found)] = rows.columns[entry]
+        n_found += profiles.kinds[rows.columns[entry]] > 0
+
+    n_common = np.uint32(profiles.common_gains.shape[1] - 1)
+    gain = n_known = n_rare = 0
+    n_content = np.int64(n_unknown)
+    for position in range(n_found):
+        word = words[position]
+        gain += profiles.common_gains[topic, either(word < n_common, word, n_common)]
+        n_content += np.int64(profiles.kinds[word]) >> _CONTENT & 1
+        n_known += int(np.int64(profiles.kinds[word])) >> _KNOWN & 1
+        words[np.uint64(n_rare)] = word
+        n_rare += word >= n_common
     for position in range(n_rare):
-        gain += _gain(profiles, rare_words[position], topic)
+        prefetch(profiles.topics, profiles.starts[words[position]])
+        prefetch(profiles.gains, profiles.starts[words[position]])
+    for position in range(n_rare):
+        gain += _gain(profiles, words[position], topic)
+    n_words = n_found + n_unknown
     return profiles.floors[topic] + gain / _STEPS / (n_words or 1), n_known / n_content if n_content else 1.0
 
 
@@ -131,8 +138,10 @@ def typicality(
 def _gain(profiles: WordProfiles, word: np.uint32, topic: int) -> int:
     pair = np.uint64(profiles.starts[word])
     length = np.uint64(profiles.starts[word + np.uint32(1)]) - pair
-    while length > 1:  # a binary search whose comparisons need no branch
+    span = len(profiles.floors)
+    while span and length:  # a binary search without branches, and as long for every word, so that several overlap
+        span >>= 1
         half = length >> np.uint64(1)
-        pair += half * np.uint64(profiles.topics[pair + half] <= topic)
+        pair = either(profiles.topics[pair + half] <= topic, pair + half, pair)
         length -= half
     return profiles.gains[pair] * (profiles.topics[pair] == topic) if length else 0

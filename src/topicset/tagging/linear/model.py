@@ -6,11 +6,12 @@ import numpy as np
 
 from topicset.core.compiling import kernel
 from topicset.core.rows import Floats, Rows
-from topicset.core.simd import padded
 from topicset.core.topic_sets import TopicSets
+from topicset.core.vectors import padded
 from topicset.files.model_file import Contents
 from topicset.tagging.linear.evidence import linear_evidence
-from topicset.tagging.linear.weights import Weights, multiply_row
+from topicset.tagging.linear.products import multiply_row
+from topicset.tagging.linear.weights import Weights
 
 
 class LinearModel(NamedTuple):

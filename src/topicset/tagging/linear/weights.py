@@ -9,49 +9,52 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topicset.core.compiling import inlined
 from topicset.core.rows import Flags, Floats, Indices, Integers, Rows, starts_of
-from topicset.core.simd import LANES, add_scaled, aligned_zeros, prefetch
+from topicset.core.vectors import Halves, aligned_zeros
 from topicset.files.model_file import Contents, require
-
-_CACHED = 200_000  # sparse weights; more are worth asking for before they are needed
 
 
 class Weights(NamedTuple):
     """Feature f's weights are `dense[dense_rows[f]]`; or, if that is -1, row f of the sparse matrix that follows."""
 
     dense_rows: NDArray[np.int32]
-    dense: Floats
+    dense: Floats | Halves
     starts: Integers
     outputs: Indices
     values: Floats
 
     @classmethod
-    def zeros(cls, is_dense: Flags, width: int, pattern: Rows | None = None) -> "Weights":
+    def zeros(cls, is_dense: Flags, width: int, pattern: Rows | None = None, dtype: Any = np.float32) -> "Weights":
         """`pattern` has an entry for each weight of the other features."""
         dense_rows = np.where(is_dense, np.cumsum(is_dense) - 1, -1).astype(np.int32)
         starts, outputs = (
             (np.zeros(len(dense_rows) + 1, np.int64), np.zeros(0, np.uint32)) if pattern is None else pattern[:2]
         )
         return cls(
-            dense_rows, aligned_zeros(int(is_dense.sum()), width), starts, outputs, np.zeros(len(outputs), np.float32)
+            dense_rows,
+            aligned_zeros(int(is_dense.sum()), width, dtype),
+            starts,
+            outputs,
+            np.zeros(len(outputs), np.float32),
         )
 
     def widened(self, width: int) -> "Weights":
         """With further outputs, whose weights are 0."""
         if width == self.dense.shape[1]:
             return self
-        dense = aligned_zeros(len(self.dense), width)
+        dense = aligned_zeros(len(self.dense), width, self.dense.dtype)
         dense[:, : self.dense.shape[1]] = self.dense
         return self._replace(dense=dense)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _aligned, tuple(self)
 
-    def store(self, contents: Contents, name: str, precision: type[np.floating[Any]] = np.float32) -> None:
+    def store(self, contents: Contents, name: str) -> None:
+        """The sparse weights get the precision of the dense ones."""
+        precision = np.float16 if self.dense.dtype == np.uint16 else np.float32
         contents.arrays |= {
             f"{name}.is_dense": self.dense_rows >= 0,
-            f"{name}.dense": self.dense.astype(precision),
+            f"{name}.dense": self.dense.view(precision),
             f"{name}.lengths": np.diff(self.starts).astype(index_type(self.dense.shape[1])),
             f"{name}.outputs": self.outputs.astype(index_type(self.dense.shape[1])),
             f"{name}.values": self.values.astype(precision),
@@ -67,54 +70,16 @@ class Weights(NamedTuple):
         outputs = contents.array(f"{name}.outputs", index_type(width), int(starts[-1])).astype(np.uint32)
         require((outputs < width).all(), f"{name}.outputs is out of range")
         values = contents.array(f"{name}.values", precision, len(outputs)).astype(np.float32)
-        weights = cls.zeros(is_dense, width, Rows(starts, outputs, values))
-        weights.dense[:] = dense
+        weights = cls.zeros(
+            is_dense, width, Rows(starts, outputs, values), np.uint16 if dense.itemsize == 2 else precision
+        )
+        weights.dense.view(precision)[:] = dense
         weights.values[:] = values
         return weights
 
 
-@inlined
-def multiply_row(rows: Rows, row: int, weights: Weights, product: Floats) -> None:
-    """product = rows[row] @ weights."""
-    width = len(product)
-    for output in range(width):
-        product[output] = 0
-    entries = range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
-    if len(weights.values) > _CACHED:
-        for entry in entries:
-            prefetch(weights.outputs, weights.starts[rows.columns[entry]])
-            prefetch(weights.values, weights.starts[rows.columns[entry]])
-            prefetch(weights.dense_rows, rows.columns[entry])
-    for entry in entries:
-        feature = rows.columns[entry]
-        value = rows.values[entry]
-        dense_row = weights.dense_rows[feature]
-        if dense_row >= 0:
-            for vector in range(width // LANES):
-                add_scaled(product, vector * LANES, weights.dense, dense_row * width + vector * LANES, value)
-        else:
-            for pair in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                product[weights.outputs[pair]] += value * weights.values[pair]
-
-
-@inlined
-def add_outer_product(rows: Rows, row: int, gains: Floats, step: Floats, weights: Weights) -> None:
-    """weights += (gains * rows[row]) ⊗ step, wherever there is a weight."""
-    width = len(step)
-    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
-        feature = rows.columns[entry]
-        dense_row = weights.dense_rows[feature]
-        value = rows.values[entry] * gains[feature]
-        if dense_row >= 0:
-            for vector in range(width // LANES):
-                add_scaled(weights.dense, dense_row * width + vector * LANES, step, vector * LANES, value)
-        else:
-            for pair in range(np.uint64(weights.starts[feature]), np.uint64(weights.starts[feature + 1])):
-                weights.values[pair] += value * step[weights.outputs[pair]]
-
-
 def _aligned(dense_rows: NDArray[np.int32], dense: Floats, *sparse: Any) -> Weights:
-    weights = Weights(dense_rows, aligned_zeros(*dense.shape), *sparse)
+    weights = Weights(dense_rows, aligned_zeros(len(dense), dense.shape[1], dense.dtype), *sparse)
     weights.dense[:] = dense
     return weights
 

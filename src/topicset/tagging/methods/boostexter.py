@@ -16,8 +16,8 @@ import numpy as np
 from topicset.core import limits
 from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Floats, Integers, Rows, rows_from_matrix
-from topicset.core.simd import LANES, add_scaled, padded
 from topicset.core.topic_sets import TopicSets
+from topicset.core.vectors import add_scaled, padded
 from topicset.errors import InputError
 from topicset.tagging.linear.model import LinearModel
 from topicset.tagging.linear.weights import Weights
@@ -104,8 +104,7 @@ def _boost(rows: Rows, postings: Rows, weights: Floats, n_cells: int, sums: Floa
                 touched[n_touched] = word  # kept only if it is new in this round, which needs no branch
                 n_touched = n_touched + (touched_in[word] != step)
                 touched_in[word] = step
-                for vector in range(width // LANES):
-                    add_scaled(sums, word * width + vector * LANES, changes, vector * LANES, np.float32(1))
+                add_scaled(sums, word * width, changes, 0, width, np.float32(1))
         for place in range(n_touched):
             gains[touched[place]] = _gain(sums, touched[place])
         if smoothing < 0.01:
@@ -121,8 +120,7 @@ def _sum_weights(postings: Rows, word: int, weights: Floats, sums: Floats) -> No
         sums[word, column] = 0
     for entry in range(np.uint64(postings.starts[word]), np.uint64(postings.starts[word + 1])):
         document = postings.columns[entry]
-        for vector in range(width // LANES):
-            add_scaled(sums, word * width + vector * LANES, weights, document * width + vector * LANES, np.float32(1))
+        add_scaled(sums, word * width, weights, document * width, width, np.float32(1))
 
 
 @inlined

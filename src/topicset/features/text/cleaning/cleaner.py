@@ -11,8 +11,8 @@ from topicset.features.documents import texts_at
 from topicset.features.text.cleaning.footers import find_footers, without_footers
 from topicset.features.text.cleaning.markup import FILLER, without_markup
 from topicset.features.text.cleaning.replies import message_of
-from topicset.features.text.cleaning.screening import may_need_cleaning
-from topicset.features.text.tokenizer import Hashes, encode
+from topicset.features.text.cleaning.screening import MARKUP, MESSAGE, may_need_cleaning
+from topicset.features.text.tokenizer import Hashes, encode, encode_each, joined
 from topicset.files.model_file import Contents
 
 _SAMPLE = 3_000  # texts in which to look for footers
@@ -32,13 +32,18 @@ class Cleaner(NamedTuple):
 
     def clean(self, texts: Sequence[str]) -> Sequence[str]:
         """The texts, in which every word that remains is where it was."""
-        return self._cleaned(texts, encode(texts))
+        changes = self._changes(texts, encode(texts))
+        return [changes.get(position, text) for position, text in enumerate(texts)] if changes else texts
 
     def encode(self, texts: Sequence[str]) -> bytes:
         """The clean texts, as the tokenizer reads them."""
-        buffer = encode(texts)
-        cleaned = self._cleaned(texts, buffer)
-        return buffer if cleaned is texts else encode(cleaned)
+        encoded = encode_each(texts)
+        buffer = joined(encoded)
+        if not (changes := self._changes(texts, buffer)):
+            return buffer
+        for position, text in zip(changes, encode_each(changes.values()), strict=True):
+            encoded[position] = text
+        return joined(encoded)
 
     def plain(self, texts: Sequence[str]) -> list[str]:
         """The clean texts without the gaps that cleaning left, for a reader that has no need of positions."""
@@ -53,14 +58,18 @@ class Cleaner(NamedTuple):
     def restore(cls, contents: Contents) -> "Cleaner":
         return cls(contents.array("footers", np.uint64, None), contents.value("cleaning", bool))
 
-    def _cleaned(self, texts: Sequence[str], buffer: bytes) -> Sequence[str]:
-        positions = may_need_cleaning(buffer, len(texts), self.footers) if self.enabled else []
-        if not positions:
-            return texts
-        cleaned = list(texts)
-        for position in positions:
-            cleaned[position] = without_footers(message_of(without_markup(texts[position])), self.footers)
-        return cleaned
+    def _changes(self, texts: Sequence[str], buffer: bytes) -> dict[int, str]:
+        """The clean form of each text that has one, by its position."""
+        steps = may_need_cleaning(buffer, len(texts), self.footers) if self.enabled else {}
+        changes = {}
+        for position, step in steps.items():
+            text = texts[position]
+            text = without_markup(text) if step >= MARKUP else text
+            text = message_of(text) if step >= MESSAGE else text
+            text = without_footers(text, self.footers)
+            if text != texts[position]:
+                changes[position] = text
+        return changes
 
 
 def _sample(column: Any, sets: TopicSets | None, step: int) -> list[tuple[str, list[int] | None]]:

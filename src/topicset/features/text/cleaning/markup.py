@@ -35,7 +35,7 @@ _TELLTALE_ENTITY = re.compile(r"&(?:#[\dxX]|amp;|nbsp;|quot;)")
 
 def without_markup(text: str) -> str:
     """The text as it would be shown, at the same length. Tags become spaces or line breaks."""
-    is_html = _IS_HTML.search(text) is not None
+    is_html = "<" in text and _IS_HTML.search(text) is not None
     if is_html:
         text = _MARKUP.sub(_blanked, text)
     return _ENTITY.sub(_unescaped, text) if is_html or _TELLTALE_ENTITY.search(text) else text

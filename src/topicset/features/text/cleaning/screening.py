@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topicset.core.compiling import in_place, inlined
-from topicset.core.rows import Flags
 from topicset.core.simd import BYTES_AT_ONCE, first_of
 from topicset.features.text.cleaning import markup, phrases
-from topicset.features.text.cleaning.footers import is_listed, last_paragraph
-from topicset.features.text.tokenizer import END_OF_TEXT, Hashes
+from topicset.features.text.cleaning.footers import ends_like_a_footer
+from topicset.features.text.folding import END_OF_TEXT
+from topicset.features.text.tokenizer import Hashes
+
+NOTHING, FOOTERS, MESSAGE, MARKUP = range(4)
+"""The first step of cleaning that a text may need, from the last step to the first."""
 
 _SPACE, _LINE_FEED, _COLON, _LESS, _AMPERSAND = b" \n:<&"
 _BREAK_OR_MARKUP = _LINE_FEED, _LESS, _AMPERSAND
@@ -44,46 +47,46 @@ _INSIDE, _INSIDE_ROWS = _Phrases.of(map(str.lower, phrases.INSIDE_LINES))
 _MARKUP, _MARKUP_ROWS = _Phrases.of(markup.SIGNS)
 
 
-def may_need_cleaning(buffer: bytes, n_texts: int, footers: Hashes) -> list[int]:
-    """The positions of such texts, among those that `encode` made this buffer of."""
-    if _is_plain(buffer):
-        return []
-    flags = np.zeros(n_texts, np.bool_)
-    return np.flatnonzero(flags).tolist() if _screen(buffer, footers, flags) else []
+def may_need_cleaning(buffer: bytes, n_texts: int, footers: Hashes) -> dict[int, int]:
+    """The positions of such texts, among those that `encode` made this buffer of, each with the first step to take."""
+    steps = np.empty(n_texts, np.uint8)
+    if not _screen(buffer, footers, steps):
+        return {}
+    return {position: int(steps[position]) for position in np.flatnonzero(steps).tolist()}
 
 
 @in_place
-def _is_plain(buffer: bytes) -> bool:
-    """Whether every text is one line, with no markup and no stock phrase."""
-    return _next_of(buffer, 0, _BREAK_OR_MARKUP) == len(buffer) and not _has_phrase(buffer, 0, len(buffer))
-
-
-@in_place
-def _screen(buffer: bytes, footers: Hashes, flags: Flags) -> bool:
-    """Returns whether any text was flagged."""
+def _screen(buffer: bytes, footers: Hashes, steps: NDArray[np.uint8]) -> bool:
+    """Returns whether any text may need cleaning."""
+    if _next_of(buffer, 0, _BREAK_OR_MARKUP) == len(buffer) and not _has_phrase(buffer, 0, len(buffer)):
+        return False
     position = 0
     any_flagged = False
-    for text in range(len(flags)):
+    for text in range(len(steps)):
         text_start = line_start = last_line = position
-        flagged = False
+        has_markup = is_mail = False
         while True:
             position = _next_of(buffer, position, _STOPS)
             byte = buffer[position]
-            if byte in (_LESS, _AMPERSAND):
-                flagged = flagged or _starts_with(buffer, position, _MARKUP, _MARKUP_ROWS)
+            if (byte == _LESS) | (byte == _AMPERSAND):
+                has_markup = has_markup or _starts_with(buffer, position, _MARKUP, _MARKUP_ROWS)
             else:
                 is_only_line = byte == END_OF_TEXT and line_start == text_start
-                flagged = flagged or (not is_only_line and _is_stock_line(buffer, line_start, position))
+                is_mail = is_mail or (not is_only_line and _is_stock_line(buffer, line_start, position))
                 last_line = line_start if line_start < position else last_line
                 line_start = position + 1
             position += 1
             if byte == END_OF_TEXT:
                 break
-        flagged = flagged or _has_phrase(buffer, last_line, position)
-        if len(footers) and not flagged:
-            flagged = is_listed(last_paragraph(buffer, text_start, position - 1)[1], footers)
-        flags[text] = flagged
-        any_flagged = any_flagged or flagged
+        if has_markup:
+            steps[text] = MARKUP
+        elif is_mail or _has_phrase(buffer, last_line, position):
+            steps[text] = MESSAGE
+        elif len(footers) and ends_like_a_footer(buffer, text_start, position - 1, footers):
+            steps[text] = FOOTERS
+        else:
+            steps[text] = NOTHING
+        any_flagged |= steps[text] != NOTHING
     return any_flagged
 
 

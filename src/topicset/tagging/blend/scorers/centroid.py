@@ -5,7 +5,7 @@ import numpy as np
 from topicset.core.compiling import in_place
 from topicset.core.progress import Report
 from topicset.core.rows import Floats, Rows
-from topicset.core.simd import padded
+from topicset.core.vectors import padded
 from topicset.tagging.blend.scorers.scorer import Plane, Scorer
 from topicset.tagging.blend.views import BY_IDF, TrainingSet
 from topicset.tagging.linear.weights import Weights

@@ -14,7 +14,7 @@ import numpy as np
 
 from topicset.core.rows import Doubles, Floats, Rows, document_frequencies
 from topicset.core.shards import Shards
-from topicset.core.simd import aligned_zeros
+from topicset.core.vectors import aligned_zeros
 from topicset.tagging.methods.mml.solver import DualState
 
 

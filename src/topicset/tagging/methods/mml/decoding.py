@@ -8,7 +8,8 @@ import numpy as np
 
 from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows
-from topicset.tagging.linear.weights import Weights, multiply_row
+from topicset.tagging.linear.products import multiply_row
+from topicset.tagging.linear.weights import Weights
 
 _GROWTH = 3  # a range of sizes runs from n to at most this many times n
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from topicset.core.rows import Doubles, Floats, Integers
-from topicset.core.simd import padded
+from topicset.core.vectors import padded
 
 Similarity = Literal["dice", "cosine"]
 ADD = 0

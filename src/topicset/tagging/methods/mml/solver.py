@@ -5,6 +5,7 @@
 d_ij is the unit vector to document i's topic set from the set that differs from it in topic j, and the loss is the
 hinge or its square. The dual has one variable alpha_ij for each margin, and W = Σ alpha_ij d_ij x_iᵀ (eq. 15).
 A step reads W once, improves all of one document's variables on scalars alone, and writes W once.
+Topics are handled a vector at a time. The lanes past the last topic have a margin so wide that they take no step.
 """
 
 from typing import NamedTuple
@@ -13,9 +14,26 @@ import numpy as np
 
 from topicset.core.compiling import in_place, inlined
 from topicset.core.rows import Doubles, Floats, Indices, Integers, Rows
-from topicset.core.simd import LANES, aligned_zeros, prefetch
+from topicset.core.simd import bit_count, lowest_bit, prefetch
 from topicset.core.topic_sets import TopicSets
-from topicset.tagging.linear.weights import Weights, add_outer_product, multiply_row
+from topicset.core.vectors import (
+    LANES,
+    Vector,
+    add_scaled,
+    aligned_zeros,
+    clear,
+    filled,
+    if_less,
+    lane_sum,
+    lanes_above,
+    larger,
+    load,
+    padded,
+    smaller,
+    store,
+)
+from topicset.tagging.linear.products import add_outer_product, multiply_row
+from topicset.tagging.linear.weights import Weights
 from topicset.tagging.methods.mml.embedding import ADD, REMOVE, SetNeighbours
 
 Float = np.float32  # a Python number would widen the arithmetic, and halve the width of its vectors
@@ -54,7 +72,9 @@ class DualState(NamedTuple):
 
     weights: Weights  # features x embedding coordinates
     biases: Floats  # of each coordinate
-    additions: Floats  # the alphas for adding a topic: documents x topics, or documents x places on the shortlist
+    additions: (
+        Floats  # the alphas for adding a topic: documents x padded topics, or documents x places on the shortlist
+    )
     shortlists: Indices  # the topic in each place; no columns if every topic has its flipped
     removals: Floats  # the alphas for removing one, aligned with `sets.topics`
     duals: Doubles  # each document's share of the dual objective, when it was last visited
@@ -71,8 +91,8 @@ class _Curve(NamedTuple):
 
 def sweep(problem: DualProblem, state: DualState, order: Integers, *, learn: bool) -> None:
     """Note each document's share of the dual objective and of the gap, then learn from it if asked to."""
-    point = aligned_zeros(1, len(state.biases))[0]
-    scratch = np.empty((6, len(problem.removal_weights)), np.float32)
+    point = aligned_zeros(1, len(state.biases) + LANES)[0]
+    scratch = aligned_zeros(6, padded(len(problem.removal_weights)) + LANES)
     _sweep(problem, state, order, learn, point, scratch)
 
 
@@ -84,7 +104,7 @@ def _sweep(
     n_topics = len(problem.removal_weights)
     add_margins = scratch[0]
     add_steps = scratch[1]
-    unpacked = scratch[2]
+    unpacked = scratch[2, :-LANES]
     remove_margins = scratch[3]
     remove_steps = scratch[4]
     remove_costs = scratch[5]
@@ -95,18 +115,22 @@ def _sweep(
         last = problem.sets.starts[document + 1]
         truth = problem.sets.topics[first:last]
         removals = state.removals[first:last]
-        additions = _unpack(state, document, unpacked) if shortlisted else state.additions[document]
+        additions = unpacked if shortlisted else state.additions[document]
+        if shortlisted:
+            _unpack(state, document, additions)
         cost = Float(problem.costs[document])
         squared = problem.squared
 
         multiply_row(problem.read, document, state.weights, point)
         inverse_length = problem.inverse_lengths[document]
-        for at in range(len(point)):
-            point[at] = inverse_length * point[at] + state.biases[at]
-        _margins(neighbours, truth, point, add_margins, remove_margins)
-        dual = gap = _ZERO
-        for topic in range(n_topics):
-            dual, gap = _add_terms(dual, gap, additions[topic], add_margins[topic], cost, squared)
+        for at in range(0, len(state.biases), LANES):
+            store(point, at, inverse_length * load(point, at) + load(state.biases, at))
+        _margins(neighbours, truth, n_topics, point, add_margins, remove_margins)
+        duals = gaps = filled(_ZERO)
+        for at in range(0, n_topics, LANES):
+            duals, gaps = _add_terms(duals, gaps, load(additions, at), load(add_margins, at), cost, squared)
+        dual = lane_sum(duals)
+        gap = lane_sum(gaps)
         for at in range(len(truth)):
             remove_costs[at] = cost * problem.removal_weights[truth[at]]
             dual, gap = _add_terms(dual, gap, removals[at], remove_margins[at], remove_costs[at], squared)
@@ -129,17 +153,18 @@ def _sweep(
                 removed += remove_steps[at]
             curve = _curve(similarity, cost, squared)
             added = _improve_additions(curve, overlap, additions, add_margins, add_steps, added, removed)
+            if overlap[ADD, REMOVE] == 0 and overlap[REMOVE, REMOVE] == 0:  # as when the topics are independent
+                break
         if shortlisted:
             added = _shortlist(state, document, additions, add_steps)
         else:
-            for topic in range(n_topics):
-                additions[topic] += add_steps[topic]
+            add_scaled(additions, 0, add_steps, 0, n_topics, _ONE)
         for at in range(len(truth)):
             removals[at] += remove_steps[at]
-        _direction(neighbours, truth, add_steps, remove_steps, added, removed, point)
-        for at in range(len(point)):
-            state.biases[at] += Float(problem.bias_gain) * point[at]
-            point[at] *= inverse_length
+        _direction(neighbours, truth, n_topics, add_steps, remove_steps, added, removed, point)
+        add_scaled(state.biases, 0, point, 0, len(state.biases), Float(problem.bias_gain))
+        for at in range(0, len(state.biases), LANES):
+            store(point, at, inverse_length * load(point, at))
         add_outer_product(problem.write, document, problem.gains, point, state.weights)
 
 
@@ -161,10 +186,11 @@ def _look_ahead(problem: DualProblem, state: DualState, next_document: int, late
 
 
 @inlined
-def _margins(neighbours: SetNeighbours, truth: Indices, point: Floats, add: Floats, remove: Floats) -> None:
+def _margins(
+    neighbours: SetNeighbours, truth: Indices, n_topics: int, point: Floats, add: Floats, remove: Floats
+) -> None:
     """<point, d> for adding each topic, and for removing each true one. A true topic cannot be added."""
     size = len(truth)
-    n_topics = len(add)
     rank = neighbours.flipped.shape[2]
     shared_add = point[rank * n_topics] * neighbours.empty[size, ADD]
     shared_remove = point[rank * n_topics] * neighbours.empty[size, REMOVE]
@@ -172,26 +198,27 @@ def _margins(neighbours: SetNeighbours, truth: Indices, point: Floats, add: Floa
         for at in range(size):
             shared_add += point[component * n_topics + truth[at]] * neighbours.shared[size, ADD, component]
             shared_remove += point[component * n_topics + truth[at]] * neighbours.shared[size, REMOVE, component]
-    for topic in range(n_topics):
-        add[topic] = shared_add
+    for at in range(0, n_topics, LANES):
+        margins = filled(shared_add)
+        for component in range(rank):
+            margins += load(point, component * n_topics + at) * neighbours.flipped[size, ADD, component]
+        store(add, at, margins)
+    store(add, n_topics, _FAR)
     for at in range(size):
-        remove[at] = shared_remove
         add[truth[at]] = _FAR
-    for component in range(rank):
-        plane = np.uint64(component * n_topics)
-        flipped = neighbours.flipped[size, ADD, component]
-        for topic in range(n_topics):
-            add[topic] += point[plane + np.uint64(topic)] * flipped
-        for at in range(size):
-            remove[at] += point[plane + truth[at]] * neighbours.flipped[size, REMOVE, component]
+        remove[at] = shared_remove
+        for component in range(rank):
+            remove[at] += point[component * n_topics + truth[at]] * neighbours.flipped[size, REMOVE, component]
 
 
 @inlined
-def _add_terms(dual: Float, gap: Float, alpha: Float, margin: Float, cost: Float, squared: bool) -> tuple[Float, Float]:
-    """Add one variable's terms of the dual objective and of the gap, using ‖W‖² = Σ alpha · margin."""
-    penalty = alpha * Float(0.25 / cost) if squared else _ZERO
-    slack = _ONE - margin if margin < _ONE else _ZERO
-    loss = cost * slack * (slack if squared else _ONE)
+def _add_terms(
+    dual: Vector, gap: Vector, alpha: Vector, margin: Vector, cost: Float, squared: bool
+) -> tuple[Vector, Vector]:
+    """Add a variable's terms, or a vector's, to the dual objective and to the gap, using ‖W‖² = Σ alpha · margin."""
+    penalty = alpha * (Float(0.25) / cost if squared else _ZERO)
+    slack = larger(_ZERO, _ONE - margin)
+    loss = cost * slack * slack if squared else cost * slack
     return dual + alpha * (_ONE - Float(0.5) * margin - penalty), gap + loss + alpha * (penalty + margin - _ONE)
 
 
@@ -229,16 +256,20 @@ def _improve_additions(
     total = _ZERO
     for _ in range(_NEWTON_STEPS):
         target = goal - coupling * added
-        total = _ZERO
-        free = _ZERO
-        travel = _ZERO
-        for topic in range(len(alphas)):
-            wanted = (target - margins[topic] - curve.ridge * alphas[topic]) * rate
-            step = _clip(wanted, -alphas[topic], curve.ceiling - alphas[topic])
-            steps[topic] = step
-            total += step
-            travel += abs(step)
-            free += _ONE if step == wanted else _ZERO
+        totals = travels = are_free = filled(_ZERO)
+        for at in range(0, len(alphas), LANES):
+            least = _ZERO - load(alphas, at)
+            wanted = (target - load(margins, at) + curve.ridge * least) * rate
+            step = _clip(wanted, least, least + curve.ceiling)
+            store(steps, at, step)
+            totals += step
+            travels += larger(step, _ZERO - step)
+            are_free += if_less(wanted, least, _ZERO, if_less(step, wanted, _ZERO, filled(_ONE)))
+        total = lane_sum(totals)
+        if coupling == 0:
+            break
+        travel = lane_sum(travels)
+        free = lane_sum(are_free)
         slope = _ONE + free * rate * coupling
         if abs(total - added) <= Float(1e-2) * travel / slope + Float(2e-7) * free * rate:
             break
@@ -250,12 +281,10 @@ def _improve_additions(
 
 
 @inlined
-def _unpack(state: DualState, document: int, alphas: Floats) -> Floats:
-    for topic in range(len(alphas)):
-        alphas[topic] = 0
+def _unpack(state: DualState, document: int, alphas: Floats) -> None:
+    clear(alphas, len(alphas))
     for place in range(state.shortlists.shape[1]):
         alphas[state.shortlists[document, place]] += state.additions[document, place]
-    return alphas
 
 
 @inlined
@@ -270,17 +299,24 @@ def _shortlist(state: DualState, document: int, alphas: Floats, steps: Floats) -
         above = _count_above(middle, alphas, steps)
         low, high, sure = (middle, high, sure) if above > room else (low, middle, above)
     place = 0
-    total = _ZERO
-    for topic in range(len(alphas)):
-        alpha = alphas[topic] + steps[topic]
-        if alpha > low and place < room and (alpha > high or sure < room):
-            state.shortlists[document, place] = topic
-            state.additions[document, place] = alpha
-            place = place + 1
-            sure = sure + (alpha <= high)
-        else:
-            steps[topic] = -alphas[topic]
-        total += steps[topic]
+    dropped = filled(_ZERO)
+    for at in range(0, len(alphas), LANES):
+        lanes = lanes_above(load(alphas, at) + load(steps, at), low)
+        while lanes:
+            topic = at + lowest_bit(lanes)
+            lanes &= lanes - np.uint64(1)
+            alpha = alphas[topic] + steps[topic]
+            if place < room and (alpha > high or sure < room):
+                state.shortlists[document, place] = topic
+                state.additions[document, place] = alpha
+                place += 1
+                sure += alpha <= high
+        store(steps, at, _ZERO - load(alphas, at))
+        dropped += load(alphas, at)
+    total = -lane_sum(dropped)
+    for kept in range(place):
+        steps[state.shortlists[document, kept]] += state.additions[document, kept]
+        total += state.additions[document, kept]
     for unused in range(place, room):
         state.additions[document, unused] = 0
     return total
@@ -288,16 +324,17 @@ def _shortlist(state: DualState, document: int, alphas: Floats, steps: Floats) -
 
 @inlined
 def _count_above(level: Float, alphas: Floats, steps: Floats) -> int:
-    count = _ZERO
-    for topic in range(len(alphas)):
-        count += _ONE if alphas[topic] + steps[topic] > level else _ZERO
-    return int(count)
+    count = 0
+    for at in range(0, len(alphas), LANES):
+        count += bit_count(lanes_above(load(alphas, at) + load(steps, at), level))
+    return count
 
 
 @inlined
 def _direction(
     neighbours: SetNeighbours,
     truth: Indices,
+    n_topics: int,
     add_steps: Floats,
     remove_steps: Floats,
     added: Float,
@@ -306,13 +343,11 @@ def _direction(
 ) -> None:
     """point = Σ step · d over the document's variables."""
     size = len(truth)
-    n_topics = len(add_steps)
     rank = neighbours.flipped.shape[2]
     for component in range(rank):
-        plane = np.uint64(component * n_topics)
-        flipped = neighbours.flipped[size, ADD, component]
-        for topic in range(n_topics):
-            point[plane + np.uint64(topic)] = add_steps[topic] * flipped
+        plane = component * n_topics
+        for at in range(0, n_topics, LANES):
+            store(point, plane + at, load(add_steps, at) * neighbours.flipped[size, ADD, component])
         shared = added * neighbours.shared[size, ADD, component] + removed * neighbours.shared[size, REMOVE, component]
         for at in range(size):
             point[plane + truth[at]] = shared + remove_steps[at] * neighbours.flipped[size, REMOVE, component]
@@ -320,5 +355,5 @@ def _direction(
 
 
 @inlined
-def _clip(value: Float, low: Float, high: Float) -> Float:
-    return low if value < low else high if value > high else value
+def _clip(value: Vector, low: Vector, high: Vector) -> Vector:
+    return smaller(larger(value, low), high)

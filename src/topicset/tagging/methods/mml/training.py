@@ -11,6 +11,7 @@ from topicset.core import limits
 from topicset.core.rows import Doubles, Floats, Integers, Rows, squared_lengths
 from topicset.core.shards import Sharded, Shards, sharded
 from topicset.core.topic_sets import TopicSets
+from topicset.core.vectors import padded
 from topicset.errors import InputError
 from topicset.tagging.linear.sparsity import Sparsity, topic_totals
 from topicset.tagging.linear.weights import Weights
@@ -215,7 +216,7 @@ def _zero_state(problem: DualProblem, plan: _Plan) -> DualState:
     return DualState(
         weights=weights,
         biases=np.zeros(width, np.float32),
-        additions=np.zeros((n_documents, shortlist or n_topics), np.float32),
+        additions=np.zeros((n_documents, shortlist or padded(n_topics)), np.float32),
         shortlists=np.zeros((n_documents, shortlist), np.uint32),
         removals=np.zeros(len(problem.sets.topics), np.float32),
         duals=np.zeros(n_documents),
