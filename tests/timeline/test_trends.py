@@ -105,6 +105,11 @@ def test_rows_that_were_trained_on_make_no_change():
     assert column(result, "refund")[:3] == pytest.approx(data.counts("refund")[:3], rel=0.3)
 
 
+def test_a_quiet_time_is_not_taken_for_missing_days(fallible):
+    data = dated.months([EVEN] * 8, size=[900] * 3 + [12] * 5)
+    assert all(run(fallible, data).periods["complete"].to_pylist()[4:7])
+
+
 def test_gaps_unfinished_periods_and_missing_dates_make_no_dip(fallible):
     data = dated.months([EVEN] * 8, size=600)
     is_kept = ["2026-01-25" < day < "2026-08-06" and not "2026-03-31" < day < "2026-05-16" for day in data.dates]

@@ -17,6 +17,7 @@ _FAR = 2 * 366  # days from all other dates
 _STRAY = 0.01  # of the rows
 _PLAUSIBLE = 2, 84_000  # days: after the start of 1970, and before 2200
 _SURPRISING_GAP = 10  # documents that a run of empty days would usually have had
+_NEARBY = 28  # days on each side of such a run, which show how busy that time was
 
 
 class Periods(NamedTuple):
@@ -110,9 +111,18 @@ def _coverage(days: Integers, counts: Integers, numbers: Integers, every: str) -
     by_weekday = np.where(n_weekdays, np.bincount(days % 7, counts, 7) / np.maximum(n_weekdays, 1), counts.mean())
     usual = by_weekday[calendar % 7]
 
-    is_empty = ~np.isin(calendar, days)
-    runs = np.cumsum(~is_empty)
-    is_gap = is_empty & (np.bincount(runs, usual * is_empty)[runs] >= _SURPRISING_GAP)
+    is_gap = _gaps(np.bincount(days - first, counts, len(calendar)), usual * is_inside)
     periods = _numbers(calendar, every) - numbers[0]
     covered = np.bincount(periods, usual * (is_inside & ~is_gap)) / np.bincount(periods, usual).clip(1e-9)
     return covered[numbers - numbers[0]]
+
+
+def _gaps(counts: Doubles, usual: Doubles) -> Flags:
+    """Flag the runs of empty days that are too long to be chance. Less is expected of a run in a quiet time."""
+    is_gap = np.zeros(len(counts), np.bool_)
+    edges = np.flatnonzero(np.diff(counts == 0, prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2).tolist():
+        nearby = np.r_[max(start - _NEARBY, 0) : start, end : min(end + _NEARBY, len(counts))]
+        activity = min(counts[nearby].sum() / usual[nearby].sum(), 1)
+        is_gap[start:end] = activity * usual[start:end].sum() >= _SURPRISING_GAP
+    return is_gap
