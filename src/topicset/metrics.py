@@ -160,9 +160,12 @@ def usual_depths(ranking: RankingQuality) -> list[int]:
     return sorted({1, 3, 5, len(ranking.ndcg_at)} & ranking.ndcg_at.keys())
 
 
-def weakest_topics(quality: Quality, count: int) -> list[Any]:
-    """The topics with the lowest F1, among those with enough documents for it to mean something, if there are any."""
-    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support}
+def weakest_topics(quality: Quality, count: int, unseen: Collection[Any] = ()) -> list[Any]:
+    """The topics with the lowest F1, among those with enough documents for it to mean something, if there are any.
+
+    The topics that were `unseen` in training are left out. They all score 0, and would hide the others.
+    """
+    present = {topic: scores for topic, scores in quality.per_topic.items() if scores.support and topic not in unseen}
     measured = {topic: scores for topic, scores in present.items() if scores.support >= RARE_BELOW} or present
     return sorted(measured, key=lambda topic: (measured[topic].f1, -measured[topic].support))[:count]
 

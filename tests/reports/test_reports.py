@@ -65,7 +65,8 @@ def test_evaluation_has_the_weakest_topics_rankings_and_unfamiliar_share(cli, mo
     report = " ".join(Report(tmp_path / "r.html").text.split())
     terminal = cli(*command).out
     weakest = printed["weakest_topics"]
-    assert weakest[0] == "assembly"
+    assert printed["unseen_topics"] == ["assembly"]
+    del printed["per_topic"]["assembly"]
     measured = sorted(scores["f1"] for scores in printed["per_topic"].values() if scores["support"] >= 5)
     assert [printed["per_topic"][topic]["f1"] for topic in weakest] == measured[:5]
     for shown in report, terminal:

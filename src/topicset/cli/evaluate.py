@@ -58,7 +58,7 @@ def run_evaluate(
         notice(warning)
     show_drift(n_unfamiliar, quality.documents, file)
     settings = list(_settings(request, tagger.goal))
-    weakest = weakest_topics(quality, _WEAKEST_SHOWN)
+    weakest = weakest_topics(quality, _WEAKEST_SHOWN, set(unseen))
     if report is not None:
         measures_familiarity = tags.familiarity[0] is not None
         evaluation = Evaluation(
@@ -91,7 +91,8 @@ def run_evaluate(
             say(setting)
         show_ranking(ranking)
         _show_commonest_topics(quality, tagger.names_)
-        show_topics("Weakest topics", quality, weakest, tagger.names_)
+        if weakest:
+            show_topics("Weakest topics", quality, weakest, tagger.names_)
         if verdict:
             verdict.show(tagger.names_)
     if verdict and verdict.is_worse:
