@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pytest
 
@@ -39,6 +40,19 @@ def test_formulas_stay_text_and_numbers_are_spared(tmp_path):
         assert [cell for [cell] in csv.reader(file)] == ["'=text", *(f"'{cell}" for cell in cells[:5]), *cells[5:]]
     write_file(tmp_path / "a.xlsx", [table])
     assert b"<f>" not in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_numbers_of_a_csv_are_numbers_in_a_workbook(tmp_path):
+    texts = {"postcode": ["00501", "10001"], "card": ["4" * 16, "1"], "version": ["1.2", "1.2.3"]}
+    table = pa.table({"amount": ["12.50", "-3"], "size": ["", "7"], **texts})
+    write_file(tmp_path / "a.xlsx", [table], {"format": "csv"})
+    amount, size, *others = openpyxl.load_workbook(tmp_path / "a.xlsx").active.iter_cols(min_row=2)
+    assert [(cell.value, cell.number_format) for cell in amount] == [(12.5, "0.00"), (-3, "0")]
+    assert [cell.value for cell in size] == [None, 7]
+    assert [[cell.value for cell in column] for column in others] == list(texts.values())
+    for found in {"format": "jsonl"}, {"format": "csv", "delimiter": "semicolon"}:
+        write_file(tmp_path / "a.xlsx", [table], found)
+        assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].value == "12.50"
 
 
 def test_a_csv_has_a_byte_order_mark_just_when_excel_needs_one(tmp_path):

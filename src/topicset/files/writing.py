@@ -83,7 +83,8 @@ def write_file(path: Path, tables: Iterable[pa.Table], found: Mapping[str, str] 
         if format == "parquet":
             _write_parquet(stream, _gathered(with_header_rows(tables)))
         elif format == "xlsx":
-            write_workbook(stream, with_header_rows(tables))
+            has_decimal_points = found.get("format") == "csv" and delimiter != ";"
+            write_workbook(stream, with_header_rows(tables), finds_numbers=has_decimal_points)
         elif packer := _PACKERS.get(path.suffix.lower()):
             with packer(stream) as packed:
                 packed.writelines(encoded(tables, format, delimiter))
