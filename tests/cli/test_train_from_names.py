@@ -35,11 +35,18 @@ def test_with_neither_tags_nor_a_list_train_says_how_to_start(cli, texts):
     assert "give --topic-list; topicset propose drafts one" in cli("train", "inbox.csv", "-o", "model", status=1).err
 
 
+def test_different_texts_are_not_counted_apart_from_as_many_rows(cli, texts, write_rows):
+    write_rows("topics.csv", [{"name": texts[0]}, {"name": texts[-1]}])
+    shown = cli("train", "inbox.csv", "--topic-list", "topics.csv", "-o", "model")
+    assert "Guessed the topics of 120 rows not tagged yet." in shown.err
+
+
 def test_a_file_without_topics_may_stand_beside_a_tagged_one(cli, texts, write_rows):
     write_rows("tagged.csv", [{"text": texts[row], "topics": "AB"[row // 60]} for row in range(0, 120, 20)])
     for files in ("tagged.csv", "inbox.csv"), ("inbox.csv", "tagged.csv"):
         shown = cli("train", *files, "-o", "model")
         assert "inbox.csv: no column looks like topics, so its rows count as not tagged yet" in shown.err
+        assert "Guessed the topics of 114 different texts among 120 rows" in shown.err
         assert "from 6 tagged and 114 untagged documents" in shown.err
         assert "Quality on 6 held-out documents" in shown.out
 

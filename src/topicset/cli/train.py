@@ -71,7 +71,9 @@ def run_train(
 def _show_untagged(summary: TrainingSummary, tagger: Tagger, *, has_empty_cells: bool) -> None:
     guessed, learnt, unseeded = summary.use
     if guessed:
-        texts = f"{counted(guessed, 'different text')} among {counted(summary.untagged, 'row')} not tagged yet"
+        texts = f"{counted(summary.untagged, 'row')} not tagged yet"
+        if guessed < summary.untagged:
+            texts = f"{counted(guessed, 'different text')} among {texts}"
         aside = f" Set aside {guessed - learnt:,} that are far from every topic." if learnt < guessed else ""
         advice = f" {EMPTY_CELLS}" if has_empty_cells else ""
         notice(f"Guessed the topics of {texts}.{aside}{advice}")
