@@ -42,7 +42,7 @@ def test_the_loop_from_a_planted_topic_to_a_tagged_text(page, start):
 
     page.get_by_role("link", name="New groups").click()
     members = page.locator("form.card").first.locator("[name=member]")
-    members.nth(7).uncheck()
+    members.last.uncheck()  # the weakest is in view
     ticked = members.count() - 1
     name_group(page, "assembly")
     retrain(page)
