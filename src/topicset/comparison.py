@@ -103,7 +103,6 @@ def compare(
     sets: list[Collection[str]] = [*numbered.named(names)]
     whole = TaggedDocuments(documents, sets)
     run = Run.of(random_state, n_jobs, progress)
-    numbered = TopicSets.from_names(sets, names)
     rows = fit_plain(documents, "tf", n_jobs=n_jobs)[1]
     subfolds = assign_folds(rows, numbered, _SUBFOLDS * n_folds, run.random)
     if n_folds < 2 or len(np.unique(subfolds)) < _SUBFOLDS * n_folds:

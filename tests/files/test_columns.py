@@ -1,10 +1,11 @@
 import json
+from functools import reduce
 
 import numpy as np
 import pytest
 
 from topicset import InputError, read
-from topicset.files.corrections import join
+from topicset.files.corrections import tagged_rows, with_corrections
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_a_later_file_corrects_an_earlier_one(write):
     first = read(write("a.csv", "id,text,tags\n1,same,a\n2,same,a\n3,other,a\n4,third,a\n"))
     with_ids = read(write("b.csv", "id,text,tags\n2,same,b\n3,other,\n5,new,c\n"))
     without = read(write("c.csv", "text,tags\nthird ,[]\n"))
-    corpus = join([first, with_ids, without])
+    corpus = reduce(with_corrections, map(tagged_rows, [first, with_ids, without]))
     assert corpus.texts == ["same", "same", "other", "third", "new"]
     assert corpus.topics == [["a"], ["b"], ["a"], [], ["c"]]
     assert (corpus.corrected, corpus.untagged, corpus.conflicts()) == (2, 1, [[0, 1]])

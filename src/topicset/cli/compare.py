@@ -22,13 +22,13 @@ def run_compare(
     as_json: bool,
     curves: bool,
     breakdown: bool,
-    report: Path | None = None,
+    report: Path | None,
     **arguments: Any,
 ) -> None:
     """Cross-validate methods on a tagged file, and show them best first. `arguments` are those of `compare`."""
     Outputs({REPORT: report}, [file]).check_replaceable()
     with working() as progress:
-        [corpus] = read_tagged([file], options, progress).shards.values()
+        corpus = read_tagged(file, options, progress)
         with_curves = curves or report is not None
         compared = compare(corpus.texts, corpus.topics, curves=with_curves, progress=progress, **arguments)
     compared = dict(sorted(compared.items(), key=lambda item: -item[1].spread("example_f1")[0]))

@@ -39,8 +39,7 @@ def run_evaluate(
     with working() as progress:
         tagger = request.load()
         known_topics = TopicList.of_model(tagger.topics_, tagger.names_).ids_and_names
-        tagged = read_tagged([file], options, progress, Layout.from_stored(tagger.layout_), known_topics)
-        [corpus] = tagged.shards.values()
+        corpus = read_tagged(file, options, progress, Layout.from_stored(tagger.layout_), known_topics)
         corpus.topics = list(map(list, as_ids(corpus.topics, tagger.topics_, tagger.names_)))
         tags = tagger.tag(corpus.texts, min_precision=request.min_precision)
         predicted = tags.topics

@@ -50,17 +50,13 @@ def announced(tables: Iterable[PartedTable]) -> Iterator[PartedTable]:
 
 
 def read_tagged(
-    files: Sequence[str],
-    options: Options,
-    progress: Progress,
-    layout: Layout | None = None,
-    known_topics: Collection[str] = (),
-) -> TaggedParts:
-    """Read the tagged rows of the files, and show what in them would mislead."""
-    tagged = read_for_training(files, options, progress, layout, known_topics)
-    if untagged := tagged.shards.total(lambda corpus: corpus.untagged):
-        show_left_out(untagged)
-    return tagged
+    file: str, options: Options, progress: Progress, layout: Layout | None = None, known_topics: Collection[str] = ()
+) -> TaggedCorpus:
+    """Read the tagged rows of a file, and say how many others were left out."""
+    [corpus] = read_for_training([file], options, progress, layout, known_topics).shards.values()
+    if corpus.untagged:
+        show_left_out(corpus.untagged)
+    return corpus
 
 
 def read_for_training(
@@ -73,7 +69,7 @@ def read_for_training(
     *,
     needs_tags: bool = True,
 ) -> TaggedParts:
-    """`read_tagged`, for a caller that may have a use for the untagged rows."""
+    """Read the tagged and untagged rows of the files, and show what in them would mislead."""
     tables = list(announced(read_tables(files, options, workers, progress, layout, known_topics, needs_topics=True)))
     tagged = training_set(tables, workers, needs_tags=needs_tags)
     for table in tables:

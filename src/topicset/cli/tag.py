@@ -30,8 +30,8 @@ def run_tag(
     options: Options,
     *,
     explain: bool,
-    top: int | None = None,
-    cluster: str | None = None,
+    top: int | None,
+    cluster: str | None,
 ) -> None:
     """Write a table with its predicted topics, or show its first rows on a terminal."""
     with working() as progress, located_table(file, options) as files:

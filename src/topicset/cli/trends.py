@@ -21,7 +21,7 @@ from topicset.reports.trends import write_trends
 from topicset.timeline.grid import Grid
 from topicset.timeline.result import Trends
 from topicset.timeline.tracking import check_request, track
-from topicset.timeline.wording import amount, name_of, period_name, stories, summary
+from topicset.timeline.wording import name_of, period_name, stories, summary
 
 _STORIES_SHOWN = 12
 _TOPICS_SHOWN = 15
@@ -35,20 +35,20 @@ class TrendsRequest(NamedTuple):
 
     files: Sequence[str]
     options: Options
-    every: str = "month"
-    alpha: float = 0.05
-    new_groups: bool = True
-    seed: int = 0
+    every: str
+    alpha: float
+    new_groups: bool
+    seed: int
 
 
 def run_trends(
     model: ModelRequest,
     request: TrendsRequest,
-    output: Path | None = None,
-    report: Path | None = None,
+    output: Path | None,
+    report: Path | None,
     *,
     as_json: bool,
-    cluster: str | None = None,
+    cluster: str | None,
 ) -> None:
     """Count the topics of dated tables, show what changed, and write the table and the report that were asked for."""
     outputs = Outputs({COUNTS: output, REPORT: report}, [model.model, *request.files])
@@ -122,8 +122,7 @@ def _show_commonest(result: Trends) -> None:
     for topic in commonest[:_TOPICS_SHOWN]:
         shares = shown.counts[:, topic] / shown.documents
         heights = (shares / shares[shown.are_sizeable].max(initial=1e-9) * (len(_BARS) - 1)).clip(0, len(_BARS) - 1)
-        count, low, high = (amount(values[-1, topic]) for values in (grid.counts, grid.low, grid.high))
-        latest = count if low == high else f"{count} ({low} to {high})"
+        latest = grid.count_text(-1, topic)
         bars = "".join(_BARS[round(height)] for height in heights.tolist())
         rows.append((shortened(name_of(grid.topics[topic], result), 40), round(totals[topic]), bars, latest))
     last = period_name(grid.periods[-1], short=True) + ("" if grid.is_complete[-1] else ", in part")

@@ -62,8 +62,7 @@ def discover_shards(
 
     `reference_sets` has a shard for each of the reference's, in which a topic is its position in `topics`.
     """
-    if not 0 < alpha <= 1:
-        raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
+    check_alpha(alpha)
     if reference is None and reference_sets is not None:
         raise InputError("reference_topics are the topics of a reference, but there is no reference.")
     batch = SearchInput.of(data, ignore=ignore)
@@ -82,6 +81,12 @@ def discover_shards(
 
     encoder = None if embeddings is None else os.fspath(embeddings)
     return search_texts(batch, known, encoder, alpha, run)
+
+
+def check_alpha(alpha: float) -> None:
+    """Refuse a level of significance that is no probability."""
+    if not 0 < alpha <= 1:
+        raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
 
 
 def _numbered(topics: Any) -> tuple[Shards[TopicSets], Sequence[str]]:

@@ -111,9 +111,3 @@ def _kind_of(part: Any, ignore: Sequence[str]) -> DataKind:
     if ignore:
         raise InputError("ignore names columns of a data frame, but these are texts or word counts.")
     return DataKind(type(data), n_features=getattr(data, "n_features", 0))
-
-
-def check_kind(is_alike: bool) -> None:
-    """Refuse a part that is of another kind than the rest."""
-    if not is_alike:
-        raise InputError("All parts must be of the same kind: texts, word counts or a table.")

@@ -65,8 +65,7 @@ def schema_of(table: Table, ignore: Sequence[str] = ()) -> TableSchema:
 
 def typed_columns(part: Any, schema: TableSchema) -> TypedColumns:
     """The cells of one part of the data or of its reference, in the columns of `schema`."""
-    if not is_table(part):
-        raise InputError("All parts must be of the same kind: texts, word counts or a table.")
+    check_kind(is_table(part))
     table = as_table(part)
     names = ColumnIndex(table.table) if isinstance(table, Frame) else None
     available = set() if isinstance(table, Frame) else set(schema_of(table).columns)
@@ -76,3 +75,9 @@ def typed_columns(part: Any, schema: TableSchema) -> TypedColumns:
     if isinstance(table, Frame):
         return schema.read(table.table)
     return TypedColumns(table[:, : len(schema.numbers)], [], np.empty((len(table), 0)))
+
+
+def check_kind(is_alike: bool) -> None:
+    """Refuse a part that is of another kind than the rest."""
+    if not is_alike:
+        raise InputError("All parts must be of the same kind: texts, word counts or a table.")

@@ -71,6 +71,11 @@ def unsearched_columns(table: pa.Table) -> dict[str, str]:
     labels = [
         name for name in likely_topics(table) if key_of(name) == "class" or last_word(name) not in ("category", "class")
     ]
+    return left_out_by_name(table, labels)
+
+
+def left_out_by_name(table: pa.Table, labels: Sequence[str]) -> dict[str, str]:
+    """The `labels` and the columns that topicset adds, each with the reason why it is no feature."""
     added = filter(is_added, table.column_names)
     return dict.fromkeys(labels, "named like topics") | dict.fromkeys(added, "named like a column that topicset adds")
 

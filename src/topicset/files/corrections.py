@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from topicset.core.rows import Integers, fingerprints, rows_from_matrix
 from topicset.errors import InputError
-from topicset.files.cells import TEXT, stacked_tables, strings_of, tidied
+from topicset.files.cells import TEXT, stacked, stacked_tables, strings_of, tidied
 from topicset.files.columns import listing
 from topicset.files.dataset import Dataset
 
@@ -82,14 +82,6 @@ def no_topics(dataset: Dataset) -> NoTagsError:
     hint = dataset.found.get("topics listed in")
     advice = f"It has {hint}." if hint else f"{listing(dataset.table.column_names)} Name one with --topics."
     return NoTagsError(f"{dataset.name}: no column looks like topics. {advice}")
-
-
-def join(datasets: Sequence[Dataset]) -> TaggedCorpus:
-    """The tagged rows of several files, each of which corrects those before it."""
-    for dataset in datasets:
-        if dataset.cells is None and len(dataset):
-            raise no_topics(dataset)
-    return reduce(with_corrections, map(tagged_rows, datasets))
 
 
 def tagged_rows(dataset: Dataset, first_position: int = 0) -> TaggedCorpus:
@@ -184,7 +176,7 @@ def _stack(pieces: list[Any]) -> Any:
     if len(widths) > 1 or any(isinstance(piece, pa.Table) for piece in pieces):
         raise InputError("The training files must all hold texts, or all hold the same features.")
     if widths == {None}:
-        return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], TEXT)
+        return stacked(pieces)
     from scipy.sparse import vstack
 
     return vstack(pieces, format="csr")

@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicset.core import limits
-from topicset.core.progress import Progress, silent
 from topicset.core.rows import Integers
 from topicset.core.wording import abridged, counted
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import strings_of
 from topicset.files.column_kinds import column_kinds
-from topicset.files.names import is_added, key_of
+from topicset.files.names import key_of
 from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
@@ -120,18 +119,8 @@ def read(
     `empty_is_no_topic`, `format`, `encoding`, `delimiter` and `sheet`.
     """
     known = {topic for names in like.topics or () for topic in names or ()} if like else set()
-    return read_whole(path, Options.of(text=text, topics=topics, **options), like.layout if like else None, known)
-
-
-def read_whole(
-    path: str | os.PathLike[str],
-    options: Options,
-    layout: Layout | None = None,
-    known_topics: Collection[str] | None = (),
-    progress: Progress = silent,
-) -> Dataset:
-    """All of a file, or of a folder of parts. With `known_topics` None, its topics are not read."""
-    return whole_dataset(*read_table(path, options, layout, progress), known_topics)
+    source, batch = read_table(path, Options.of(text=text, topics=topics, **options), like.layout if like else None)
+    return whole_dataset(source, batch, known)
 
 
 def whole_dataset(source: Source, batch: Batch, known_topics: Collection[str] | None) -> Dataset:
@@ -210,8 +199,9 @@ def _choose_features(source: Source, table: pa.Table, topics: list[str]) -> None
     if source.options.is_search:
         left_out = columns.unsearched_columns(table)
     else:
-        left_out = {name: "named like topics" for name in columns.likely_topics(table) if name not in topics}
-        left_out |= dict.fromkeys(filter(is_added, table.column_names), "named like a column that topicset adds")
+        left_out = columns.left_out_by_name(
+            table, [name for name in columns.likely_topics(table) if name not in topics]
+        )
     kinds = column_kinds(table, columns.free_columns(table, [*topics, *left_out, source.options.id or ""]))
     if not kinds.numbers and not kinds.categories:
         raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")

@@ -61,14 +61,17 @@ def with_header_rows(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 def without_extra_header_rows(table: pa.Table) -> pa.Table:
     """A table that no longer remembers header rows, once `with_header_rows` has put them back."""
-    metadata = table.schema.metadata or {}
-    return table.replace_schema_metadata({key: metadata[key] for key in metadata.keys() - {_EXTRA_ROWS}})
+    return table.replace_schema_metadata(metadata_without(table.schema, _EXTRA_ROWS))
 
 
 def without_header_records(schema: pa.Schema) -> pa.Schema:
     """The schema as it should be stored in a file."""
-    metadata = schema.metadata or {}
-    return schema.with_metadata({key: metadata[key] for key in metadata.keys() - {_HEADER, _EXTRA_ROWS}})
+    return schema.with_metadata(metadata_without(schema, _HEADER, _EXTRA_ROWS))
+
+
+def metadata_without(schema: pa.Schema, *keys: bytes) -> dict[bytes, bytes]:
+    """A schema's metadata, less some keys."""
+    return {key: value for key, value in (schema.metadata or {}).items() if key not in keys}
 
 
 def _recalled(table: pa.Table, key: bytes) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from topicset.errors import InputError
 from topicset.files import columns
-from topicset.files.cells import MIXED, TEXT, column_groups, is_text, strings_of, to_string, values_of
+from topicset.files.cells import MIXED, TEXT, column_groups, concatenated, is_text, strings_of, to_string, values_of
 from topicset.files.column_kinds import column_kinds
 from topicset.files.columns import SAMPLE, called, quoted
 from topicset.files.dates import holds_dates
@@ -74,7 +74,7 @@ def texts_in(table: pa.Table, names: Sequence[str]) -> pa.ChunkedArray:
             parts.append(pa.chunked_array([pa.array(texts, TEXT)]))
         else:
             parts.append(strings_of(column))
-    return parts[0] if len(parts) == 1 else pc.binary_join_element_wise(*parts, pa.scalar("\n", TEXT))
+    return parts[0] if len(parts) == 1 else concatenated(*parts, between="\n")
 
 
 def _are_mostly_features(table: pa.Table, names: list[str]) -> bool:

@@ -15,18 +15,8 @@ if TYPE_CHECKING:
 
 _IDS = "id", "uri", "code", "identifier", "key"
 _NAMES = (
-    "name",
-    "names",
-    "label",
-    "labels",
-    "topic",
-    "topics",
-    "tag",
-    "tags",
-    "category",
-    "categories",
-    "intent",
-    "theme",
+    *("name", "names", "label", "labels", "topic", "topics"),
+    *("tag", "tags", "category", "categories", "intent", "theme"),
 )
 _DESCRIPTIONS = "description", "descriptions", "definition", "keywords"
 _ANNIF_LINE = re.compile(r"<?((?:https?://|urn:)[^<>\s]+|(?<=<)[^<>\s]+)>?\t([^\t]*)(?:\t[^\t]*)?")

@@ -9,7 +9,7 @@ import numpy as np
 from topicset.core.rows import Doubles
 from topicset.reports.charts import Axis, Point
 from topicset.timeline.grid import Grid
-from topicset.timeline.wording import amount, percentage, period_name
+from topicset.timeline.wording import percentage, period_name
 
 _LEFT = 40
 _TOP = 8
@@ -129,7 +129,5 @@ def _path(x: Doubles, y: Doubles) -> str:
 
 
 def _note(grid: Grid, period: int, topic: int) -> str:
-    count, low, high = (amount(values[period, topic]) for values in (grid.counts, grid.low, grid.high))
     share = percentage(grid.counts[period, topic] / grid.documents[period])
-    interval = "" if low == high else f" ({low} to {high})"
-    return f"{period_name(grid.periods[period])}: {count}{interval}, {share} of documents"
+    return f"{period_name(grid.periods[period])}: {grid.count_text(period, topic)}, {share} of documents"

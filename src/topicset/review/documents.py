@@ -10,7 +10,7 @@ from typing import NamedTuple
 from topicset.core.progress import Progress, silent
 from topicset.errors import InputError
 from topicset.files.cells import tidied
-from topicset.files.corrections import join
+from topicset.files.corrections import no_topics
 from topicset.files.dataset import Dataset, whole_dataset
 from topicset.files.names import PREDICTED, key_of
 from topicset.files.options import Options
@@ -100,7 +100,9 @@ def read_documents(
         return ReviewDocuments(first, None)
     new_origin, new_rows = read_table(file, replace(options, topics=()), known.layout, progress)
     new = _with_texts(whole_dataset(new_origin, new_rows, None))
-    topics = {*listed, *chain.from_iterable(join([known]).topics)}
+    if known.cells is None and len(known):
+        raise no_topics(known)
+    topics = {*listed, *chain.from_iterable(filter(None, known.topics or ()))}
     shared = _read_tags(new, known.topic_columns, options.separator, topics)
     return ReviewDocuments(ReviewFile(new, shared, new_origin, topics), first)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from topicset.errors import InputError
 from topicset.files.cells import column_of, is_text, kinds_of, to_json, to_string, values_of
-from topicset.files.headers import header_of, with_header
+from topicset.files.headers import header_of, metadata_without, with_header
 from topicset.files.names import free_name
 from topicset.files.topics import marks
 from topicset.files.topics.cells import FEATURES_METADATA, class_names_of
@@ -66,8 +66,7 @@ def in_style(file: ReviewFile, style: Style, topics: Sequence[Topics], changed: 
             numbered = _edited(table, _cells(file, Pattern("[", ", ", "]") if is_list else Pattern(), numbers))
             if not _misread_rows(file, numbered, topics):
                 return numbered
-        metadata = table.schema.metadata
-        table = table.replace_schema_metadata({key: metadata[key] for key in metadata.keys() - {FEATURES_METADATA}})
+        table = table.replace_schema_metadata(metadata_without(table.schema, FEATURES_METADATA))
 
     edits = _cells(file, style, changed)
     all_tagged = {row: names for row, names in enumerate(topics) if names is not None}

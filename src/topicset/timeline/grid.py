@@ -7,6 +7,7 @@ import numpy as np
 from topicset.core.rows import Doubles, Flags, Integers
 from topicset.timeline.periods import numbers_of_labels
 from topicset.timeline.result import Trends
+from topicset.timeline.wording import amount
 
 _SIZEABLE = 0.2  # of the median period's documents
 
@@ -41,6 +42,11 @@ class Grid(NamedTuple):
     def are_sizeable(self) -> Flags:
         """Which periods have enough documents for their shares to set a chart's scale."""
         return self.documents >= _SIZEABLE * np.median(self.documents)
+
+    def count_text(self, period: int, topic: int) -> str:
+        """One count with its interval, such as "12 (9 to 16)"."""
+        count, low, high = (amount(values[period, topic]) for values in (self.counts, self.low, self.high))
+        return count if low == high else f"{count} ({low} to {high})"
 
     def merged(self, most: int) -> "Grid":
         """With neighbouring periods added up, so that there are at most so many. Days are merged in whole weeks."""

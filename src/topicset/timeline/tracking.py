@@ -13,6 +13,7 @@ from topicset.core.rows import Doubles
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import checked_sets
+from topicset.discovery.discover import check_alpha
 from topicset.errors import InputError
 from topicset.features.documents import Documents, as_documents, count_of, take
 from topicset.files.days import DayCells, as_date_column, rows_by_day, settle_days
@@ -79,8 +80,7 @@ def check_request(tagger: Tagger, every: str, alpha: float) -> None:
         raise InputError("The first argument must be a trained Tagger.")
     confusion_of(tagger)
     check_every(every)
-    if not 0 < alpha <= 1:
-        raise InputError(f"alpha must be above 0 and at most 1, not {alpha}.")
+    check_alpha(alpha)
 
 
 def track(tagger: Tagger, rows: DatedRows, every: str, alpha: float, run: Run, *, new_groups: bool) -> Trends:

@@ -9,8 +9,8 @@ from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.discovery.groups import Group, Groups
-from topicset.discovery.inputs import SearchInput, as_data, check_kind
-from topicset.discovery.table_input import is_table
+from topicset.discovery.inputs import SearchInput, as_data
+from topicset.discovery.table_input import check_kind, is_table
 from topicset.discovery.texts.corpus import Corpus
 from topicset.discovery.texts.discovery import find_candidates
 from topicset.discovery.texts.keywords import KEYWORDS, MEMBERS_READ, keywords, word_gains
@@ -33,7 +33,7 @@ def search_texts(
     batch: SearchInput, known: SearchInput | None, embeddings: str | None, alpha: float, run: Run
 ) -> Groups:
     """The groups and leads in texts or word counts, each described. Members are positions among all rows of `batch`."""
-    encoder = None if embeddings is None or batch.schema.kind is Matrix else Encoder(embeddings)
+    encoder = None if embeddings is None else Encoder(embeddings)
     vocabulary, corpus = corpus_of(batch, known, encoder, run)
 
     def terms_of(searched: Corpus) -> Terms:
