@@ -12,19 +12,16 @@ import pyarrow.compute as pc
 
 from topicset.core import limits
 from topicset.core.rows import Integers
-from topicset.core.wording import abridged, counted
 from topicset.errors import InputError, naming
 from topicset.files import columns
 from topicset.files.cells import strings_of
-from topicset.files.column_kinds import column_kinds
-from topicset.files.names import key_of
+from topicset.files.column_roles import choose_columns
 from topicset.files.notices import Notices
 from topicset.files.numbers import numbers_of
 from topicset.files.options import Layout, Options
 from topicset.files.reading import batches_of, read_table
 from topicset.files.source import Batch, Source
-from topicset.files.texts import text_columns, texts_in
-from topicset.files.topics.columns import columns_like, named_topic_columns, topic_columns
+from topicset.files.texts import texts_in
 from topicset.files.topics.meanings import Meanings, ReadTopics, read_topics
 
 
@@ -141,7 +138,7 @@ def whole_dataset(source: Source, batch: Batch, known_topics: Collection[str] | 
 def dataset_of(source: Source, batch: Batch, *, with_topics: bool) -> Dataset:
     """Find the columns of a table. Its topics are not read yet."""
     with naming(source.name):
-        names = _choose_columns(source, batch, with_topics)
+        names = choose_columns(source, batch, with_topics=with_topics)
         return replace(_dataset(source, batch), topic_columns=names)
 
 
@@ -153,64 +150,6 @@ def read_batches(source: Source, *, with_topics: bool = False) -> Iterator[Datas
         with naming(source.name):
             dataset = _dataset(source, batch)
         yield dataset
-
-
-def _choose_columns(source: Source, batch: Batch, with_topics: bool) -> list[str]:
-    """Settle `source.layout`, and return the columns of topics."""
-    layout = source.layout
-    options = source.options
-    table = batch.table.drop_columns(columns.ignored_columns(batch.table, options.ignore))
-    in_path = set() if with_topics else set(map(key_of, source.partition))
-    no_topics = list(options.topics) == ["none"] and "none" not in table.column_names
-    with_topics &= not no_topics
-    topics = named_topic_columns(
-        table, [name for name in options.topics if key_of(name) not in in_path and not no_topics]
-    )
-    numeric = batch.features is not None or bool(layout.all_features)
-    no_text = list(options.text) == ["none"] and "none" not in table.column_names
-    other_prose: list[str] = []
-    if options.text and not no_text:
-        layout.text = columns.named_columns(table, options.text, "--text")
-    elif numeric or no_text:
-        layout.text = []
-    else:
-        layout.text, other_prose = text_columns(table, topics, layout.text)
-    if with_topics and not topics and layout.text:
-        topics = columns_like(table, options.earlier_topics, layout.text)
-    if with_topics and not topics and (layout.text or batch.features is not None or not options.is_search):
-        topics = topic_columns(table, [*layout.text, *layout.all_features], has_text=bool(layout.text))
-    if left_out := [name for name in other_prose if name not in topics]:
-        prose = f"{counted(len(left_out), 'column')} of prose ({columns.quoted(left_out)})"
-        source.notices.add(f"Left out {prose}. To choose the text, give --text for each of its columns.")
-    if layout.all_features:
-        purpose = "the search; to leave it out, give --ignore" if options.is_search else "the model's features"
-        layout.features = columns.named_columns(table, layout.features, purpose)
-        layout.other_features = columns.named_columns(table, layout.other_features, purpose)
-    elif not layout.text and not numeric:
-        _choose_features(source, table, topics)
-    for role, names in ("text", layout.text), ("features", layout.all_features), ("topics", topics):
-        if names:
-            source.found[role] = abridged(names, 12)
-    return topics
-
-
-def _choose_features(source: Source, table: pa.Table, topics: list[str]) -> None:
-    """Settle the layout of a table that has no text, and name the columns that are left out."""
-    if source.options.is_search:
-        left_out = columns.unsearched_columns(table)
-    else:
-        left_out = columns.left_out_by_name(
-            table, [name for name in columns.likely_topics(table) if name not in topics]
-        )
-    kinds = column_kinds(table, columns.free_columns(table, [*topics, *left_out, source.options.id or ""]))
-    if not kinds.numbers and not kinds.categories:
-        raise InputError(f"no column looks like text. {columns.listing(table.column_names)} Name one with --text.")
-    source.layout.features = kinds.numbers
-    source.layout.other_features = [*kinds.categories, *kinds.dates]
-    left_out = kinds.left_out | left_out
-    for reason in dict.fromkeys(left_out.values()):
-        names = [name for name, why in left_out.items() if why == reason]
-        source.notices.add(f"Left out of the features: {columns.quoted(names)} ({reason}).")
 
 
 def _dataset(source: Source, batch: Batch) -> Dataset:
