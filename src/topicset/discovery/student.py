@@ -14,7 +14,7 @@ class Student(NamedTuple):
     share: float
     mean: Doubles
     whitener: Doubles  # triangular; (x - mean) @ whitener has unit scatter
-    tail: float  # degrees of freedom
+    degrees_of_freedom: float
 
     def distances(self, points: Doubles) -> Doubles:
         """Squared Mahalanobis distances."""
@@ -24,9 +24,10 @@ class Student(NamedTuple):
 
     def log_density_at(self, distances: Doubles) -> Doubles:
         width = len(self.mean)
-        power = (self.tail + width) / 2
-        peak = math.lgamma(power) - math.lgamma(self.tail / 2) - width / 2 * math.log(self.tail * math.pi)
-        return peak + np.log(self.whitener.diagonal()).sum() - power * np.log(1 + distances / self.tail)
+        degrees = self.degrees_of_freedom
+        power = (degrees + width) / 2
+        peak = math.lgamma(power) - math.lgamma(degrees / 2) - width / 2 * math.log(degrees * math.pi)
+        return peak + np.log(self.whitener.diagonal()).sum() - power * np.log(1 + distances / degrees)
 
     def log_density(self, points: Doubles) -> Doubles:
         return self.log_density_at(self.distances(points))
@@ -44,25 +45,27 @@ def fit_student(
     points: Doubles,
     posteriors: Doubles,
     previous: StudentFit | None,
-    shape: Doubles,
-    tail: float,
+    target: Doubles,
+    degrees_of_freedom: float,
     negligible: float = 0.01,
 ) -> StudentFit:
-    """One M step. The scatter is shrunk towards the shape, but not the size, of the covariance `shape`.
+    """Fit a t distribution by one M step. Its scatter is shrunk towards a multiple of the covariance `target`.
 
     Rows under the `negligible` share of the highest posterior are skipped, for speed.
     """
     width = points.shape[1]
     used = np.flatnonzero(posteriors > negligible * posteriors.max())
-    weights = posteriors[used] * ((tail + width) / (tail + previous.distances[used]) if previous else 1)
+    weights = posteriors[used]
+    if previous:
+        weights *= (degrees_of_freedom + width) / (degrees_of_freedom + previous.distances[used])
     total = weights.sum()
     mean = weights @ points[used] / total
     centred = points[used] - mean
     scatter = (centred.T * weights) @ centred
-    size = np.trace(np.linalg.solve(shape, scatter)) / (width * total) + 1e-6
+    size = np.trace(np.linalg.solve(target, scatter)) / (width * total) + 1e-6
     prior_rows = width / 2 + 2
-    factor = np.linalg.cholesky((scatter + prior_rows * size * shape) / (total + prior_rows))
-    student = Student(float(posteriors.mean()), mean, np.linalg.inv(factor).T, tail)
+    factor = np.linalg.cholesky((scatter + prior_rows * size * target) / (total + prior_rows))
+    student = Student(float(posteriors.mean()), mean, np.linalg.inv(factor).T, degrees_of_freedom)
     distances = student.distances(points)
     # Sherman-Morrison: undo each row's effect on the mean and on the scatter.
     effect_on_mean = np.minimum(weights / total, 0.9)

@@ -193,10 +193,9 @@ def _unpacking(file: BufferedReader) -> BufferedIOBase:
 
 def _is_utf8(block: bytes) -> bool:
     """Arrow checks this several times sooner than Python can decode it."""
+    offsets = pa.py_buffer(np.array([0, len(block)]))
     try:
-        pa.Array.from_buffers(
-            pa.large_string(), 1, [None, pa.py_buffer(np.array([0, len(block)])), pa.py_buffer(block)]
-        ).validate(full=True)
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(block)]).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True

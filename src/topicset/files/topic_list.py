@@ -56,10 +56,13 @@ class TopicList(NamedTuple):
         meanings = set(zip(keys, self.topics * 2, strict=True))
         n_meanings = Counter(key for key, _ in meanings)
         alike = {key: topic for key, topic in meanings if n_meanings[key] == 1}
-        unlisted = type(self.topics[0])
-        return {
-            tag: listed.get(str(tag), alike.get(_loose(str(tag)), str(tag) if unlisted is str else tag)) for tag in tags
-        }
+        are_names = type(self.topics[0]) is str
+
+        def meaning(tag: Any) -> Any:
+            text = str(tag)
+            return listed.get(text, alike.get(_loose(text), text if are_names else tag))
+
+        return {tag: meaning(tag) for tag in tags}
 
 
 def as_topic_list(value: Any) -> TopicList:

@@ -148,9 +148,8 @@ def _with_marks(
         if not names and no == "":
             edits[file.topic_columns[0]][row] = "0"  # an empty row would be one that is not tagged yet
     _check_headers(table, headers)
-    return with_header(
-        _edited(table, edits), [headers.get(*pair) for pair in zip(table.column_names, header_of(table), strict=True)]
-    )
+    header = [headers.get(name, cell) for name, cell in zip(table.column_names, header_of(table), strict=True)]
+    return with_header(_edited(table, edits), header)
 
 
 def _check_headers(table: pa.Table, headers: Mapping[str, str]) -> None:

@@ -52,7 +52,7 @@ def assemble(summing: Summing, sums: Sums, counts: Counts, sample: Sample | None
 
 def _all_topics(summing: Summing) -> list[Any]:
     """The known topics, then one for the documents that have none, then the new groups. No two have the same text."""
-    group_names = [f"new: {', '.join(group.keywords[:_KEYWORDS_IN_A_NAME])}" for group in summing.follower.groups]
+    group_names = [f"new: {', '.join(group.keywords[:_KEYWORDS_IN_A_NAME])}" for group in summing.group_tagger.groups]
     topics = list(summing.topics)
     for name in NO_TOPIC, *group_names:
         topics.append(free_name(name, set(map(str, topics))))
@@ -91,7 +91,7 @@ def _rises_and_falls(
 def _new_groups(summing: Summing, sums: Sums, names: list[str]) -> Iterator[Change]:
     periods = summing.periods
     positions, numbers = np.concatenate(sums.members).T
-    for number, group in enumerate(summing.follower.groups):
+    for number, group in enumerate(summing.group_tagger.groups):
         counts = sums.groups[0, :, number]
         first = group.start
         _, end = lifetime(counts, sums.documents)

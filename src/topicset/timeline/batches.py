@@ -52,7 +52,7 @@ class DatedRows(NamedTuple):
     tagged_topics: Collection[Any] = ()  # those that occur in true tags
 
 
-class Judged(NamedTuple):
+class Predictions(NamedTuple):
     """What a tagger makes of some documents."""
 
     candidates: Labels
@@ -61,7 +61,7 @@ class Judged(NamedTuple):
     was_trained_on: Flags
 
     @classmethod
-    def of(cls, tagger: Tagger, documents: Documents) -> "Judged":
+    def of(cls, tagger: Tagger, documents: Documents) -> "Predictions":
         """A model that does not measure familiarity takes only documents with no features for foreign."""
         nothing = np.empty(0, np.float32)
         batches = [(Labels(TopicSets.empty(0), nothing), nothing, np.empty(0, np.bool_))]

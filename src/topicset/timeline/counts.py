@@ -21,10 +21,10 @@ _TAILS = 0.05, 0.95
 _NEGLIGIBLE_MEAN = 0.5 * (1 - _TAILS[1])  # under it, by Markov's inequality, a count's whole interval rounds to 0
 
 # How far the summed probabilities of documents that were trained on are from their true count.
-_MEMORY_ERROR = 0.08  # relative
-_RARE_MEMORY_VARIANCE = 3.0  # more, divided by the topic's tagged training documents
-_WORST_MEMORY = 0.4
-_MEMORY_NOISE = 0.2  # the variance for each document
+_TRAINED_ERROR = 0.08  # relative
+_RARE_TRAINED_VARIANCE = 3.0  # more, divided by the topic's tagged training documents
+_WORST_TRAINED_ERROR = 0.4
+_TRAINED_NOISE = 0.2  # the variance for each document
 
 _FEWEST_DOCUMENTS = 10  # of a topic in all; one with fewer cannot show a change, so it is not tested
 _FEWEST_DAYS = 28  # that show what each weekday adds
@@ -40,11 +40,13 @@ class Counts(NamedTuple):
 
 
 def corrected_counts(sums: Sums, tagger: Tagger, periods: Periods, alpha: float) -> Counts:
-    """Tagged documents count as they are, remembered ones by their probabilities, and the rest as corrected."""
+    """Tagged documents count as they are, those that were trained on by their probabilities, and the rest as corrected."""
     confusion = confusion_of(tagger)
     correction = Correction(confusion, sums.powers, sums.counted)
-    memory_variances = (_MEMORY_ERROR**2 + _RARE_MEMORY_VARIANCE / (confusion.support + 1.0)).clip(0, _WORST_MEMORY**2)
-    steps = _steps(sums, correction, memory_variances, periods, alpha)
+    trained_variances = (_TRAINED_ERROR**2 + _RARE_TRAINED_VARIANCE / (confusion.support + 1.0)).clip(
+        0, _WORST_TRAINED_ERROR**2
+    )
+    steps = _steps(sums, correction, trained_variances, periods, alpha)
     n_topics = len(tagger.topics_)
 
     usual_rate = FOREIGN * has_familiarity(tagger)
@@ -58,15 +60,15 @@ def corrected_counts(sums: Sums, tagger: Tagger, periods: Periods, alpha: float)
         shares, share_variances = correction.by_period(_segments(steps[:n_topics], len(n_known)))
         estimates[:, :n_topics] = shares * n_known[:, None]
         variances[:, :n_topics] = share_variances * n_known[:, None] ** 2
-    remembered = sums.remembered_probabilities
-    estimates[:, :n_topics] += remembered
-    variances[:, :n_topics] += _MEMORY_NOISE * remembered + memory_variances * remembered**2
+    trained_on = sums.trained_on_probabilities
+    estimates[:, :n_topics] += trained_on
+    variances[:, :n_topics] += _TRAINED_NOISE * trained_on + trained_variances * trained_on**2
     if (response := correction.response).may_be_empty:
-        estimates[:, -1] += (n_known + sums.remembered - estimates[:, :n_topics] @ response.portions).clip(0)
+        estimates[:, -1] += (n_known + sums.trained_on - estimates[:, :n_topics] @ response.portions).clip(0)
         variances[:, -1] += variances[:, :n_topics] @ response.portions**2
 
     exact = np.column_stack([sums.tags, sums.empty])
-    low, high = _intervals(estimates, variances, (n_judged + sums.remembered)[:, None])
+    low, high = _intervals(estimates, variances, (n_judged + sums.trained_on)[:, None])
     estimates = exact + estimates
     drifts = np.zeros(len(steps))
     drifts[:n_topics] = correction.drifts() * sums.counted.sum() / sums.documents.sum()
@@ -85,27 +87,26 @@ def _segments(steps: list[list[Step]], n_periods: int) -> Integers:
     return segments.cumsum(axis=0)
 
 
-def _all_series(sums: Sums, correction: Correction, memory_variances: Doubles) -> Iterator[Series]:
+def _all_series(sums: Sums, correction: Correction, trained_variances: Doubles) -> Iterator[Series]:
     """Those of the tagger's topics, of those that only true tags have, and of the documents with no topic."""
     for topic, tags in enumerate(sums.tags.T):
         strata = [(exact_scores(tags, sums.tagged), 0.0)]
-        if topic < len(memory_variances) and sums.remembered.any():
-            remembered = sums.remembered_probabilities[:, topic]
-            share = remembered.sum() / sums.remembered.sum()
-            strata.append((exact_scores(remembered, sums.remembered), memory_variances[topic] * share**2))
-        if topic < len(memory_variances) and sums.counted.any():
+        if topic < len(trained_variances) and sums.trained_on.any():
+            trained_on = sums.trained_on_probabilities[:, topic]
+            share = trained_on.sum() / sums.trained_on.sum()
+            strata.append((exact_scores(trained_on, sums.trained_on), trained_variances[topic] * share**2))
+        if topic < len(trained_variances) and sums.counted.any():
             strata.append((correction.score_sums(topic), correction.level.variances[topic]))
         yield Series(*map(np.array, zip(*strata, strict=True)))
     n_judged = sums.foreign + sums.counted
-    yield Series(
-        (exact_scores(sums.foreign, n_judged) if n_judged.any() else exact_scores(sums.empty, sums.tagged))[None]
-    )
+    no_topic = exact_scores(sums.foreign, n_judged) if n_judged.any() else exact_scores(sums.empty, sums.tagged)
+    yield Series(no_topic[None])
 
 
 def _steps(
-    sums: Sums, correction: Correction, memory_variances: Doubles, periods: Periods, alpha: float
+    sums: Sums, correction: Correction, trained_variances: Doubles, periods: Periods, alpha: float
 ) -> list[list[Step]]:
-    all_series = enumerate(_all_series(sums, correction, memory_variances))
+    all_series = enumerate(_all_series(sums, correction, trained_variances))
     tested = {topic: series for topic, series in all_series if series.sums[:, 1].sum() >= _FEWEST_DOCUMENTS}
     if periods.every == "day" and len(periods.numbers) >= _FEWEST_DAYS:
         tested = {topic: series.with_weekdays(periods.numbers % 7) for topic, series in tested.items()}

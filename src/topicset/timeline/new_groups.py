@@ -18,8 +18,9 @@ from topicset.timeline.changes import Series, exact_scores, find_steps
 from topicset.timeline.sample import Sample, some_of
 from topicset.timeline.search import LESS_FAMILIAR, ProvedGroup, search
 
-MEMBER, SURE, POSSIBLE = 0.4, 0.7, 0.15
-"""The probabilities from which a text is a member of a group, is surely one, and may be one."""
+MEMBER = 0.4  # the probability from which a text is a member of a group
+SURE = 0.7  # from which it surely is one
+POSSIBLE = 0.15  # from which it may be one
 
 CLEARLY_UNFAMILIAR = 0.14
 """Texts with less familiarity than this are seldom of the topic that they resemble."""
@@ -48,7 +49,7 @@ class NewGroup(NamedTuple):
     inside: int | None  # the known topic that its texts look like and count towards; None if they are counted apart
 
 
-class Follower(NamedTuple):
+class GroupTagger(NamedTuple):
     """New groups, and a tagger whose first topics they are."""
 
     groups: Sequence[NewGroup] = ()
@@ -61,7 +62,7 @@ class Follower(NamedTuple):
         return self.tagger.predict_proba(texts)[:, : len(self.groups)] * has_begun
 
 
-class _Lesson(NamedTuple):
+class _TrainingSet(NamedTuple):
     """What a tagger is to learn from the sample."""
 
     members: list[Integers]  # of each group
@@ -69,12 +70,12 @@ class _Lesson(NamedTuple):
     is_look_alike: Flags
 
     @classmethod
-    def first(cls, sample: Sample, findings: list[ProvedGroup]) -> "_Lesson":
+    def first(cls, sample: Sample, findings: list[ProvedGroup]) -> "_TrainingSet":
         is_ordinary = sample.periods < max(finding.start for finding in findings)
         return cls([finding.members for finding in findings], is_ordinary, np.zeros_like(is_ordinary))
 
     @classmethod
-    def later(cls, sample: Sample, findings: list[ProvedGroup], probabilities: Floats) -> "_Lesson":
+    def later(cls, sample: Sample, findings: list[ProvedGroup], probabilities: Floats) -> "_TrainingSet":
         members = []
         is_unclear = np.zeros(len(sample.texts), np.bool_)
         for finding, likelihoods in zip(findings, probabilities.T, strict=True):
@@ -86,26 +87,26 @@ class _Lesson(NamedTuple):
         is_ordinary = probabilities.max(axis=1) < _UNLIKELY
         return cls(members, is_ordinary, ~is_ordinary & ~is_unclear)
 
-    def within(self, flags: Flags) -> "_Lesson":
+    def within(self, flags: Flags) -> "_TrainingSet":
         members = [rows[flags[rows]] for rows in self.members]
-        return _Lesson(members, self.is_ordinary & flags, self.is_look_alike & flags)
+        return _TrainingSet(members, self.is_ordinary & flags, self.is_look_alike & flags)
 
 
-def follow_new_groups(sample: Sample, n_periods: int, alpha: float, run: Run) -> Follower:
+def follow_new_groups(sample: Sample, n_periods: int, alpha: float, run: Run) -> GroupTagger:
     """If no period has anything new, the chance of finding a group is at most `alpha`."""
     if not (findings := search(sample, n_periods, alpha, run)):
-        return Follower()
+        return GroupTagger()
     run.progress("Following new groups", 0)
-    findings, probabilities = _distinct(findings, _cross_fitted(sample, _Lesson.first(sample, findings), run))
+    findings, probabilities = _distinct(findings, _cross_fitted(sample, _TrainingSet.first(sample, findings), run))
     findings = _with_starts(sample, findings, probabilities)
     run.progress("Following new groups", 0.4)
-    probabilities = _cross_fitted(sample, _Lesson.later(sample, findings, probabilities), run)
+    probabilities = _cross_fitted(sample, _TrainingSet.later(sample, findings, probabilities), run)
     findings = _with_starts(sample, findings, probabilities)
     groups = [_new_group(sample, *pair) for pair in zip(findings, probabilities.T, strict=True)]
     if not (kept := [number for number, group in enumerate(groups) if group is not None]):
-        return Follower()
-    lesson = _Lesson.later(sample, [findings[number] for number in kept], probabilities[:, kept])
-    return Follower([group for group in groups if group is not None], _trained(sample, lesson, run))
+        return GroupTagger()
+    training = _TrainingSet.later(sample, [findings[number] for number in kept], probabilities[:, kept])
+    return GroupTagger([group for group in groups if group is not None], _trained(sample, training, run))
 
 
 def lifetime(counts: Doubles, documents: Doubles) -> tuple[int, int]:
@@ -133,18 +134,18 @@ def _lifetime_in(sample: Sample, likelihoods: Floats) -> tuple[int, int]:
     return lifetime(counts, np.bincount(sample.periods).astype(np.float64))
 
 
-def _cross_fitted(sample: Sample, lesson: _Lesson, run: Run) -> Floats:
+def _cross_fitted(sample: Sample, training: _TrainingSet, run: Run) -> Floats:
     """Texts x groups: each half of the sample, as judged by a tagger that learnt from the other half."""
     halves = run.random.integers(2, size=len(sample.texts))
-    for members in lesson.members:
+    for members in training.members:
         halves[members] = np.arange(len(members)) % 2
-    probabilities = np.zeros((len(halves), len(lesson.members)), np.float32)
+    probabilities = np.zeros((len(halves), len(training.members)), np.float32)
     for half in range(2):
-        tagger = _trained(sample, lesson.within(halves != half), run)
+        tagger = _trained(sample, training.within(halves != half), run)
         rows = np.flatnonzero(halves == half)
         predicted = tagger.predict_proba([sample.texts[row] for row in rows.tolist()])
         for topic, column in zip(tagger.topics_, predicted.T, strict=True):
-            if topic < len(lesson.members):
+            if topic < len(training.members):
                 probabilities[rows, topic] = column
     return probabilities
 
@@ -189,15 +190,17 @@ def _new_group(sample: Sample, finding: ProvedGroup, likelihoods: Floats) -> New
     return NewGroup(start, finding.keywords, finding.p_value, examples, inside)
 
 
-def _trained(sample: Sample, lesson: _Lesson, run: Run) -> Tagger:
+def _trained(sample: Sample, training: _TrainingSet, run: Run) -> Tagger:
     """A small topic is learnt better against many rivals than against one mass, so others keep their known topics."""
-    others = np.concatenate([some_of(flags, _MOST_OTHERS, run) for flags in (lesson.is_ordinary, lesson.is_look_alike)])
+    others = np.concatenate(
+        [some_of(flags, _MOST_OTHERS, run) for flags in (training.is_ordinary, training.is_look_alike)]
+    )
     rivals = sample.likeliest[others].tolist()
     numbers = {topic: number for number, (topic, _) in enumerate(Counter(rivals).most_common(_MOST_RIVALS), 1)}
-    n_groups = len(lesson.members)
+    n_groups = len(training.members)
     topics = {row: [n_groups + numbers.get(topic, 0)] for row, topic in zip(others.tolist(), rivals, strict=True)}
     for group in reversed(range(n_groups)):
-        topics |= {row: [group] for row in lesson.members[group].tolist()}
-    weights = np.where(lesson.is_look_alike[list(topics)], _LOOK_ALIKE_WEIGHT, 1.0)
+        topics |= {row: [group] for row in training.members[group].tolist()}
+    weights = np.where(training.is_look_alike[list(topics)], _LOOK_ALIKE_WEIGHT, 1.0)
     tagger = Tagger(n_jobs=run.n_jobs, random_state=int(run.random.integers(2**31)))
     return tagger.fit([sample.texts[row] for row in topics], list(topics.values()), sample_weight=weights)

@@ -11,7 +11,7 @@ from topicset.timeline.sums import Summing, Sums
 from topicset.timeline.wording import period_name
 
 _FEW_HELD_OUT = 100  # documents
-_MANY_REMEMBERED = 0.05  # of the documents
+_MANY_TRAINED_ON = 0.05  # of the documents
 _NAMED = 5  # periods or topics in a note
 
 
@@ -33,11 +33,11 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
         yield f"Passed over {counted(n_missing, every)} with no documents."
     if n_tagged := int(sums.tagged.sum()):
         yield f"Counted {counted(n_tagged, 'row')} by {'its' if n_tagged == 1 else 'their'} own tags."
-    if not (sums.counted + sums.remembered).any():
+    if not (sums.counted + sums.trained_on).any():
         return
-    if sums.remembered.sum() >= _MANY_REMEMBERED * sums.documents.sum():
+    if sums.trained_on.sum() >= _MANY_TRAINED_ON * sums.documents.sum():
         yield (
-            f"The model was trained on {counted(int(sums.remembered.sum()), 'row')} with no tags here. Those count by "
+            f"The model was trained on {counted(int(sums.trained_on.sum()), 'row')} with no tags here. Those count by "
             "their probabilities, with no correction."
         )
     if unknown := summing.topics[len(summing.tagger.topics_) :]:

@@ -10,7 +10,7 @@ from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import as_texts
 from topicset.features.text.cleaning.cleaner import Cleaner
 from topicset.tagging.tagger import Tagger
-from topicset.timeline.batches import DatedBatch, DatedRows, Judged, Stream, reported
+from topicset.timeline.batches import DatedBatch, DatedRows, Predictions, Stream, reported
 from topicset.timeline.periods import NO_PERIOD, Periods
 
 MOST_TEXTS = 30_000
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
         days = np.concatenate([np.empty(0), *(batch.days for batch in batches)])
         is_tagged, truth = DatedBatch(np.arange(len(texts)), texts, days, tags).truth(topics)
 
-        (candidates, probabilities), familiarity, is_foreign, was_trained_on = Judged.of(tagger, texts)
+        (candidates, probabilities), familiarity, is_foreign, was_trained_on = Predictions.of(tagger, texts)
         documents = candidates.documents
         likeliest = np.zeros(len(texts), np.int64)
         order = np.argsort(probabilities, kind="stable")

@@ -8,8 +8,8 @@ import numpy as np
 from topicset.core.rows import Doubles, Flags, Integers
 from topicset.core.run import Run
 from topicset.tagging.tagger import Tagger, confusion_of
-from topicset.timeline.batches import DatedBatch, Judged, Stream, reported
-from topicset.timeline.new_groups import CLEARLY_UNFAMILIAR, MEMBER, POSSIBLE, SURE, Follower
+from topicset.timeline.batches import DatedBatch, Predictions, Stream, reported
+from topicset.timeline.new_groups import CLEARLY_UNFAMILIAR, MEMBER, POSSIBLE, SURE, GroupTagger
 from topicset.timeline.periods import NO_PERIOD, Periods
 
 _MEMBERSHIPS = MEMBER, SURE, POSSIBLE
@@ -23,8 +23,8 @@ class Sums:
     tagged: Doubles
     tags: Doubles  # of the tagged documents
     empty: Doubles  # tagged documents with no topic
-    remembered: Doubles  # untagged documents that the tagger was trained on, and so does not err on as usual
-    remembered_probabilities: Doubles
+    trained_on: Doubles  # untagged documents that the tagger was trained on, and so does not err on as usual
+    trained_on_probabilities: Doubles
     foreign: Doubles  # other untagged documents that are unlike any known topic's
     counted: Doubles  # the rest, but for those in a new group that is counted apart
     powers: Doubles  # of the probabilities of those, from the first to the third
@@ -39,7 +39,7 @@ class Summing(NamedTuple):
     """How to add up a stream."""
 
     tagger: Tagger
-    follower: Follower
+    group_tagger: GroupTagger
     periods: Periods
     topics: list[Any]  # the tagger's, and then any that only true tags have
     n_rows: int
@@ -52,12 +52,12 @@ class Summing(NamedTuple):
             tagged=np.zeros(n_periods),
             tags=np.zeros((n_periods, len(self.topics))),
             empty=np.zeros(n_periods),
-            remembered=np.zeros(n_periods),
-            remembered_probabilities=np.zeros((n_periods, len(self.tagger.topics_))),
+            trained_on=np.zeros(n_periods),
+            trained_on_probabilities=np.zeros((n_periods, len(self.tagger.topics_))),
             foreign=np.zeros(n_periods),
             counted=np.zeros(n_periods),
             powers=np.zeros((3, n_periods, len(self.tagger.topics_))),
-            groups=np.zeros((len(_MEMBERSHIPS), n_periods, len(self.follower.groups))),
+            groups=np.zeros((len(_MEMBERSHIPS), n_periods, len(self.group_tagger.groups))),
             members=[np.empty((0, 2), np.int64)],
         )
         for batch in reported(stream, self.n_rows, "Counting", run.progress):
@@ -81,32 +81,32 @@ class Summing(NamedTuple):
 
     def _add_groups(self, sums: Sums, batch: DatedBatch, periods: Integers) -> Flags:
         """Returns which rows are in a group that is counted apart from the known topics."""
-        if not self.follower.groups or not len(periods):
+        if not self.group_tagger.groups or not len(periods):
             return np.zeros(len(periods), np.bool_)
         assert isinstance(batch.documents, list)
-        probabilities = self.follower.probabilities(batch.documents, periods)
+        probabilities = self.group_tagger.probabilities(batch.documents, periods)
         groups = probabilities.argmax(axis=1)
         highest = probabilities.max(axis=1)
         for counts, least in zip(sums.groups, _MEMBERSHIPS, strict=True):
             np.add.at(counts, (periods, groups), highest >= least)
         is_member = highest >= MEMBER
         sums.members.append(np.column_stack([batch.positions, groups])[is_member])
-        return is_member & np.array([group.inside is None for group in self.follower.groups])[groups]
+        return is_member & np.array([group.inside is None for group in self.group_tagger.groups])[groups]
 
     def _add_probabilities(self, sums: Sums, batch: DatedBatch, periods: Integers, is_apart: Flags) -> None:
-        (sets, probabilities), familiarity, is_foreign, is_remembered = Judged.of(self.tagger, batch.documents)
+        (sets, probabilities), familiarity, is_foreign, is_trained_on = Predictions.of(self.tagger, batch.documents)
         if is_apart.any() and confusion_of(self.tagger).may_have_several:
             has_known_topic = np.bincount(sets.documents, probabilities >= SURE, len(periods)) > 0
             is_apart = is_apart & ~(has_known_topic & (familiarity >= CLEARLY_UNFAMILIAR))
         is_foreign &= ~is_apart
-        is_remembered &= ~is_apart
+        is_trained_on &= ~is_apart
         np.add.at(sums.foreign, periods[is_foreign], 1.0)
-        is_counted = ~(is_apart | is_foreign | is_remembered)
-        np.add.at(sums.remembered, periods[is_remembered], 1.0)
+        is_counted = ~(is_apart | is_foreign | is_trained_on)
+        np.add.at(sums.trained_on, periods[is_trained_on], 1.0)
         np.add.at(sums.counted, periods[is_counted], 1.0)
         cells = np.repeat(periods * sums.powers.shape[2], sets.sizes) + sets.topics
-        remembered = np.repeat(is_remembered, sets.sizes)
-        np.add.at(sums.remembered_probabilities.reshape(-1), cells[remembered], probabilities[remembered])
+        trained_on = np.repeat(is_trained_on, sets.sizes)
+        np.add.at(sums.trained_on_probabilities.reshape(-1), cells[trained_on], probabilities[trained_on])
         counted = probabilities * np.repeat(1.0 * is_counted, sets.sizes)
         powers = counted
         for totals in sums.powers:

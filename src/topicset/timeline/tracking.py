@@ -23,7 +23,7 @@ from topicset.tagging.targets import topic_sets
 from topicset.timeline.assembly import assemble
 from topicset.timeline.batches import DatedBatch, DatedRows, Stream
 from topicset.timeline.counts import corrected_counts
-from topicset.timeline.new_groups import Follower, follow_new_groups
+from topicset.timeline.new_groups import GroupTagger, follow_new_groups
 from topicset.timeline.periods import Periods, check_every
 from topicset.timeline.result import Trends
 from topicset.timeline.sample import Sample
@@ -97,13 +97,13 @@ def track(tagger: Tagger, rows: DatedRows, every: str, alpha: float, run: Run, *
             "Choose a longer period."
         )
     sample = None if table_features(tagger) else Sample.draw(rows, periods, tagger, topics, run)
-    follower = Follower()
+    group_tagger = GroupTagger()
     if sample is not None and new_groups:
-        follower = follow_new_groups(sample, n_periods, _GROUPS_SHARE * alpha, run)
+        group_tagger = follow_new_groups(sample, n_periods, _GROUPS_SHARE * alpha, run)
 
     worker_run = rows.streams.within(run)
-    follower = follower._replace(tagger=follower.tagger and _with_threads(follower.tagger, worker_run))
-    summing = Summing(_with_threads(tagger, worker_run), follower, periods, topics, rows.n_rows)
+    group_tagger = group_tagger._replace(tagger=group_tagger.tagger and _with_threads(group_tagger.tagger, worker_run))
+    summing = Summing(_with_threads(tagger, worker_run), group_tagger, periods, topics, rows.n_rows)
     parts = rows.streams.map(_sums_of, rows.streams.each([summing]), worker_run)
     [sums] = parts.waited(partial(run.progress, "Counting")).summed().values()
     counts = corrected_counts(sums, tagger, periods, (1 - _GROUPS_SHARE) * alpha)

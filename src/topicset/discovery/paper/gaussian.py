@@ -16,7 +16,7 @@ from topicset.errors import InputError
 
 _NEIGHBOURS = 40  # the rows that a group starts from, against a uniform background
 _SEEDS = 24
-_GAUSSIAN_TAIL = 1e7  # degrees of freedom, with which Student's t is a Gaussian
+_GAUSSIAN_DEGREES = 1e7  # of freedom, with which Student's t is a Gaussian
 _NEARBY = 2000  # rows that may join such a start, until the best has been chosen
 _SLACK = 4.0  # a neighbour may be this much further than the true one, which spares most of the tree
 
@@ -96,15 +96,17 @@ def _local_search(
     scaling: Scaling, table: Doubles, settings: SearchSettings, run: Run
 ) -> tuple[GaussianGroup, Integers]:
     rows = scaling(table)
-    shape = np.atleast_2d(np.cov(rows.T)) + RIDGE * np.eye(rows.shape[1])
+    covariance = np.atleast_2d(np.cov(rows.T)) + RIDGE * np.eye(rows.shape[1])
     is_uniform = settings.background == "uniform"
-    for start in _crowded_starts(rows, shape, settings.beta, run) if is_uniform else discovered_starts(table, run):
-        background = None if is_uniform else _shrunk_fit(rows, 1 - start, shape).student
+    for start in _crowded_starts(rows, covariance, settings.beta, run) if is_uniform else discovered_starts(table, run):
+        background = None if is_uniform else _shrunk_fit(rows, 1 - start, covariance).student
         if background and settings.beta == 1:  # `discover` has minimised eq. 6 already, with heavier tails
-            return GaussianGroup(scaling, _shrunk_fit(rows, start, shape).student, background), np.flatnonzero(start)
-        log_ratios = partial(_left_out_ratios, rows, _log_background(rows, background), shape)
+            return GaussianGroup(scaling, _shrunk_fit(rows, start, covariance).student, background), np.flatnonzero(
+                start
+            )
+        log_ratios = partial(_left_out_ratios, rows, _log_background(rows, background), covariance)
         if grown := grow(log_ratios, start, len(rows), settings.beta):
-            group = _shrunk_fit(rows, grown.memberships, shape).student
+            group = _shrunk_fit(rows, grown.memberships, covariance).student
             return GaussianGroup(scaling, group, background), grown.members()
     overall = _plain_fit(rows)
     return GaussianGroup(scaling, overall, overall), np.empty(0, np.int64)
@@ -114,7 +116,7 @@ def _log_background(rows: Doubles, background: Student | None) -> Doubles:
     return np.zeros(len(rows)) if background is None else background.log_density(rows)
 
 
-def _crowded_starts(rows: Doubles, shape: Doubles, beta: float, run: Run) -> list[Doubles]:
+def _crowded_starts(rows: Doubles, covariance: Doubles, beta: float, run: Run) -> list[Doubles]:
     """The memberships of groups that are grown around the rows with the nearest neighbours, best first."""
     size = _start_size(rows)
     tree = KDTree(rows)
@@ -126,7 +128,7 @@ def _crowded_starts(rows: Doubles, shape: Doubles, beta: float, run: Run) -> lis
         _, nearby = tree.query(rows[seed], min(_NEARBY, len(rows)))
         is_tried[nearby[:size]] = True
         start = (np.arange(len(nearby)) < size).astype(np.float64)
-        if grown := grow(partial(_left_out_ratios, rows[nearby], 0.0, shape), start, len(rows), beta):
+        if grown := grow(partial(_left_out_ratios, rows[nearby], 0.0, covariance), start, len(rows), beta):
             found.append((grown, nearby))
     found.sort(key=lambda result: -result[0].gain)
     return [np.bincount(nearby, grown.memberships, len(rows)).astype(np.float64) for grown, nearby in found]
@@ -145,13 +147,15 @@ def _crowding(rows: Doubles, run: Run) -> Doubles:
 def _plain_fit(rows: Doubles) -> Student:
     """The Gaussian of maximum likelihood."""
     covariance = np.atleast_2d(np.cov(rows.T, bias=True)) + RIDGE * np.eye(rows.shape[1])
-    return Student(1.0, rows.mean(axis=0), np.linalg.inv(np.linalg.cholesky(covariance)).T, _GAUSSIAN_TAIL)
+    return Student(1.0, rows.mean(axis=0), np.linalg.inv(np.linalg.cholesky(covariance)).T, _GAUSSIAN_DEGREES)
 
 
-def _shrunk_fit(rows: Doubles, memberships: Doubles, shape: Doubles) -> StudentFit:
-    return fit_student(rows, memberships, None, shape, _GAUSSIAN_TAIL, negligible=0)
+def _shrunk_fit(rows: Doubles, memberships: Doubles, covariance: Doubles) -> StudentFit:
+    return fit_student(rows, memberships, None, covariance, _GAUSSIAN_DEGREES, negligible=0)
 
 
-def _left_out_ratios(rows: Doubles, log_background: Doubles | float, shape: Doubles, memberships: Doubles) -> Doubles:
+def _left_out_ratios(
+    rows: Doubles, log_background: Doubles | float, covariance: Doubles, memberships: Doubles
+) -> Doubles:
     """Each row's log ratio under a fit to the other members."""
-    return _shrunk_fit(rows, memberships, shape).log_densities - log_background
+    return _shrunk_fit(rows, memberships, covariance).log_densities - log_background

@@ -17,13 +17,13 @@ RIDGE = 1e-6  # added to each variance, so that no covariance is singular
 
 
 def draw_starts(
-    promise: Doubles, affinities: Callable[[int], Doubles], n_starts: int, size: int, run: Run
+    priority: Doubles, affinities: Callable[[int], Doubles], n_starts: int, size: int, run: Run
 ) -> list[Integers]:
     """Sets to start from, each the `size` rows of highest affinity to a seed. The paper leaves open how they are drawn.
 
-    The row with the k-th highest `promise` is drawn as a seed with a weight of 1 / k.
+    The row with the k-th highest `priority` is drawn as a seed with a weight of 1 / k.
     """
-    weights = 1 / rankdata(-promise)
+    weights = 1 / rankdata(-priority)
     seeds = run.random.choice(len(weights), n_starts, p=weights / weights.sum())
     return [np.argpartition(-affinities(seed), size - 1)[:size].copy() for seed in seeds.tolist()]
 

@@ -11,7 +11,7 @@ from topicset.discovery.ranking import best_cut
 from topicset.discovery.student import Student, fit_student
 from topicset.discovery.tables.cells import TypedRows
 from topicset.discovery.tables.families.binning import Binning
-from topicset.discovery.tables.settings import GROUP_TAIL, MIN_MEMBERS, N_STEPS, UNLIKELY
+from topicset.discovery.tables.settings import GROUP_DEGREES, MIN_MEMBERS, N_STEPS, UNLIKELY
 from topicset.discovery.tables.space import covariance
 
 
@@ -37,7 +37,7 @@ class Refiner:
         self.points = cells.points
         self.shares = weights / weights.sum()
         self.background = background
-        self.shape = covariance(cells.points)
+        self.covariance = covariance(cells.points)
         self.bins = {binning: binning.bins(cells).clip(-1) % (binning.n_bins + 1) for binning in binnings}
         self.usual = {
             binning: np.bincount(bins, self.shares, binning.n_bins + 1) for binning, bins in self.bins.items()
@@ -47,9 +47,9 @@ class Refiner:
         """Yield the cluster and each row's log odds after each step of EM, until few rows move."""
         posteriors = np.zeros(len(self.points))
         posteriors[seed] = 1
-        fit = fit_student(self.points, posteriors, None, self.shape, GROUP_TAIL)
+        fit = fit_student(self.points, posteriors, None, self.covariance, GROUP_DEGREES)
         for _ in range(N_STEPS):
-            fit = fit_student(self.points, posteriors, fit, self.shape, GROUP_TAIL)
+            fit = fit_student(self.points, posteriors, fit, self.covariance, GROUP_DEGREES)
             share = float(self.shares @ posteriors)
             log_ratios = self._categorical(posteriors)
             log_odds = fit.log_densities - self.background + logit(share)

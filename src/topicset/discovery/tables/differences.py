@@ -46,7 +46,8 @@ class Difference(NamedTuple):
         return np.format_float_positional(level, digits, fractional=False, trim="-")
 
     def __str__(self) -> str:
-        inside, outside = self.shown(self.inside), self.shown(self.outside)
+        inside = self.shown(self.inside)
+        outside = self.shown(self.outside)
         if self.value is not None:
             return f"{self.column} is {self.value} ({inside} against {outside})"
         if abs(self.shift) < _NOTABLE and self.spread < _TIGHT:
@@ -72,13 +73,17 @@ def notable(ranked: list[Difference]) -> list[Difference]:
 
 
 def _in_numbers(column: str, member_cells: Doubles, other_cells: Doubles) -> Difference | None:
-    members, others = real(member_cells), np.sort(real(other_cells))
+    members = real(member_cells)
+    others = np.sort(real(other_cells))
     if 2 * len(members) < len(member_cells) or not len(others):
         return None
     scale = _deviation(others) or np.r_[members, others].std()
-    inside, outside = float(np.median(members)), float(others[(len(others) - 1) // 2 : len(others) // 2 + 1].mean())
-    spread = _deviation(np.sort(members)) / scale if scale else 1.0
-    return Difference(column, inside, outside, float((inside - outside) / scale), float(spread)) if scale else None
+    if not scale:
+        return None
+    inside = float(np.median(members))
+    outside = float(np.median(others))
+    spread = _deviation(np.sort(members)) / scale
+    return Difference(column, inside, outside, float((inside - outside) / scale), float(spread))
 
 
 def _deviation(ordered: Doubles) -> float:
@@ -99,9 +104,7 @@ def _in_bins(binning: Binning, members: TypedRows, others: TypedRows) -> Differe
     best = (inside - outside).argmax()
     if inside[best] - outside[best] < 1 / 3 + 1 / members.n_rows**0.5 / 2:
         return None
-    deviations = [np.sqrt(share * (1 - share)) for share in (inside[best], max(outside[best], 0.01))]
-    shift = float((inside[best] - outside[best]) / deviations[1])
+    deviation, usual = (np.sqrt(share * (1 - share)) for share in (inside[best], max(outside[best], 0.01)))
+    shift = float((inside[best] - outside[best]) / usual)
     words = binning.words(int(starts[best]), int(stops[best]))
-    return Difference(
-        binning.column, float(inside[best]), float(outside[best]), shift, float(deviations[0] / deviations[1]), words
-    )
+    return Difference(binning.column, float(inside[best]), float(outside[best]), shift, float(deviation / usual), words)

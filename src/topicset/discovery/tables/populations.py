@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from topicset.core.rows import Doubles, Integers
 from topicset.discovery.student import Student, StudentFit, fit_student
-from topicset.discovery.tables.settings import BACKGROUND_TAIL, MAX_OVERLAP, MAX_POPULATIONS, MAX_SHARE, TREE_ROWS
+from topicset.discovery.tables.settings import BACKGROUND_DEGREES, MAX_OVERLAP, MAX_POPULATIONS, MAX_SHARE, TREE_ROWS
 from topicset.discovery.tables.space import covariance
 
 
@@ -54,11 +54,11 @@ def _largest_minority(shares: Doubles) -> float:
 
 
 def _fitted(points: Doubles, posteriors: Doubles) -> Background:
-    shape = covariance(points)
+    overall = covariance(points)
     fits: list[StudentFit | None] = [None] * len(posteriors)
     for _ in range(5):
         steps = zip(posteriors + 1e-12, fits, strict=True)
-        refits = [fit_student(points, weights, previous, shape, BACKGROUND_TAIL) for weights, previous in steps]
+        refits = [fit_student(points, weights, previous, overall, BACKGROUND_DEGREES) for weights, previous in steps]
         posteriors = softmax([np.log(fit.student.share) + fit.log_densities for fit in refits], axis=0)
         fits = list(refits)
     return Background([fit.student for fit in refits])

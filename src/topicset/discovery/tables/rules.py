@@ -70,7 +70,8 @@ class Conditions:
         conditions = []
         for condition in sorted(path):
             offset = self.offsets[self.owners[condition]]
-            start, stop = int(self.starts[condition] - offset), int(self.stops[condition] - offset)
+            start = int(self.starts[condition] - offset)
+            stop = int(self.stops[condition] - offset)
             conditions.append(Condition(self.binnings[self.owners[condition]], start, stop))
         return Conjunction(conditions)
 
@@ -159,16 +160,19 @@ def _enriched(shares: Any) -> Any:
 
 
 def closest_rule(
-    members: TypedRows, others: TypedRows, weight: float, binnings: list[Binning], telling: list[str]
+    members: TypedRows, others: TypedRows, weight: float, binnings: list[Binning], differing: list[str]
 ) -> Conjunction:
     """The short conjunction with the best F1 for the members. Each other row counts `weight` times.
 
-    It uses the first of the `telling` columns, and cuts numbers near the ends of the members' values.
+    It uses the first of the `differing` columns, and cuts numbers near the ends of the members' values.
     """
     cells = TypedRows.joined([members, others])
     is_member = np.arange(cells.n_rows) < members.n_rows
     usable = [
-        binning for column in dict.fromkeys(telling[:RULE_COLUMNS]) for binning in binnings if binning.column == column
+        binning
+        for column in dict.fromkeys(differing[:RULE_COLUMNS])
+        for binning in binnings
+        if binning.column == column
     ]
     usable = usable or binnings[:1]
     usable = [binning.around(members, cells) if isinstance(binning, Ranges) else binning for binning in usable]

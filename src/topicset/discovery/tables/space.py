@@ -60,9 +60,8 @@ class Space(NamedTuple):
         precision: NDArray[Any] = identity
         for _ in range(5 if np.isnan(scores).any() else 1):
             precision = np.linalg.inv(covariance(_completed(scores, precision, random)) + 1e-3 * identity)
-        low, centres, high = np.array(
-            [np.interp([-2.4, 0, 2.4], *curve[::-1]) for curve in zip(*margins, strict=True)]
-        ).T
+        curves = zip(margins.scores, margins.knots, strict=True)
+        low, centres, high = np.array([np.interp([-2.4, 0, 2.4], *curve) for curve in curves]).T
         scales = np.nanstd(values.clip(low, high), axis=0)  # clipped, so that one wild cell cannot set it
         space = cls(columns, steps, margins, precision, centres, np.maximum(scales, steps / 4), identity)
         return space._replace(axes=leading_axes(space.smoothed_and_points(numbers, random)[1]))

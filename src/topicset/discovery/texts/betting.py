@@ -75,8 +75,8 @@ def _pick(pool: Pool, seen: Integers, bonuses: Doubles, n_left: int) -> Integers
     dual = np.linalg.solve(
         among_seen + settings.RIDGE * np.eye(len(support)), pool.in_batch[support] + settings.CONTROL_TARGET
     )
-    promise = to_seen @ dual - settings.RANK_PENALTY * np.log(np.arange(len(shortlist)) + 5)
-    return shortlist[best_first(promise, count)]
+    predictions = to_seen @ dual - settings.RANK_PENALTY * np.log(np.arange(len(shortlist)) + 5)
+    return shortlist[best_first(predictions, count)]
 
 
 def _settle_bets(pool: Pool, picked: Integers, unseen: Integers, odds: float) -> Doubles:

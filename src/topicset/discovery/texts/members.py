@@ -17,8 +17,8 @@ def settle(pool: Pool, is_free: Flags, games: list[Game]) -> tuple[Doubles, Doub
     Each of those stands for some old documents in the batch, which is what places the cut.
     """
     votes = np.zeros(len(is_free))
-    for game, say in zip(games, softmax([game.evidence / settings.VOTE_NATS for game in games]), strict=True):
-        votes[game.members] += say
+    for game, weight in zip(games, softmax([game.evidence / settings.VOTE_NATS for game in games]), strict=True):
+        votes[game.members] += weight
     posteriors = np.minimum(2 * votes / votes.max(), 1)
     others = other_topics(pool, np.flatnonzero(posteriors > settings.LIKELY))
     posteriors[others] = 0
@@ -29,9 +29,8 @@ def settle(pool: Pool, is_free: Flags, games: list[Game]) -> tuple[Doubles, Doub
         members = np.flatnonzero(posteriors > settings.LIKELY)
         ratios = np.where(is_free, pool.fits(members) / pool.root_lengths, -np.inf)
         near = best_first(ratios, min(max(settings.SUPPORT, 5 * len(members)), int(is_free.sum())))
-        fits[near] = settings.FIT_WEIGHT * ratios[near] / (ratios[near].std() + 1e-9) + _regression(
-            pool, near, posteriors
-        )
+        weighted_ratios = settings.FIT_WEIGHT * ratios[near] / (ratios[near].std() + 1e-9)
+        fits[near] = weighted_ratios + _regression(pool, near, posteriors)
         ranked = near[np.argsort(-fits[near], kind="stable")]
         surplus = np.cumsum(np.where(pool.in_batch[ranked], 1, -2 * pool.odds))  # it peaks where half are new
         posteriors = np.zeros(len(is_free))

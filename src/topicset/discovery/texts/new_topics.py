@@ -37,10 +37,10 @@ def find_new_topics(pool: Pool, alpha: float, run: Run) -> Iterator[Candidate]:
             games |= _play_new(pool, is_free, stakes.on_documents(leader.members[: settings.REPLAYS]), games, run)
         if not (leader := _leader(games)):
             return
-        kindred = [game for game in _grown(games) if np.isin(game.members, leader.members).mean() > settings.SAME_GROUP]
-        evidence = float(logsumexp([game.evidence for game in kindred]))
+        related = [game for game in _grown(games) if np.isin(game.members, leader.members).mean() > settings.SAME_GROUP]
+        evidence = float(logsumexp([game.evidence for game in related]))
         p_value = float(np.exp(min(0, -evidence)))
-        posteriors, fits = settle(sharp, is_free, kindred)
+        posteriors, fits = settle(sharp, is_free, related)
         members = best_cut(posteriors, fits) if posteriors.any() else leader.members
         yield Candidate(members, evidence, p_value, surge_topic(sharp, members))
         is_proving = p_value <= alpha

@@ -49,12 +49,10 @@ class Pool(NamedTuple):
         profiles = _profiles(features, sharp.nearest)
         widths = profiles.shape[1], embeddings.shape[1]
         trust = widths[0] / settings.PROFILE_AXES  # a few topics say little about a document
-        weights = (
-            (trust * settings.PROFILE_WEIGHT / 2, settings.EMBEDDING_WEIGHT)
-            if embeddings.size
-            else (trust * settings.PROFILE_WEIGHT, 0)
-        )
+        profile_weight = trust * settings.PROFILE_WEIGHT
+        weights = (profile_weight / 2, settings.EMBEDDING_WEIGHT) if embeddings.size else (profile_weight, 0)
         column_weights = np.repeat(weights, widths).astype(np.float32)
+        column_nats = np.repeat([trust * settings.PROFILE_NATS, settings.EMBEDDING_NATS], widths).astype(np.float32)
         return cls(
             present=present,
             in_batch=in_batch,
@@ -63,8 +61,7 @@ class Pool(NamedTuple):
             sharp_rarities=sharp.rarities,
             features=rows_from_matrix(features * (1 - sum(weights)) ** 0.5),
             vectors=np.hstack([profiles, _centred(embeddings)]) * np.sqrt(column_weights),
-            nats=np.repeat([trust * settings.PROFILE_NATS, settings.EMBEDDING_NATS], widths).astype(np.float32)
-            / column_weights,
+            nats=column_nats / column_weights,
             n_profile_axes=widths[0],
             prior=settings.NEW_SMOOTHING * share * word_shares(present),
             share=float(share),

@@ -61,7 +61,7 @@ def choose_seeds(pool: Pool, is_free: Flags, ranks: Doubles, stakes: Stakes) -> 
     is_open = is_free & pool.in_batch
     excess = (pool.in_batch - pool.in_batch[is_free].mean()) * np.sqrt(ranks) * is_free
     word_excess, uses = np.array([excess, is_free], np.float32) @ pool.present
-    promise = word_excess.clip(0) / np.sqrt(uses + 3)
-    document_promise = np.where(is_open, pool.present @ promise**2 / pool.root_lengths, -np.inf)
-    rows = best_first(document_promise, min(settings.DOCUMENT_SEEDS, int(is_open.sum())))
-    return stakes.on_words(best_first(promise, settings.WORD_SEEDS)) + stakes.on_documents(rows)
+    word_scores = word_excess.clip(0) / np.sqrt(uses + 3)
+    document_scores = np.where(is_open, pool.present @ word_scores**2 / pool.root_lengths, -np.inf)
+    rows = best_first(document_scores, min(settings.DOCUMENT_SEEDS, int(is_open.sum())))
+    return stakes.on_words(best_first(word_scores, settings.WORD_SEEDS)) + stakes.on_documents(rows)

@@ -21,6 +21,5 @@ def flattened(column: pa.ChunkedArray) -> pa.ChunkedArray:
     misread = pc.fill_null(pc.match_substring_regex(lists.flatten(), _MISREAD), True)
     as_json = pc.fill_null(pc.equal(pc.list_value_length(lists), 0), False).to_numpy(zero_copy_only=False)
     as_json[pc.list_parent_indices(lists).filter(misread).to_numpy()] = True
-    return pa.chunked_array(
-        [pc.replace_with_mask(cells, as_json, pa.array(map(to_json, lists.filter(as_json).to_pylist()), TEXT))]
-    )
+    json_cells = pa.array(map(to_json, lists.filter(as_json).to_pylist()), TEXT)
+    return pa.chunked_array([pc.replace_with_mask(cells, as_json, json_cells)])
