@@ -135,7 +135,7 @@ def evaluate_ranking(
 
 
 def measure(truth: TopicSets, predicted: TopicSets, names: Sequence[str], averaged: Integers | None = None) -> Quality:
-    """`evaluate` on numbered topics."""
+    """Measure predicted sets of numbered topics. Macro F1 is over `averaged`, by default the topics that occur."""
     hits = np.intersect1d(truth.pairs, predicted.pairs, assume_unique=True)
     document_hits = np.bincount(hits >> 32, minlength=len(truth.sizes))
     sizes = truth.sizes + predicted.sizes

@@ -31,7 +31,10 @@ class Verdict(NamedTuple):
     def of(
         cls, old: ModelRequest, new: Tagger, corpus: TaggedCorpus, predicted: list[list[str]], seen: Flags
     ) -> "Verdict":
-        """`predicted` are the new model's tags, and `seen` flags the documents that it was trained on."""
+        """Compare two models on a corpus.
+
+        `predicted` are the new model's tags, and `seen` flags the documents that it was trained on.
+        """
         old_tagger = old._replace(embeddings=old.embeddings if new.embeddings else None).load()
         old_predicted = old_tagger.predict(corpus.texts, min_precision=old.min_precision)
         seen = seen | old_tagger.was_trained_on(corpus.texts)
@@ -60,7 +63,7 @@ class Verdict(NamedTuple):
             yield f"The comparison favours whichever model was trained on these texts ({documents}). Use other ones."
 
     def as_json_object(self) -> dict[str, Any]:
-        """With a key for each measure."""
+        """The verdict in JSON's types, with a key for each measure."""
         return {
             "model": self.old_model,
             "documents": self.update.documents,

@@ -83,7 +83,10 @@ def read_for_training(
 
 
 def check_against_list(tags: Collection[str], listed: TopicList, *, is_named: bool) -> None:
-    """A column that was taken for the topics, and has none from the list, may well hold something else."""
+    """Name the tags that the topic list lacks.
+
+    A column that was only taken for the topics, and has none from the list, is refused: it may hold something else.
+    """
     unlisted = sorted(set(listed.spellings(tags).values()) - set(listed.topics))
     if unlisted and len(unlisted) == len(tags) and not is_named:
         raise InputError(

@@ -64,7 +64,7 @@ def _show(topics: Sequence[ProposedTopic], n_texts: int) -> None:
 
 
 def _write(topics: Sequence[ProposedTopic], output: Path, found: dict[str, str]) -> None:
-    """A different list that is there already may have been edited, so it is kept under another name."""
+    """Write the topic list. A different one that is there may have been edited, so it is kept under another name."""
     rows = []
     for topic in topics:
         examples = [shortened(example, _EXAMPLE_LENGTH) for example in topic.examples]

@@ -58,7 +58,7 @@ def discover_shards(
     topics: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> Groups:
-    """`discover`, for data in parts. Members are positions among all rows of `data`, in the order of its parts.
+    """Find the groups in data that is in parts. Members are positions among all rows, in the parts' order.
 
     `reference_sets` has a shard for each of the reference's, in which a topic is its position in `topics`.
     """

@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 
     @property
     def title(self) -> str:
-        """Such as "Group 2" or "Lead 1"."""
+        """Its heading, such as "Group 2" or "Lead 1"."""
         return f"{'Group' if self.is_proved else 'Lead'} {self.number}"
 
     def place(self, rank: int) -> str:
@@ -117,7 +117,7 @@ def _located(group: Group, number: int, is_proved: bool, parts: Shards[Dataset],
 
 
 def _members_kept(group: Group, *, is_table: bool) -> Integers:
-    """A chart needs members from the whole group, and a list of texts the most typical."""
+    """The members that a report needs: from the whole group for a chart, or the most typical texts."""
     return group.members[:: 1 + len(group) // _MEMBERS_KEPT] if is_table else group.members[:_MEMBERS_KEPT]
 
 

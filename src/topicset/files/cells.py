@@ -129,7 +129,7 @@ def to_json(value: Any) -> str:
 
 
 def tidied(text: str) -> str:
-    """The same for texts that differ at most in spacing or in how accents are composed. Stored decisions rely on it."""
+    """A text with single spaces and composed accents. Stored decisions rely on this form."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -107,7 +107,7 @@ def _why_no_category(column: pa.ChunkedArray) -> str | None:
 
 
 def _counting_columns(table: pa.Table, names: list[str]) -> list[str]:
-    """Those in which each row has the next whole number."""
+    """The columns in which each row has the next whole number."""
     if len(table) <= 5:
         return []
     names = [name for name in names if not pa.types.is_floating(table.schema.field(name).type)]

@@ -81,7 +81,7 @@ def left_out_by_name(table: pa.Table, labels: Sequence[str]) -> dict[str, str]:
 
 
 def ignored_columns(table: pa.Table, wanted: Sequence[str]) -> list[str]:
-    """`named_columns`, for a table that may lack some of them."""
+    """The columns that a user named with --ignore, of which a table may lack some."""
     index = ColumnIndex(table)
     names = [part for name in wanted for part in ([name] if index.matching(name) else name.split(","))]
     return [column for name in names for column in index.matching(name)]

@@ -118,7 +118,7 @@ def stack_corpora(corpora: Sequence[TaggedCorpus]) -> TaggedCorpus:
 
 
 def with_corrections(earlier: TaggedCorpus, later: TaggedCorpus) -> TaggedCorpus:
-    """Both corpora. A later row with an earlier one's text (and id, if both have one) only replaces its topics."""
+    """Join two corpora. A later row with an earlier one's text (and id, if both have one) replaces its topics."""
     both = stack_corpora([earlier, later])
     ids = both.ids.to_pylist()
     keys = np.append(earlier.keys, later.keys)

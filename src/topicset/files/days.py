@@ -54,7 +54,7 @@ class DayCells(NamedTuple):
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "DayCells":
-        """A time stays on its own clock, so that a row has the day that its file shows."""
+        """Cut the times off a column. A time stays on its own clock, so a row has the day that its file shows."""
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             cells = _written(np.floor(seconds_of(column, day_first=False) / _DAY))
         else:
@@ -167,7 +167,7 @@ def rows_by_day(uses: Counter[str], day_of: Mapping[str, float]) -> Counter[int]
 
 
 def _check_readable(name: str, part: _Readings, days: Doubles) -> None:
-    """A word such as "unknown" means no date. To drop many cells that are meant as dates would draw a false dip."""
+    """Refuse many unreadable dates, whose loss would draw a false dip. A word such as "unknown" means no date."""
     has_digits = np.array([re.search(r"[1-9]", cell) is not None for cell in part.cells], np.bool_)
     unreadable = part.counts * (has_digits & np.isnan(days))
     if unreadable.sum() > max(_MOST_UNREADABLE * (part.counts @ has_digits), 1):
@@ -180,7 +180,7 @@ def _check_readable(name: str, part: _Readings, days: Doubles) -> None:
 
 
 def _without_times(cells: pa.Array) -> pa.Array:
-    """A number of days, as a spreadsheet counts them, or of seconds or their fractions since 1970, is written out."""
+    """Cut off times, and write out days as a spreadsheet counts them, and seconds or their fractions since 1970."""
     is_number = pc.match_substring_regex(cells, r"^(?:[2-7]\d{4}|\d{9,10}|\d{13}|\d{16}|\d{19})(?:[.,]\d+)?$")
     if pc.any(is_number).as_py():
         numbers = np.asarray(pc.replace_substring(pc.if_else(is_number, cells, "nan"), ",", ".").cast(pa.float64()))

@@ -39,7 +39,7 @@ def write_for_spreadsheets(stream: IO[bytes], blocks: Iterator[bytes]) -> None:
 
 
 def _lines(table: pa.Table, delimiter: str) -> bytes:
-    """Each call to Arrow has a fixed cost, so short columns of one type are converted end to end, as one."""
+    """A table's rows as text. Each call to Arrow costs, so short columns of one type are converted as one."""
     n_rows = table.num_rows
     columns = table.columns
     by_type = defaultdict(list)
@@ -61,7 +61,7 @@ def _lines(table: pa.Table, delimiter: str) -> bytes:
 
 
 def _fields(cells: pa.ChunkedArray, delimiter: str) -> pa.Array:
-    """Only the cells that need quotes get them; Arrow's own writer would quote every one."""
+    """The cells as fields, quoted only where they need it. Arrow's own writer would quote every one."""
     cells = escape_formulas(cells)
     needs_quotes = pc.match_substring_regex(cells, rf'["\r\n,;\t\x{ord(delimiter):02x}]')
     if pc.any(needs_quotes).as_py():

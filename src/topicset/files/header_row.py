@@ -28,7 +28,7 @@ def find_header(rows: Sequence[Row], given: Collection[str]) -> int:
         return 0
 
     def likeness(position: int) -> tuple[int, bool]:
-        """A header may lack a name, as over an index column, so a shorter row just above the full ones can be it."""
+        """How like a header a row is. One may lack a name, as over an index column, and so be shorter."""
         n_familiar = sum(is_familiar(cell, given) for cell in rows[position])
         adjoins = all(n_filled[position:first_full])
         if position == first_full:
@@ -62,7 +62,7 @@ def _names_a_role(cell: str) -> bool:
 
 
 def _is_second_header(row: Row, above: Row) -> bool:
-    """A survey lists a question's options under it, and leaves that row blank under the respondent's id."""
+    """Whether a row lists a survey's options under its questions. It is blank under the respondent's id."""
     names = [cell for cell in above if cell.strip()]
     has_id_or_question = last_word(above[0]) == "id" or any(cell.strip().endswith("?") for cell in names)
     return not row[0].strip() and bool(above[0].strip()) and len(names) > 1 and has_id_or_question

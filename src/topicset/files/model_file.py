@@ -41,7 +41,7 @@ class Contents:
         return value
 
     def array(self, name: str, dtype: type[Scalar], *shape: int | None) -> NDArray[Scalar]:
-        """None in `shape` allows any length."""
+        """A stored array of this type and shape. None in `shape` allows any length."""
         require(name in self.arrays, f"{name} is missing")
         array = self.arrays[name]
         fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))

@@ -49,7 +49,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def key_of(name: str) -> str:
-    """The same for names that differ only in case, spacing or punctuation."""
+    """A key that is equal for names that differ only in case, spacing or punctuation."""
     return " ".join(words_of(name)) or name
 
 

@@ -29,7 +29,7 @@ class Notices:
             first_rows += map(int, islice(row_numbers, _ROWS_NAMED - len(first_rows)))
 
     def sentences(self) -> list[str]:
-        """One for each kind of row, and then the others."""
+        """A sentence for each kind of skipped row, and then the other notices."""
         sentences = []
         for (noun, fate), count in self._counts.items():
             rows = ", ".join(map(str, self._first_rows[noun, fate]))

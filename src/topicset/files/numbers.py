@@ -44,7 +44,7 @@ class _Written(NamedTuple):
 
 
 def numeric_columns(table: pa.Table, names: Sequence[str], share: float = _MOSTLY) -> list[str]:
-    """Those in which that share of the first filled cells are numbers. Reading one refuses the cells that are not."""
+    """The columns in which that share of the first filled cells are numbers. Reading refuses the other cells."""
     typed, as_text = _by_type(table, names)
     numeric = {name for name in typed if table[name].null_count < len(table)}
     as_text = [name for name in as_text if not pa.types.is_nested(table.schema.field(name).type)]
@@ -145,5 +145,5 @@ def _fitting_marks(written: _Written) -> tuple[Flags, Flags]:
 
 
 def _match(cells: pa.Array, pattern: str) -> pa.Array:
-    """True for missing cells too."""
+    """Whether each cell matches a pattern, or is missing."""
     return pc.match_substring_regex(cells, pattern).fill_null(True)

@@ -107,7 +107,7 @@ def _files_of(name: str | Path) -> list[Path]:
 
 
 def _identity(path: Path) -> object:
-    """The same for all the names of one file. A name that is not taken yet may differ from another only in case."""
+    """A key that is equal for all the names of one file. Names not taken yet may differ only in case."""
     if not path.exists():
         return str(path.resolve()).casefold()
     status = path.stat()
@@ -146,7 +146,7 @@ def _is_report(path: Path) -> bool:
 
 
 def _is_decisions(path: Path) -> bool:
-    """The store itself refuses a database of another program."""
+    """Whether a file is SQLite. The store itself refuses a database of another program."""
     return _opening_of(path).startswith(b"SQLite format 3\0")
 
 
@@ -181,7 +181,7 @@ def _is_added_as(name: str, added: str) -> bool:
 
 
 def _ends_with_group_numbers(path: Path) -> bool:
-    """A user's own last column may be called group too, but seldom holds only small numbers."""
+    """Whether the last column holds only small numbers, as a user's own column called group seldom does."""
     last_columns = (strings_of(table.columns[-1]).to_pylist() for table in _first_batches(path))
     return any(all(re.fullmatch(r"\d{0,2}", cell) for cell in cells) for cells in last_columns)
 

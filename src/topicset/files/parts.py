@@ -99,6 +99,6 @@ def parts_of(name: str, options: Options) -> list[Path]:
 
 
 def _is_part(names: tuple[str, ...]) -> bool:
-    """Spark and its kin start the names of their own files, and of folders of unfinished parts, with an underscore."""
+    """Whether a file is a part. Spark and its kin start their own files' and folders' names with an underscore."""
     is_table = names[-1].lower().removesuffix(".gz").removesuffix(".bz2").endswith(_TABLES)
     return is_table and not any(name.startswith("_") and "=" not in name for name in names)

@@ -192,7 +192,7 @@ def _unpacking(file: BufferedReader) -> BufferedIOBase:
 
 
 def _is_utf8(block: bytes) -> bool:
-    """Arrow checks this several times sooner than Python can decode it."""
+    """Whether a block is valid UTF-8. Arrow checks that several times sooner than Python can decode it."""
     offsets = pa.py_buffer(np.array([0, len(block)]))
     try:
         pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(block)]).validate(full=True)

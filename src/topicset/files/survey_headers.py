@@ -57,7 +57,7 @@ def _holds_objects(row: Sequence[_Column]) -> bool:
 
 
 def _is_header(row: Sequence[_Column]) -> bool:
-    """It takes two signs, one of them strong, and no number or date where the rows below have those."""
+    """Whether a row is a header: two signs, one of them strong, and no number or date where rows below have one."""
     numeric = [column for column in row if _all_match(NUMBER_OR_DATE, column.below)]
     if any(NUMBER_OR_DATE.fullmatch(column.cell) for column in numeric):
         return False
@@ -85,7 +85,7 @@ def _repeats_name(column: _Column) -> bool:
 
 
 def _reads_like_a_name(column: _Column) -> bool:
-    """Such as "Open-Ended Response"; or a question under a code, with no questions below it."""
+    """Whether a cell is like "Open-Ended Response", or is a question under a code with no questions below it."""
     words = words_of(column.cell)
     if 0 < len(words) <= 3 and words[-1] in BODIES | TOPICS and column.cell[0].isupper():
         return True

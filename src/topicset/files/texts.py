@@ -35,7 +35,7 @@ class TextColumns(NamedTuple):
 
 
 def text_columns(table: pa.Table, taken: Collection[str], remembered: Sequence[str]) -> TextColumns:
-    """Those that a model was trained on; or those named like a title and a body; or the one that reads like prose."""
+    """Choose the text: a model's own columns; or those named like a title and a body; or the one of prose."""
     index = columns.ColumnIndex(table)
     if remembered and all(len(index.matching(name)) == 1 for name in remembered):
         return TextColumns(columns.named_columns(table, remembered, "--text"), [])
@@ -83,7 +83,7 @@ def _are_mostly_features(table: pa.Table, names: list[str]) -> bool:
 
 
 def _named_bodies(table: pa.Table, free: list[str], *, has_title: bool) -> list[str]:
-    """Of several, those that hold text. A ticket's comments give way to its description."""
+    """The columns named like a body; of several, those with text. Comments give way to a ticket's description."""
     bodies = called(free, BODIES)
     if len(bodies) > 1:
         numeric = numeric_columns(table, bodies)
@@ -139,14 +139,14 @@ def _has_header(table: pa.Table) -> bool:
 
 
 def _answers_a_question(table: pa.Table, name: str) -> bool:
-    """A whole question as a header may end in a word such as "topic"."""
+    """Whether a column holds answers, under a question that happens to end in a word such as "topic"."""
     if len(words_of(name)) <= 4 or re.search(r"\s[-–:]\s*\w+$", name):
         return False
     return bool(_prose_columns(table, [name], least_words=5)) and _holds_sentences(table[name])
 
 
 def _prose_columns(table: pa.Table, names: list[str], least_words: int) -> list[str]:
-    """Those in which most filled cells have several words, or are as long in a script without spaces, and differ."""
+    """The columns whose filled cells mostly differ and have several words, or as much in a script without spaces."""
     wordy_pattern = rf"^\s*[^\d\s]\S*(\s+\S+){{{least_words - 1}}}|^[\x{{0e01}}-\x{{10ffff}}].{{{2 * least_words - 1}}}"
     names = [name for name in names if is_text(table[name]) or table[name].type == MIXED]
     prose = []
@@ -164,7 +164,7 @@ def _prose_columns(table: pa.Table, names: list[str], least_words: int) -> list[
 
 
 def _holds_sentences(column: pa.ChunkedArray) -> bool:
-    """In lists of people, places or journals, most words have a capital."""
+    """Whether most words are in lower case, unlike those in lists of people, places or journals."""
     words = [word for cell in strings_of(column[:100]).to_pylist() for word in cell[:300].split()]
     return 2 * sum(word[0].isalpha() and not word[0].isupper() for word in words) > len(words)
 

@@ -66,7 +66,7 @@ class TopicList(NamedTuple):
 
 
 def as_topic_list(value: Any) -> TopicList:
-    """From names, a mapping from names to descriptions, a data frame, or the path of a file."""
+    """A topic list from names, a mapping from names to descriptions, a data frame, or the path of a file."""
     if isinstance(value, TopicList):
         return value
     if isinstance(value, str | os.PathLike):
@@ -111,14 +111,14 @@ def _is_heading(cell: str) -> bool:
 
 
 def _with_header_as_topic(table: "pa.Table") -> dict[str, list[Any]]:
-    """A single column may have no header, and then its first cell is a topic too."""
+    """A table's columns. A single one may have no header, and then its first cell is a topic too."""
     columns: dict[str, list[Any]] = table.to_pydict()
     [first, *others] = columns
     return columns if others or _is_heading(first) else {"name": [first, *columns[first]]}
 
 
 def _from_table(table: Mapping[str, Sequence[Any]]) -> TopicList:
-    """Labels in further languages join the description. A row without a name or an id is blank."""
+    """The topic list in some columns. Labels in further languages join the description."""
     labels = [column for column in table if _ANNIF_LABEL.fullmatch(column)]
     id_column = _column_called(table, _IDS)
     name_column = labels[0] if labels else _column_called(table, _NAMES) or id_column

@@ -58,7 +58,7 @@ class VolumeChart(NamedTuple):
 
 
 def share_chart(grid: Grid, topic: int, changes: Sequence[str], size: tuple[int, int]) -> ShareChart:
-    """`changes` are the periods to mark."""
+    """Lay out a topic's share over time, with marks at the periods of its `changes`."""
     shares, low, high = (values[:, topic] / grid.documents for values in (grid.counts, grid.low, grid.high))
     highest = np.minimum(high, 1.5 * shares.max(where=grid.are_sizeable, initial=0))[grid.are_sizeable].max()
     axis = _from_zero(max(highest, 1e-4))
@@ -110,7 +110,7 @@ def _frame(grid: Grid, size: tuple[int, int]) -> tuple[ChartFrame, Doubles]:
 
 
 def _from_zero(highest: float) -> Axis:
-    """With three ticks."""
+    """An axis with three round ticks, from 0 to at least `highest`."""
     power = 10.0 ** np.floor(np.log10(highest / 2))
     step = next(power * factor for factor in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10) if 2 * power * factor >= highest)
     return Axis("", [0, step, 2 * step])

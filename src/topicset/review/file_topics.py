@@ -61,7 +61,7 @@ class FileTopics:
         return latest[1]
 
     def _as_listed(self, meanings: dict[str, Identity]) -> dict[str, Identity]:
-        """A name that no decision accounts for may be a listed topic's id or name, as training would read it."""
+        """Map each name that no decision accounts for to the listed topic with that id or name, as training would."""
         if self.starting_list is None:
             return meanings
         return meanings | self.starting_list.spellings(name for name, topic in meanings.items() if name == topic)
@@ -84,7 +84,7 @@ def _as_topic_list(listed: Mapping[Identity, ListedTopic]) -> TopicList | None:
 
 
 def _list_samples(names: Collection[str]) -> dict[str, frozenset[str]]:
-    """A list has no documents, so its names stand in for them."""
+    """The samples of a topic list's names. It has no documents, so the names stand in for them."""
     sample = frozenset(heapq.nsmallest(_SAMPLE, (document_key(name)[:_KEY_DIGITS] for name in names)))
     return dict.fromkeys(names, sample)
 

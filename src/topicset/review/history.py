@@ -72,7 +72,10 @@ def next_to_redo(ledger: Ledger) -> Entry | None:
 
 
 def plan_undo(ledger: Ledger, entry: Entry) -> UndoPlan:
-    """Two topics never share a name, so a renaming that took the name which comes back is undone too."""
+    """Work out what an undo involves.
+
+    Two topics never share a name, so a renaming that took the name which comes back is undone too.
+    """
     entries = [entry]
     while clashing := (trial := _with_marked(ledger, entries, undone=True)).namesakes() - ledger.namesakes():
         takers = [

@@ -119,7 +119,7 @@ class Ledger:
                 self._dropped.update(one for one in self.files.listed if self.names.survivor_of(one) == topic)
 
     def _tally(self) -> None:
-        """Start from the files' tally, so that the work grows with the decisions and not with the files."""
+        """Count the topics, from the files' tally, so that the work grows with the decisions and not with the files."""
         in_files = self.files.tally(self.names)
         self.topics = in_files.topics.copy()
         removed_names = list[str]()

@@ -23,7 +23,7 @@ class ListedTopic(NamedTuple):
 
 
 def from_topic_list(topic_list: TopicList) -> list[ListedTopic]:
-    """Topics that share a name are told apart by their ids."""
+    """The starting topics of a person's list. Those that share a name are told apart by their ids."""
     uses = Counter(map(topic_key, topic_list.names))
     listed = []
     for topic, name, description in zip(*topic_list, strict=True):

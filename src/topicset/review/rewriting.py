@@ -82,7 +82,7 @@ def in_style(file: ReviewFile, style: Style, topics: Sequence[Topics], changed: 
 
 
 def _cells(file: ReviewFile, style: Style, changed: dict[int, list[str]]) -> Edits:
-    """A file with several columns gets one topic in each, and the last takes any that are left over."""
+    """The edits that write the changed rows. Several columns get a topic each, and the last takes any left over."""
     columns = file.topic_columns
     if len(columns) == 1:
         return _in_first_column(file, style, changed)
@@ -116,7 +116,10 @@ def _in_first_column(file: ReviewFile, style: Style, changed: dict[int, list[str
 def _with_marks(
     file: ReviewFile, topics: Sequence[Topics], changed: dict[int, list[str]], new_names: Mapping[str, str]
 ) -> pa.Table:
-    """A renamed topic's column gets a new header, and a new topic gets a column. A merged topic's is left with no."""
+    """Write the changed rows into a table that has a column of yes and no for each topic.
+
+    A renamed topic's column gets a new header, and a new topic gets a column. A merged topic's is left with no.
+    """
     table = file.dataset.table
     values = {name: values_of(table[name]) for name in file.topic_columns}
     yes, no = MarkPair.of(value for column in values.values() for value in column)
@@ -167,7 +170,7 @@ def _edited(table: pa.Table, edits: Edits) -> pa.Table:
 
 
 def _edited_column(column: pa.ChunkedArray, cells: Mapping[int, Any]) -> pa.Array:
-    """In a column of lists, objects or numbers, the text of a new cell is taken as such a value."""
+    """A column with some cells replaced. Among lists, objects or numbers, a new cell's text is parsed as one."""
     values = values_of(column)
     holds_text = is_text(column) or not any(isinstance(value, list | dict | int | float) for value in values)
     for row, cell in cells.items():

@@ -61,7 +61,7 @@ class SpotChecks:
             self._answers = [*self._answers, answers]
 
     def estimates(self, ledger: Ledger) -> list[QualityEstimate]:
-        """One for each round, oldest first, all on the same checks. There are none until enough have been made.
+        """An estimate of quality for each round, oldest first, once enough checks have been made.
 
         Renamings and merges apply to every round's answers, so a merge is no gain by itself.
         """

@@ -20,7 +20,7 @@ _LAST_REVISION = "SELECT coalesce(max(revision), 0) FROM decisions"
 
 
 class NameUse(NamedTuple):
-    """In a file where a name was on these documents, it stood for this topic."""
+    """A record of the topic that a name stood for in one file, with a sample of the documents that had it."""
 
     name: str
     topic: Identity

@@ -45,7 +45,10 @@ def train_round(ledger: Ledger, untrained: Tagger, holdout: Holdout, progress: P
 def train_checked_round(
     ledger: Ledger, untrained: Tagger, checks: SpotChecks, order: TeachingOrder, progress: Progress
 ) -> Round:
-    """`train_round` without a reference. The spot checks are in no other queue, which would suggest their answers."""
+    """Train a round without a reference, and measure it on the spot checks.
+
+    Those are in no other queue, which would suggest their answers.
+    """
     set_aside = set(checks.keys)
     has_checks = len(checks.waiting(ledger)) < len(set_aside)
     measured = _trained(ledger, untrained, set_aside, _measuring(progress) if has_checks else progress)

@@ -23,7 +23,7 @@ _KEYWORDS_IN_A_NAME = 3
 
 
 def assemble(summing: Summing, sums: Sums, counts: Counts, sample: Sample | None) -> Trends:
-    """The result. There is no `sample` for a table of features."""
+    """Build the result of `trends`. There is no `sample` for a table of features."""
     periods = summing.periods
     topics = _all_topics(summing)
     changes = [
@@ -119,7 +119,7 @@ def _levels(
 
 
 def _size(change: Change) -> float:
-    """On the square root's scale, a small topic that trebles can outweigh a large one that shifts a little."""
+    """How large a change is. By square roots, a small topic that trebles can outweigh a large one that shifts."""
     return abs(change.share_after**0.5 - change.share_before**0.5)
 
 

@@ -24,7 +24,7 @@ class DatedBatch(NamedTuple):
     topics: Sequence[Collection[Any] | None] | None = None  # None for a row that is not tagged, or for all
 
     def keep(self, flags: Flags) -> "DatedBatch":
-        """With only the flagged rows."""
+        """A batch of the flagged rows."""
         if flags.all():
             return self
         rows = np.flatnonzero(flags)
@@ -62,7 +62,7 @@ class Predictions(NamedTuple):
 
     @classmethod
     def of(cls, tagger: Tagger, documents: Documents) -> "Predictions":
-        """A model that does not measure familiarity takes only documents with no features for foreign."""
+        """Run a tagger. If it does not measure familiarity, only documents with no features are foreign."""
         nothing = np.empty(0, np.float32)
         batches = [(Labels(TopicSets.empty(0), nothing), nothing, np.empty(0, np.bool_))]
         if count_of(documents):

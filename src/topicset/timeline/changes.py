@@ -52,7 +52,7 @@ class Series(NamedTuple):
         return np.array([sizes.sum(axis=0), totals, spread * (variance @ sizes), spread * (third_cumulant @ sizes)])
 
     def with_weekdays(self, weekdays: Integers) -> "Series":
-        """With the rhythm that its days' weekdays give it."""
+        """The series with a weekly rhythm, estimated from its days' weekdays."""
         sizes, totals = self.sums[:, :2].sum(axis=0)
         by_weekday = np.bincount(weekdays, totals).clip(0) / np.bincount(weekdays, sizes).clip(1)
         return self._replace(rhythm=by_weekday[weekdays] * sizes.sum() / totals.sum())
@@ -183,7 +183,7 @@ def _contrasts(series: Series, starts: Integers, ends: Integers, dispersion: flo
 
 
 def _normalised(z: Doubles, skewness: Doubles) -> Doubles:
-    """In its long tail, a skewed sum is judged by the deviance of a Poisson count with the same skewness."""
+    """Correct z-scores for skewness: in the long tail, by the deviance of a Poisson count that is as skewed."""
     excess = (z * skewness).clip(1e-4)
     return z * np.sqrt(2 * ((1 + excess) * np.log1p(excess) - excess)) / excess
 

@@ -22,13 +22,13 @@ class TopicCounts(NamedTuple):
     drift: float  # a change of share that other topics' documents could feign, as their wording moves on
 
     def beside(self, step: Step) -> tuple[Doubles, Doubles, Doubles]:
-        """The sums of the first three, each before and after a step."""
+        """The sums of the counts, of the documents and of the coverage, each before and after a step."""
         sums = np.add.reduceat(np.array(self[:3])[:, : step.end], [step.start, step.period], axis=1)
         return sums[0], sums[1], sums[2]
 
 
 def confirmed_steps(steps: list[Step], topic: TopicCounts) -> list[Step]:
-    """Where a step is dropped, the runs beside it become one."""
+    """The steps that a topic's counts bear out. Where one is dropped, the runs beside it become one."""
     steps = [step for step in steps if _is_sizeable(step, topic) and _is_real(step, topic)]
     while steps:
         edges = [0, *(step.period for step in steps), len(topic.counts)]

@@ -86,11 +86,11 @@ class Correction:
 
     @cached_property
     def _scales(self) -> Doubles:
-        """What the level does not explain of a topic's probabilities is put down to their scale."""
+        """The factor on each topic's probabilities that accounts for what its level does not explain."""
         return self.response.counted * self.response.expected(self.level.shares) / self._overall
 
     def _mixture(self, departures: Doubles, shares: Doubles) -> MixedShares:
-        """`departures` are those of the mean probabilities from what `shares` would give."""
+        """The problem to deconvolve, for mean probabilities that depart so far from what `shares` would give."""
         response = self.response
         mixing = response.mixing()
         observed = np.column_stack([departures + (shares @ mixing)[:-1], np.full(len(departures), response.has_total)])

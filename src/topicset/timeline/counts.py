@@ -40,7 +40,10 @@ class Counts(NamedTuple):
 
 
 def corrected_counts(sums: Sums, tagger: Tagger, periods: Periods, alpha: float) -> Counts:
-    """Tagged documents count as they are, those that were trained on by their probabilities, and the rest as corrected."""
+    """Estimate each topic's count in each period, and find its steps.
+
+    Tagged documents count as they are, those that were trained on by their probabilities, and the rest as corrected.
+    """
     confusion = confusion_of(tagger)
     correction = Correction(confusion, sums.powers, sums.counted)
     trained_variances = (_TRAINED_ERROR**2 + _RARE_TRAINED_VARIANCE / (confusion.support + 1.0)).clip(
@@ -88,7 +91,7 @@ def _segments(steps: list[list[Step]], n_periods: int) -> Integers:
 
 
 def _all_series(sums: Sums, correction: Correction, trained_variances: Doubles) -> Iterator[Series]:
-    """Those of the tagger's topics, of those that only true tags have, and of the documents with no topic."""
+    """A series for each of the tagger's topics, for each that only true tags have, and for having no topic."""
     for topic, tags in enumerate(sums.tags.T):
         strata = [(exact_scores(tags, sums.tagged), 0.0)]
         if topic < len(trained_variances) and sums.trained_on.any():
@@ -115,7 +118,7 @@ def _steps(
 
 
 def _intervals(estimates: Doubles, variances: Doubles, most: Doubles) -> tuple[Doubles, Doubles]:
-    """Of gamma distributions with these means and variances, in whole documents, and never without the mean."""
+    """The intervals of gamma distributions with these moments, in whole documents. Each includes its mean."""
     means = np.maximum(estimates, np.sqrt(variances) / 2).clip(1e-6)
     scales = variances.clip(1e-12) / means
     low, high = bounds = np.zeros((2, *means.shape))

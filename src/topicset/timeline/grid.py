@@ -13,7 +13,7 @@ _SIZEABLE = 0.2  # of the median period's documents
 
 
 class Grid(NamedTuple):
-    """`counts`, `low` and `high` are periods x topics, and the other arrays have an entry for each period."""
+    """A result's counts as arrays. `counts`, `low` and `high` are periods x topics; other arrays go by period."""
 
     every: str
     periods: list[str]
@@ -28,7 +28,7 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(cls, result: Trends) -> "Grid":
-        """With a row for each period that has documents."""
+        """The grid of a result, with a row for each period that has documents."""
         periods = result.periods["period"].to_pylist()
         n_topics = len(result.counts) // len(periods)
         counts, low, high = (np.asarray(result.counts[name]).reshape(-1, n_topics) for name in ("count", "low", "high"))
@@ -49,7 +49,7 @@ class Grid(NamedTuple):
         return count if low == high else f"{count} ({low} to {high})"
 
     def merged(self, most: int) -> "Grid":
-        """With neighbouring periods added up, so that there are at most so many. Days are merged in whole weeks."""
+        """A grid of at most so many rows, in which neighbouring periods are added up. Days go in whole weeks."""
         width = -(-(int(self.times[-1]) + 1) // most)
         if width > 1 and self.every == "day":
             width = -(-width // 7) * 7

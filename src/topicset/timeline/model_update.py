@@ -45,7 +45,10 @@ class Update(NamedTuple):
 
 
 def compare_models(true_sets: Sets, old_sets: Sets, new_sets: Sets) -> Update:
-    """Each document is its own control, so the intervals are far narrower than those of two separate measurements."""
+    """Compare two models' tags for the same documents.
+
+    Each document is its own control, so the intervals are far narrower than those of two separate measurements.
+    """
     topics = sorted({topic for sets in (true_sets, old_sets, new_sets) for names in sets for topic in names})
     truth, old, new = (TopicSets.from_names(sets, topics) for sets in (true_sets, old_sets, new_sets))
     before = measure(truth, old, topics)
@@ -97,7 +100,7 @@ def _sign_tests(old_errors: csr_array, new_errors: csr_array) -> Doubles:
 
 
 def _worse_topics(before: Quality, after: Quality, p_values: Doubles) -> list[WorseTopic]:
-    """Benjamini and Hochberg's procedure says which are beyond chance."""
+    """The topics whose F1 fell. Benjamini and Hochberg's procedure says which are beyond chance."""
     ascending = np.sort(p_values)
     limits = (1 - CONFIDENCE) * np.arange(1, len(ascending) + 1) / max(len(ascending), 1)
     threshold = ascending[ascending <= limits].max(initial=-1)

@@ -93,7 +93,7 @@ class _TrainingSet(NamedTuple):
 
 
 def follow_new_groups(sample: Sample, n_periods: int, alpha: float, run: Run) -> GroupTagger:
-    """If no period has anything new, the chance of finding a group is at most `alpha`."""
+    """Find the new groups, and train their tagger. If nothing is new, the chance of any is at most `alpha`."""
     if not (findings := search(sample, n_periods, alpha, run)):
         return GroupTagger()
     run.progress("Following new groups", 0)
@@ -151,7 +151,7 @@ def _cross_fitted(sample: Sample, training: _TrainingSet, run: Run) -> Floats:
 
 
 def _distinct(findings: list[ProvedGroup], probabilities: Floats) -> tuple[list[ProvedGroup], Floats]:
-    """Findings whose members are taken for a better one's are one with it, though they came from other periods."""
+    """Merge each finding whose members are taken for a better one's, though they came from other periods."""
     distinct: dict[int, ProvedGroup] = {}
     probabilities = probabilities.copy()
     for number, finding in enumerate(findings):
@@ -166,7 +166,7 @@ def _distinct(findings: list[ProvedGroup], probabilities: Floats) -> tuple[list[
 
 
 def _new_group(sample: Sample, finding: ProvedGroup, likelihoods: Floats) -> NewGroup | None:
-    """None if it was there before and has only grown, or if it is a known topic that has begun to occur."""
+    """A finding as a new group. None if it has only grown, or is a known topic that has begun to occur."""
     start, end = _lifetime_in(sample, likelihoods)
     is_earlier = sample.periods < start
     is_alive = ~is_earlier & (sample.periods < end)
@@ -191,7 +191,7 @@ def _new_group(sample: Sample, finding: ProvedGroup, likelihoods: Floats) -> New
 
 
 def _trained(sample: Sample, training: _TrainingSet, run: Run) -> Tagger:
-    """A small topic is learnt better against many rivals than against one mass, so others keep their known topics."""
+    """Fit a tagger to the groups. Other texts keep their known topics, as many rivals teach more than one mass."""
     others = np.concatenate(
         [some_of(flags, _MOST_OTHERS, run) for flags in (training.is_ordinary, training.is_look_alike)]
     )

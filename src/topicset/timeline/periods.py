@@ -37,7 +37,7 @@ class Periods(NamedTuple):
 
     @classmethod
     def of(cls, day_counts: Mapping[int, int], every: str) -> "Periods":
-        """From the number of rows on each day."""
+        """The periods of some data, from the number of its rows on each day."""
         days = np.array(sorted(day_counts), np.int64)
         counts = np.array([day_counts[day] for day in days.tolist()])
         is_meant = _are_meant(days, counts)
@@ -58,7 +58,7 @@ class Periods(NamedTuple):
         return positions
 
     def labels(self) -> list[str]:
-        """Such as 2026-03-02 for a day or the week from that Monday, 2026-03 for a month, and 2026-Q1."""
+        """Each period as text: 2026-03-02 for a day or the week from that Monday, 2026-03, or 2026-Q1."""
         if self.every == "quarter":
             return [f"{1970 + number // 4}-Q{number % 4 + 1}" for number in self.numbers.tolist()]
         firsts = _first_days(self.numbers, self.every).astype("datetime64[D]")
@@ -91,7 +91,7 @@ def _first_days(numbers: Integers, every: str) -> Integers:
 
 
 def _are_meant(days: Integers, counts: Integers) -> Flags:
-    """Years away from the other dates, a few rows are typing slips, and 1970-01-01 or 9999-12-31 stands for none."""
+    """Flag the days that are real. A few rows years from the rest are slips, and 1970-01-01 stands for none."""
     runs = np.cumsum(np.diff(days, prepend=days[0]) > _FAR)
     sizes = np.bincount(runs, counts)
     is_implausible = (days < _PLAUSIBLE[0]) | (days > _PLAUSIBLE[1])

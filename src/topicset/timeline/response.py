@@ -51,7 +51,7 @@ class Response(NamedTuple):
 
     @classmethod
     def of(cls, confusion: Confusion, moments: Doubles) -> "Response":
-        """From the held-out errors, and the means of the first three powers of the probabilities in the data.
+        """Estimate the response from held-out errors, and the first three moments of the data's probabilities.
 
         A calibrated probability p is a hit with probability p, so the data gives an account of the errors too. It
         stands in where held-out documents are few, and it is of the final model, not of those fitted without a fold.

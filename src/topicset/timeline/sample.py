@@ -33,7 +33,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def draw(cls, rows: DatedRows, periods: Periods, tagger: Tagger, topics: list[Any], run: Run) -> "Sample":
-        """Each row has the same chance, which depends only on its position, so parts and batches do not matter."""
+        """Draw the sample. A row's chance depends only on its position, so parts and batches do not matter."""
         salt = run.random.integers(2**63, dtype=np.uint64)
         parts = rows.streams.gather(_drawn, rows.n_rows, periods, salt, rows.streams.within(run))
         batches = [batch for part in parts for batch in part]

@@ -31,7 +31,7 @@ class ProvedGroup(NamedTuple):
     keywords: list[str]
 
     def joined(self, other: "ProvedGroup") -> "ProvedGroup":
-        """Both as one, with the keywords and the p-value of this."""
+        """The union of two groups, with the keywords and the p-value of this one."""
         return self._replace(members=np.union1d(self.members, other.members), start=min(self.start, other.start))
 
 
@@ -53,7 +53,7 @@ def _are_searched(sample: Sample, windows: Integers) -> Flags:
 
 
 def _findings(sample: Sample, windows: Integers, is_searched: Flags, alpha: float, run: Run) -> Iterator[ProvedGroup]:
-    """Each window alone shows a burst, and all later ones together show a group that is small but stays."""
+    """Search each window alone, for a burst, and all later ones together, for a group that is small but stays."""
     n_windows = int(windows.max(initial=0)) + 1
     batches = [(window, window + 1, 1) for window in range(1, n_windows)]
     batches += [(window, n_windows, _LONG_WEIGHT) for window in range(n_windows - 2, 0, -2)]
@@ -73,7 +73,7 @@ def _findings(sample: Sample, windows: Integers, is_searched: Flags, alpha: floa
 
 
 def _merged(findings: Iterator[ProvedGroup]) -> list[ProvedGroup]:
-    """Findings that share members are one. The best come first."""
+    """Merge the findings that share members. The best come first."""
     merged: list[ProvedGroup] = []
     for finding in sorted(findings, key=lambda finding: finding.p_value):
         for number, better in enumerate(merged):

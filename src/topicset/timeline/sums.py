@@ -17,7 +17,7 @@ _MEMBERSHIPS = MEMBER, SURE, POSSIBLE
 
 @dataclass
 class Sums:
-    """The last axis or two are periods and topics, or periods and groups."""
+    """The totals that counts are made from. The last axis or two are periods and topics, or periods and groups."""
 
     documents: Doubles
     tagged: Doubles
@@ -72,7 +72,7 @@ class Summing(NamedTuple):
         return sums
 
     def _add_tags(self, sums: Sums, batch: DatedBatch, periods: Integers) -> Flags:
-        """Returns which rows are tagged."""
+        """Add the tagged rows, and return which rows those are."""
         is_tagged, truth = batch.truth(self.topics)
         np.add.at(sums.tagged, periods[is_tagged], 1.0)
         np.add.at(sums.empty, periods[is_tagged & (truth.sizes == 0)], 1.0)
@@ -80,7 +80,7 @@ class Summing(NamedTuple):
         return is_tagged
 
     def _add_groups(self, sums: Sums, batch: DatedBatch, periods: Integers) -> Flags:
-        """Returns which rows are in a group that is counted apart from the known topics."""
+        """Add the new groups' members, and return the rows that are counted apart from the known topics."""
         if not self.group_tagger.groups or not len(periods):
             return np.zeros(len(periods), np.bool_)
         assert isinstance(batch.documents, list)

@@ -84,7 +84,7 @@ def check_request(tagger: Tagger, every: str, alpha: float) -> None:
 
 
 def track(tagger: Tagger, rows: DatedRows, every: str, alpha: float, run: Run, *, new_groups: bool) -> Trends:
-    """`trends`, for rows in streams. Each is read twice: for a sample of its texts, and then for its sums."""
+    """Count the topics of rows in streams. Each is read twice: for a sample of its texts, then for its sums."""
     if not rows.day_counts:
         raise InputError("No document has a date.")
     rows = _with_ids(rows, tagger)
@@ -119,7 +119,7 @@ def _batches(documents: Documents, days: Doubles, sets: list[Any] | None) -> Ite
 
 
 def _with_ids(rows: DatedRows, tagger: Tagger) -> DatedRows:
-    """A true tag may give a topic's name in place of its id."""
+    """The rows with each true tag that gives a topic's name turned into its id."""
     if not tagger.names_:
         return rows
     ids = TopicList.of_model(tagger.topics_, tagger.names_).spellings(rows.tagged_topics)

@@ -21,7 +21,7 @@ class Story(NamedTuple):
 
 
 def stories(result: Trends) -> list[Story]:
-    """One for each topic that changed, in the order of their largest changes."""
+    """A story for each topic that changed, in the order of their largest changes."""
     by_topic = defaultdict(list)
     for change in result.changes:
         by_topic[str(change.topic)].append(change)
@@ -40,14 +40,14 @@ def name_of(topic: str, result: Trends) -> str:
 
 
 def summary(result: Trends) -> str:
-    """Such as "7,200 documents by month, January 2026 to December 2026"."""
+    """A result's extent, such as "7,200 documents by month, January 2026 to December 2026"."""
     labels = result.periods["period"].to_pylist()
     span = " to ".join(dict.fromkeys(period_name(label) for label in (labels[0], labels[-1])))
     return f"{counted(sum(result.periods['documents'].to_pylist()), 'document')} by {result.every}, {span}"
 
 
 def period_name(label: str, *, short: bool = False) -> str:
-    """Such as "2 March 2026", "March 2026" or "Q1 2026"."""
+    """A period's label in words, such as "2 March 2026", "March 2026" or "Q1 2026"."""
     year, month, *day = label.split("-")
     if month.startswith("Q"):
         return f"{month} {year}"
@@ -56,14 +56,14 @@ def period_name(label: str, *, short: bool = False) -> str:
 
 
 def percentage(share: float) -> str:
-    """With about two significant digits."""
+    """A share as a percentage with about two significant digits."""
     if share < 0.00005:
         return "0%"
     return f"{share:.{0 if share >= 0.0995 else 1 if share >= 0.00095 else 2}%}"
 
 
 def amount(count: float) -> str:
-    """A count that is an estimate or a mean."""
+    """An estimated count as text, with a decimal if it is under 1."""
     return f"{count:,.0f}" if count >= 0.95 or count < 0.05 else f"{count:.1f}"
 
 

@@ -30,7 +30,7 @@ class Scaling(NamedTuple):
 
     @classmethod
     def fit(cls, table: Doubles, *, uniform: bool) -> "Scaling":
-        """To unit variance; or, if the columns are uniform, to unit length, so that their density is 1."""
+        """Scale to unit variance; or, if the columns are uniform, to unit length, so that their density is 1."""
         columns = np.flatnonzero(np.ptp(table, axis=0))
         values = table[:, columns]
         scales = values.std(axis=0)
@@ -101,9 +101,8 @@ def _local_search(
     for start in _crowded_starts(rows, covariance, settings.beta, run) if is_uniform else discovered_starts(table, run):
         background = None if is_uniform else _shrunk_fit(rows, 1 - start, covariance).student
         if background and settings.beta == 1:  # `discover` has minimised eq. 6 already, with heavier tails
-            return GaussianGroup(scaling, _shrunk_fit(rows, start, covariance).student, background), np.flatnonzero(
-                start
-            )
+            group = _shrunk_fit(rows, start, covariance).student
+            return GaussianGroup(scaling, group, background), np.flatnonzero(start)
         log_ratios = partial(_left_out_ratios, rows, _log_background(rows, background), covariance)
         if grown := grow(log_ratios, start, len(rows), settings.beta):
             group = _shrunk_fit(rows, grown.memberships, covariance).student

@@ -84,7 +84,7 @@ def _remove_only_search(
 def _local_search(
     present: csr_array, background: Doubles, settings: SearchSettings, run: Run
 ) -> tuple[Doubles, Integers]:
-    """The same, from the first of `discover`'s candidates that settles."""
+    """The group's distribution of words and its members, from the first of `discover`'s candidates that settles."""
     for start in discovered_starts(present, run):
         prior = np.count_nonzero(start @ present) / len(background) * _SMOOTHING
         if grown := grow(partial(_left_out_ratios, present, background, prior), start, len(start), settings.beta):

@@ -66,7 +66,10 @@ def remove_gaussian(
 def remove_multinomial(
     rows: Rows, n_words: int, background: Doubles, start: Integers, min_size: int, beta: float
 ) -> tuple[Integers, float]:
-    """The same for word counts, with add-one smoothing (section 5.2.1). The multinomial coefficient cancels in F'."""
+    """The members that are left of `start`, and their F', for word counts.
+
+    Smoothing is add-one (section 5.2.1). The multinomial coefficient cancels in F'.
+    """
     members = start.copy()
     counts = np.ones(n_words)
     for row in members:

@@ -141,7 +141,7 @@ def _members(labels: Integers, typicality: Floats, distinct: Integers, originals
 def _described(
     members: list[Integers], texts: Sequence[str], present: csr_array, originals: Integers, vocabulary: Vocabulary
 ) -> list[ProposedTopic]:
-    """A text and its copies count once, so that a template does not name the topic that it falls in."""
+    """Name and describe each topic. Copies count once, so that a template does not name the topic it falls in."""
     is_original = originals == np.arange(len(originals))
     overall = frequencies(present[np.flatnonzero(is_original)])
     topics = list[ProposedTopic]()

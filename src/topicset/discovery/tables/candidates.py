@@ -33,11 +33,11 @@ class LikelyRows(NamedTuple):
         return cls(positions[order], log_odds[order])
 
     def members(self) -> Integers:
-        """Best fit first."""
+        """The positions of the members, best fit first."""
         return self.positions[members_of(self.log_odds)]
 
     def thinned(self) -> "LikelyRows":
-        """As many as are read, evenly spaced."""
+        """An evenly spaced sample of at most `MEMBERS_READ` rows."""
         stride = 1 + len(self.positions) // MEMBERS_READ
         return LikelyRows(self.positions[::stride], self.log_odds[::stride])
 

@@ -12,7 +12,7 @@ RARE = -2  # and of one with too few rows to hold a group
 
 
 class TypedRows(NamedTuple):
-    """Each array has a row for each of the table's rows that is held. An empty number or time is NaN."""
+    """Some rows of a table, as an array for each kind of cell. An empty number or time is NaN."""
 
     positions: Integers  # among all rows; a reference's follow the batch's
     numbers: Doubles

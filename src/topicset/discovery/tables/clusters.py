@@ -23,7 +23,7 @@ class Cluster(NamedTuple):
     offset: float = 0.0  # added to the log odds, where a reference shows that the background is too high
 
     def log_odds(self, cells: TypedRows, background: Doubles) -> Doubles:
-        """Of each row being a member, given the background's log density at its point."""
+        """Each row's log odds of being a member, given the background's log density at its point."""
         log_odds = self.student.log_density(cells.points) - background + logit(self.student.share) + self.offset
         for binning, log_ratios in self.log_ratios.items():
             log_odds += log_ratios[binning.bins(cells).clip(-1)]

@@ -68,7 +68,7 @@ def differences(members: TypedRows, others: TypedRows, binnings: list[Binning]) 
 
 
 def notable(ranked: list[Difference]) -> list[Difference]:
-    """Those worth showing, or else the strongest."""
+    """The differences that are worth showing, or else the strongest."""
     return [difference for difference in ranked[:_COLUMNS] if difference.strength >= _NOTABLE] or ranked[:1]
 
 

@@ -86,7 +86,7 @@ def _survey(inputs: list[SearchInput], random: np.random.Generator) -> tuple[Sha
 
 
 def _described(chosen: list[Chosen], shards: Shards[TypedRows], survey: Survey, read: TypedRows) -> Iterator[Group]:
-    """Each with its differences and its rule, whose precision and recall are counted on the whole batch."""
+    """Each group with its differences and its rule, whose precision and recall are counted on the whole batch."""
     in_batch = survey.sample.positions < survey.n_batch
     batch = survey.sample.take(in_batch)
     rules = list[Conjunction]()

@@ -64,7 +64,7 @@ class Population:
         return 2 * p_value
 
     def _p_independent(self) -> float:
-        """From the squared correlations of the normal scores."""
+        """The p-value of independent columns, from the squared correlations of the normal scores."""
         scores = self.normal_scores(self.cells.smoothed)
         correlations = np.atleast_2d(np.corrcoef(scores.T))[np.triu_indices(scores.shape[1], 1)]
         return float(chdtrc(len(correlations), (len(scores) - 1) * correlations @ correlations))
@@ -111,7 +111,7 @@ class _Gaussian:
 
 
 def _box_cox(sample: Doubles, power: float, values: Doubles) -> Doubles:
-    """Values are measured from zero, or from just below the sample's least if that is not positive."""
+    """The Box-Cox transform, measured from zero, or from just below the sample's least if that is not positive."""
     least = sample.min(axis=0)
     origins = np.where(least > 0, 0, least - (np.median(sample, axis=0) - least) / 10)
     return boxcox((np.maximum(values, least) - origins) / (sample.max(axis=0) - origins), power)

@@ -27,6 +27,8 @@ Path = tuple[int, ...]  # a conjunction, as the numbers of its conditions
 
 
 class Scored(NamedTuple):
+    """A conjunction in the beam, with its score and the rows that meet it."""
+
     score: float
     path: Path
     rows: Integers
@@ -168,13 +170,8 @@ def closest_rule(
     """
     cells = TypedRows.joined([members, others])
     is_member = np.arange(cells.n_rows) < members.n_rows
-    usable = [
-        binning
-        for column in dict.fromkeys(differing[:RULE_COLUMNS])
-        for binning in binnings
-        if binning.column == column
-    ]
-    usable = usable or binnings[:1]
+    columns = dict.fromkeys(differing[:RULE_COLUMNS])
+    usable = [binning for column in columns for binning in binnings if binning.column == column] or binnings[:1]
     usable = [binning.around(members, cells) if isinstance(binning, Ranges) else binning for binning in usable]
     conditions = Conditions(usable, cells)
 
@@ -186,7 +183,7 @@ def closest_rule(
         return hits / members.n_rows * np.log(lifts) - 0.002 * (conditions.costs + conditions.owners)
 
     def f1(scored: Scored) -> float:
-        """Less a little for each condition."""
+        """A conjunction's F1, less a little for each condition."""
         hits = int(is_member[scored.rows].sum())
         return 2 * hits / (hits + weight * (len(scored.rows) - hits) + members.n_rows) - 0.02 * len(scored.path)
 
@@ -194,7 +191,7 @@ def closest_rule(
 
 
 def _log_likelihood_ratios(hits: Integers, trials: Any, share: Any, costs: Doubles) -> Doubles:
-    """Binomial, less the costs; -inf where the hits are few, or no more than expected."""
+    """Binomial log likelihood ratios, less the costs; -inf where the hits are few, or no more than expected."""
     expected = trials * share
     ratios = np.full(len(hits), -np.inf)
     kept = np.flatnonzero((hits >= MIN_MEMBERS) & (hits > expected))

@@ -100,7 +100,7 @@ def _leaves(points: Doubles, rows: Integers, random: np.random.Generator) -> lis
 
 
 def _squared_distances(points: Doubles, others: Doubles) -> NDArray[Any]:
-    """In single precision, as one matrix product."""
+    """Squared distances, points x others, in single precision and as one matrix product."""
     left = np.column_stack([points, (points**2).sum(axis=1), np.ones(len(points))])
     right = np.column_stack([-2 * others, np.ones(len(others)), (others**2).sum(axis=1)])
     return left.astype(np.float32) @ right.astype(np.float32).T

@@ -67,7 +67,10 @@ class Space(NamedTuple):
         return space._replace(axes=leading_axes(space.smoothed_and_points(numbers, random)[1]))
 
     def smoothed_and_points(self, numbers: Doubles, random: np.random.Generator) -> tuple[Doubles, Doubles]:
-        """A point is halfway between a row's normal scores, which have no skew, and its z-scores, which keep gaps."""
+        """The numbers without ties or empty cells, and the points that they become.
+
+        A point is halfway between a row's normal scores, which have no skew, and its z-scores, which keep gaps.
+        """
         values = _untied(numbers[:, self.columns], self.steps, random)
         scores = _completed(self.margins.normal_scores(values), self.precision, random)
         for column, is_empty in enumerate(np.isnan(values).T):
@@ -78,7 +81,7 @@ class Space(NamedTuple):
 
 
 def covariance(rows: Doubles) -> Doubles:
-    """With a floor, so that no direction is singular."""
+    """The covariance matrix, with a floor so that no direction is singular."""
     return np.atleast_2d(np.cov(rows.T)) + 1e-3 * np.eye(rows.shape[1])
 
 

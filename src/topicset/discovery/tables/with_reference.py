@@ -48,7 +48,10 @@ def newest_first(survey: Survey, found: list[Found]) -> list[Found]:
 
 
 def smallest_provable(survey: Survey, alpha: float) -> int:
-    """A member is worth at most log(n_rows / n_batch) nats, and there are about as many regions to try as rows."""
+    """About the fewest members that can reach `alpha`.
+
+    A member is worth at most log(n_rows / n_batch) nats, and there are about as many regions to try as rows.
+    """
     needed = math.log(N_TESTS * min(survey.n_rows, SEARCHED) / alpha)
     return max(math.ceil(needed / math.log(survey.n_rows / survey.n_batch)), MIN_MEMBERS)
 

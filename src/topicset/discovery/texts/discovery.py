@@ -41,7 +41,7 @@ def find_candidates(
         return [], None
 
     def in_whole_batch(candidates: list[Candidate]) -> list[Candidate]:
-        """With their members as positions, joined by their copies and by the rows that were not searched."""
+        """The candidates with their members as positions, joined by their copies and by unsearched rows."""
         groups = [_with_copies(rows[candidate.members], originals) for candidate in candidates]
         positions = [selected.positions[members] for members in groups]
         if groups and selection.totals is not None:

@@ -156,7 +156,7 @@ def _word_totals(shard: Corpus, counted: Flags) -> Integers:
 
 
 def _fit_usual(sample: Corpus, overall: Integers, random: np.random.Generator) -> _Usual:
-    """A document takes half of its words from a cluster. A word that only one of the cluster's has does not count."""
+    """Cluster the sample. A document takes half of its words from a cluster, if two there have the word."""
     n_clusters = max(sample.size() // settings.ROWS_PER_CLUSTER, 1)
     shares = ((overall + 0.5) / (overall + 0.5).sum()).astype(np.float32)
     features = tfidf(sample.present)[:, np.flatnonzero(frequencies(sample.present) > 1)]

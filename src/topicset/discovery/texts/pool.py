@@ -34,7 +34,7 @@ class Pool(NamedTuple):
 
     @classmethod
     def of(cls, present: csr_array, in_batch: Flags, given: TopicSets, embeddings: Floats, run: Run) -> "Pool":
-        """The reference's topics only sort the documents, and are then fitted again to both sides alike.
+        """Pool the two sides. The reference's topics only sort the documents, and are then fitted to both alike.
 
         Under topics fitted to the controls alone, an unexplained word would show that its other documents are in the
         batch.
@@ -126,7 +126,7 @@ def _centred(vectors: Floats) -> Floats:
 
 @kernel
 def _products(rows: Rows, left: Integers, right: Integers, n_words: int) -> Floats:
-    """The right rows are made dense, over just their words. Slot 0 is for every other word."""
+    """Inner products, left x right. The right rows are made dense over just their words; slot 0 is for others."""
     slots = np.zeros(n_words, np.uint32)
     n_slots = 1
     for row in right:

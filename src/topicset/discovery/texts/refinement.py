@@ -115,5 +115,5 @@ def _normal_log_ratio(scores: Doubles, is_member: Flags) -> tuple[Doubles, Doubl
 
 
 def _divisors(present: csr_array) -> Doubles:
-    """Ratios are taken per word. Otherwise every long document joins a group of long ones."""
+    """Each document's length, since ratios are per word. Otherwise every long one joins a group of long ones."""
     return (lengths(present) + 1).astype(np.float64)[:, None]

@@ -147,7 +147,7 @@ def _digest(category: str) -> bytes:
 
 @kernel
 def _sparse_rows(values: Doubles, knots: Doubles, categories: Integers) -> Rows:
-    """`categories` has the number of each row's, or -1 for one that is unknown."""
+    """Each row's spline and category features. `categories` has the number of each, or -1 if it is unknown."""
     n_splines, n_knots = knots.shape
     starts = np.zeros(len(values) + 1, np.int64)
     columns = np.empty(2 * values.size + categories.size, np.uint32)

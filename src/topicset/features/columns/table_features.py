@@ -32,7 +32,7 @@ class TableFeatures(NamedTuple):
 
     @classmethod
     def fit(cls, documents: Shards[Any], scheme: Scheme) -> "TableFeatures":
-        """Word counts and weights are taken as they are. A method that models counts gets no negative value."""
+        """Choose how to encode a table. Word counts and weights stay as they are; counts never get negative values."""
         sample: Matrix | Frame
         first = documents.gather(_without_rows)[0]
         if isinstance(first, Matrix):

@@ -59,7 +59,7 @@ def read_delimited(source: Source) -> Iterator[Batch]:
 
 
 def _has_stray_quotes(text: bytes, records: Records, n_fields: int, final: bool) -> bool:
-    """Many programs write TSV with no quoting at all. Read as quoted, it breaks, or a cell swallows whole rows."""
+    """Whether a TSV was written with no quoting. Read as quoted, it breaks, or a cell swallows whole rows."""
     if records.status != FINE:
         literal = scan_records(text, "\t", n_fields, quoted=False, final=final)
         return literal.status == FINE and literal.end > records.end and b'"' in text

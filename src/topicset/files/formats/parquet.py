@@ -119,7 +119,7 @@ def _encoded_leaves(column: pa.Array) -> Iterator[pa.DictionaryArray]:
 
 
 def _decoded_size(column: pa.Array) -> int:
-    """A categorical column stays encoded in a batch, but is decoded when it is used or written."""
+    """A column's bytes once decoded. A categorical one stays encoded in a batch until it is used or written."""
     if pa.types.is_dictionary(column.type) and next(_encoded_leaves(column), None) is not None:
         return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices), min_count=0).as_py())
     return int(column.get_total_buffer_size())

@@ -190,14 +190,14 @@ def _chosen_sheet(source: Source, workbook: calamine.CalamineWorkbook) -> Grid:
 
 
 def _is_note(sheet: calamine.CalamineSheet, given: list[str]) -> bool:
-    """One row; or a few lines in one column, with no familiar header."""
+    """Whether a sheet is only a note: one row, or a few lines in one column with no familiar header."""
     if sheet.width > 1 or sheet.height > HEADER_WITHIN:
         return sheet.height == 1
     return not any(is_familiar(to_string(cell), given) for [cell] in sheet.to_python())
 
 
 def _value(cell: Any) -> Any:
-    """A workbook has no missing values and no integers, only empty strings and floats."""
+    """A cell as a Python value. A workbook has no missing values or integers, only empty strings and floats."""
     kind = type(cell)
     if kind is str:
         return cell or None

@@ -109,7 +109,7 @@ def _cell(value: Any) -> Cell:
 
 
 def _judged(cell: Cell, accepts: bool | None) -> Cell:
-    """To reject one label says that it does not apply. To reject a list says only that the list is wrong."""
+    """A cell after its verdict. A rejected label does not apply; a rejected list is only wrong, so is untagged."""
     if accepts is False and isinstance(cell, str):
         return Rejected(cell)
     return cell if accepts else None
@@ -126,7 +126,7 @@ def class_names_of(table: pa.Table, column: str) -> list[str]:
 
 
 def _named_classes(cell: Cell, class_names: list[str]) -> Cell:
-    """The number -1 stands for a label that is withheld."""
+    """A cell with its class numbers turned into names. The number -1 stands for a label that is withheld."""
     if not isinstance(cell, str | tuple):
         return cell
     numbers = (cell,) if isinstance(cell, str) else cell

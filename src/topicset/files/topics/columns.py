@@ -85,7 +85,7 @@ def _are_marks(table: pa.Table, names: list[str]) -> bool:
 
 
 def _mark_columns(table: pa.Table, free: list[str], *, has_text: bool) -> list[str]:
-    """In a table of numbers, a column with -1 is a feature."""
+    """The filled columns of yes and no. In a table of numbers, one with -1 is a feature."""
     allowed = marks.MARKS if has_text else marks.YES + marks.NO + marks.EMPTY
     names = marks.mark_columns(table, free, allowed)
     empty = set(marks.mark_columns(table, names, marks.EMPTY))
@@ -128,7 +128,7 @@ def _with_continuations(table: pa.Table, names: list[str]) -> list[str]:
 
 
 def _goes_on(cells: set[str], seen: set[str], second_header: list[object] | None) -> bool:
-    """A survey's column for one option holds just that option's name, which is also its second header."""
+    """Whether an unnamed column goes on with the topics to its left, or holds just one option of a survey."""
     is_option = second_header is not None and cells <= set(second_header)
     return is_option or 2 * len(cells & seen) >= len(cells) > 0
 

@@ -61,7 +61,7 @@ class Joins(NamedTuple):
         return self.share_rare >= 0.5 and n_with_sign >= 5 and self.share_reused >= 0.2 and n_reused >= 2
 
     def _parts_are_names(self) -> bool:
-        """Not as in "issue#12", or in a URI with a fragment."""
+        """Whether the parts could be topics, unlike those of "issue#12" or of a URI with a fragment."""
         return not any("://" in name or parts[-1].isdecimal() for name, parts in self.parts.items())
 
 

@@ -50,7 +50,7 @@ def parse_cell(cell: str, *, strict: bool) -> Names | str | None:
 
 
 def _in_brackets(cell: str) -> Names | str:
-    """From `[a][b]`, `[a, b]` or `[3 4]`. What else one pair of brackets holds is text like any other."""
+    """The names in `[a][b]`, `[a, b]` or `[3 4]`. What else one pair of brackets holds is plain text."""
     groups = [group.strip() for group in re.findall(r"\[([^\[\]]*)\]", cell)]
     if len(groups) > 1:
         return tuple(groups)

@@ -24,7 +24,7 @@ _WITH_DECIMALS = r"^\+?(-?[01])([.,]0*)?(e[-+]?0+)?$"
 
 
 def mark_columns(table: pa.Table, names: Sequence[str], marks: Sequence[str] = MARKS) -> list[str]:
-    """Those of the named columns whose every cell is one of `marks`."""
+    """The named columns whose every cell is one of `marks`."""
     names = [name for name in names if not pa.types.is_nested(table.schema.field(name).type)]
     for rows in table[:_FIRST_ROWS], table:
         only_marks = (np.asarray(found.all(axis=1)) for [found] in find_marks(rows, names, marks))
@@ -85,5 +85,5 @@ def are_mark_lists(lists: Collection[Names]) -> bool:
 
 
 def _is_tagged(has_yes: Flags | np.bool_, has_no: Flags | np.bool_, has_not_scored: Flags | np.bool_) -> Flags:
-    """Beside a 0, a -1 says that the row is not fully scored. Beside 1s alone, it is the usual way to write no."""
+    """Whether a row is tagged. Beside a 0, a -1 says that it is not fully scored; beside 1s alone, it means no."""
     return np.asarray((has_yes | has_no) & ~(has_no & has_not_scored))

@@ -50,7 +50,7 @@ class ReadTopics(NamedTuple):
 
     @collector_paused()
     def shared_sets(self) -> list[list[str] | None]:
-        """As `sets`, but rows with the same cells share one list."""
+        """Each row's topics, or None if it is not tagged yet. Rows with the same cells share one list."""
         distinct: list[list[str] | None] = []
         topics_in = self.meanings.topics
         for row in self.cells.distinct:

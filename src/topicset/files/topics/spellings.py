@@ -14,7 +14,7 @@ _STRAY_MARK = re.compile(r"(?<=\w[\w)])\s?[.。]$|(?<=[^\W\d]{3})\s?[,;、]$")
 
 @lru_cache(limits.TOPICS)
 def topic_key(topic: str) -> str:
-    """The same for spellings that differ only in case, spacing or the form of their characters."""
+    """A key that is equal for spellings that differ only in case, spacing or the form of their characters."""
     return tidied(unicodedata.normalize("NFKC", topic)).casefold()
 
 

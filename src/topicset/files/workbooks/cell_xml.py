@@ -52,7 +52,7 @@ def _row_with(
     sheet: SheetXml,
     cell_tags: re.Pattern[bytes],
 ) -> bytes:
-    """Works back from the row's end, since the cells to set are nearly always past all that it has."""
+    """A row's XML with some cells set. It works back from the end, where the cells to set nearly always are."""
     prefix = sheet.prefix
     opening = b"<%sc" % prefix
     extensions_start = content.find(b"<%sextLst" % prefix, max(content.rfind(b"</%sc>" % prefix), 0))
@@ -83,7 +83,7 @@ def _row_with(
 
 
 def _cell(prefix: bytes, reference: bytes, value: Any, style: bytes | None) -> bytes:
-    """Text is written in the cell itself, so it is never a formula, and the workbook's shared strings do not change."""
+    """A cell's XML. Text is inline, so it is never a formula, and the shared strings do not change."""
     opening = b'<%sc r="%s"%s' % (prefix, reference, b' s="%s"' % style if style else b"")
     if value is None or value == "":
         return opening + b"/>"

@@ -112,7 +112,7 @@ def _section_index(code: str, value: float) -> tuple[int, bool]:
 
 @lru_cache(1000)
 def _section_of(code: str, index: int) -> _Section | None:
-    """None for a section that is missing, shows no digit, or holds something that is not understood."""
+    """One section of a format. None if it is missing, shows no digit, or is not understood."""
     tokens = next(iter(_sections(code)[index:]), [])
     if any(token.isalpha() or token in "/@" for token in tokens) or not set(tokens) & set(_PLACEHOLDERS):
         return None

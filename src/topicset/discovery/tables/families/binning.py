@@ -30,7 +30,7 @@ class Binning(ABC):
         """A filter for these bins, in the syntax of `DataFrame.query`."""
 
     def words(self, start: int, stop: int) -> str:
-        """The same for a description, to follow "<column> is"."""
+        """These bins in words for a description, to follow "<column> is"."""
         return self.query(start, stop)
 
     def runs(self) -> tuple[Integers, Integers, Doubles]:

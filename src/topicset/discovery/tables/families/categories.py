@@ -10,7 +10,7 @@ from topicset.discovery.tables.families.binning import Binning
 
 @dataclass(frozen=True, eq=False)
 class Categories(Binning):
-    """A category's code is its bin."""
+    """A binning in which each category's code is its bin."""
 
     spellings: list[list[Any]]  # for each, the ways in which the table has it, commonest first
 

@@ -28,7 +28,7 @@ class Empties(Binning):
 
 
 def empty_binnings(**names_by_kind: list[str]) -> list[Binning]:
-    """One for each column."""
+    """A binning of the empty cells of each column."""
     return [
         Empties(name, position, 1, kind) for kind, names in names_by_kind.items() for position, name in enumerate(names)
     ]

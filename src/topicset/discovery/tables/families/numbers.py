@@ -12,7 +12,7 @@ from topicset.discovery.tables.settings import MIN_MEMBERS, N_BINS
 
 @dataclass(frozen=True, eq=False)
 class Ranges(Binning):
-    """Each bin runs from one edge up to, but without, the next."""
+    """A binning of numbers, in which each bin runs from one edge up to, but without, the next."""
 
     edges: Doubles
     is_ordered = True

@@ -55,7 +55,7 @@ class Weekdays(_Cycle):
 
 
 def time_binnings(is_text: dict[str, bool], is_day_first: Mapping[str, bool]) -> list[Binning]:
-    """Both cycles for each named column."""
+    """A binning by hour and one by weekday for each named column."""
     binnings: list[Binning] = []
     for position, name in enumerate(is_text):
         parsing = ".astype('datetime64[ns]')" if is_text[name] else ""
