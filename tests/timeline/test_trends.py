@@ -110,6 +110,10 @@ def test_a_quiet_time_is_not_taken_for_missing_days(fallible):
     assert all(run(fallible, data).periods["complete"].to_pylist()[4:7])
 
 
+def test_a_single_period_asks_for_a_shorter_one(fallible):
+    assert any("Choose a shorter period" in note for note in run(fallible, dated.months([EVEN])).notes)
+
+
 def test_gaps_unfinished_periods_and_missing_dates_make_no_dip(fallible):
     data = dated.months([EVEN] * 8, size=600)
     is_kept = ["2026-01-25" < day < "2026-08-06" and not "2026-03-31" < day < "2026-05-16" for day in data.dates]

@@ -22,7 +22,8 @@ def notes_on(summing: Summing, sums: Sums, undated: int) -> Iterator[str]:
     if undated:
         yield f"Left out {counted(undated, 'row')} with no date, or with one that is years from the others."
     if len(periods.numbers) == 1:
-        yield f"All the documents are from one {every}, so nothing can have changed."
+        advice = " Choose a shorter period." if len(periods.days) > 1 else ""
+        yield f"All the documents are from one {every}, so nothing can have changed.{advice}"
     if not periods.is_complete.all():
         incomplete = list(map(period_name, compress(periods.labels(), ~periods.is_complete)))
         named = abridged(incomplete, _NAMED)

@@ -111,7 +111,7 @@ def _coverage(days: Integers, counts: Integers, numbers: Integers, every: str) -
     by_weekday = np.where(n_weekdays, np.bincount(days % 7, counts, 7) / np.maximum(n_weekdays, 1), counts.mean())
     usual = by_weekday[calendar % 7]
 
-    is_gap = _gaps(np.bincount(days - first, counts, len(calendar)), usual * is_inside)
+    is_gap = _gaps(np.bincount(days - first, counts, len(calendar)).astype(np.float64), usual * is_inside)
     periods = _numbers(calendar, every) - numbers[0]
     covered = np.bincount(periods, usual * (is_inside & ~is_gap)) / np.bincount(periods, usual).clip(1e-9)
     return covered[numbers - numbers[0]]
