@@ -118,6 +118,10 @@ def test_exports_read_back_and_the_inputs_are_unchanged(client, review, files, w
     assert (files.new.read_bytes(), files.reference.read_bytes()) == inputs
 
 
+def test_a_bad_alpha_is_refused_before_any_work(cli):
+    assert "alpha must be" in cli("review", "unread.csv", "--alpha", "5", status=1).err
+
+
 def test_killing_the_server_loses_no_acknowledged_decision(launch, files):
     command = "review", files.new, "--reference", files.reference
     server, acknowledged, enough = launch(*command), {}, threading.Event()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from topicset.cli.console import notice, working
 from topicset.cli.inputs import check_against_list, show_found, show_skipped
 from topicset.core.wording import counted
+from topicset.discovery.discover import check_alpha
 from topicset.errors import InputError, missing_extra
 from topicset.files.options import Options
 from topicset.files.outputs import DECISIONS, Outputs
@@ -35,6 +36,7 @@ def run_review(
 ) -> None:
     """Read the files and the decisions so far, and serve the review site until the process is stopped."""
     check_options(untrained)
+    check_alpha(alpha)
     if decisions is None and inputs.file == "-":
         raise InputError(
             "Decisions are kept beside the file, and standard input has no place. Name one with --decisions."
