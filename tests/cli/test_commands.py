@@ -161,12 +161,12 @@ from numba.core import caching
 caching.CacheImpl._locator_classes = []
 import numpy
 from topicset.cli.console import working
-from topicset.features.text.vocabulary import index
+from topicset.features.text.token_table import distinct
 with working():
-    print(index(numpy.array([7, 9, 7], numpy.uint64))[1])
+    print(distinct(numpy.array([7, 9, 7], numpy.uint64))[1])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert done.stdout == "[0 1 0]\n"
+    assert done.stdout == "[1 2 1]\n"
     assert done.stderr.count("Compiling") == done.stderr.count("NUMBA_CACHE_DIR") == 1
 
 

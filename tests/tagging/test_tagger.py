@@ -87,6 +87,13 @@ def test_it_recognises_its_training_documents(trained, shop, inbox):
     assert trained.was_trained_on([shop.texts[3].upper(), inbox.texts[0], ""]).tolist() == [True, False, False]
 
 
+def test_it_recognises_a_long_training_text_with_its_words_in_another_order():
+    random = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in random.integers(300, size=80)) for _ in range(20)]
+    tagger = Tagger().fit(texts, ["a", "b"] * 10)
+    assert tagger.was_trained_on([" ".join(reversed(text.split())) for text in texts]).all()
+
+
 @pytest.mark.parametrize("column", [tuple, iter, np.array, pd.Series, pl.Series, pa.array])
 def test_any_kind_of_column_works(tagger, inbox, column):
     assert tagger.predict(column(inbox.texts)) == tagger.predict(inbox.texts)

@@ -152,18 +152,18 @@ def document_frequencies(rows: Rows, n_columns: int) -> Doubles:
     return column_totals(rows, np.ones(rows.n_rows, np.bool_), n_columns)[:, 0]
 
 
-def fingerprints(rows: Rows, n_columns: int = 2**32) -> NDArray[np.uint64]:
+def fingerprints(rows: Rows, n_columns: int = 2**32, *, with_values: bool = True) -> NDArray[np.uint64]:
     """A hash of each row's first `n_columns` columns, that ignores the order of its entries."""
-    return _fingerprints(rows, n_columns)
+    return _fingerprints(rows, n_columns, with_values)
 
 
 @kernel
-def _fingerprints(rows: Rows, n_columns: int) -> NDArray[np.uint64]:
+def _fingerprints(rows: Rows, n_columns: int, with_values: bool) -> NDArray[np.uint64]:
     hashes = np.zeros(len(rows.starts) - 1, np.uint64)
     bits = rows.values.view(np.uint32)
     for row in range(len(hashes)):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            value = np.uint64(rows.columns[entry]) << np.uint64(32) | np.uint64(bits[entry])
+            value = np.uint64(rows.columns[entry]) << np.uint64(32) | np.uint64(bits[entry] if with_values else 1)
             for _ in range(2):
                 value = (value ^ value >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
             if rows.columns[entry] < n_columns:

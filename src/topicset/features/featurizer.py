@@ -1,15 +1,17 @@
 """From documents to weighted feature rows. `fitting.py` learns a `Featurizer`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
-from topicset.core.rows import Flags, Indices, Rows, with_coordinates
+from topicset.core.rows import Flags, Indices, Rows, fingerprints, with_coordinates
 from topicset.errors import InputError
 from topicset.features.columns.table_features import TableFeatures
 from topicset.features.documents import Documents, Frame, Matrix, count_of
 from topicset.features.embeddings import EmbeddingFeatures
-from topicset.features.text.tokenizer import WORDLESS
+from topicset.features.text.tokenizer import WORDLESS, Hashes
 from topicset.features.text.vocabulary import Vocabulary, batches
 from topicset.features.weighting import Scheme, Weighting
 from topicset.files.model_file import Contents, require
@@ -57,9 +59,10 @@ class Featurizer(NamedTuple):
         return range(self.n_words, self.n_features)
 
     @property
-    def n_exact_features(self) -> int:
-        """How many of the first features are the same on every machine. An embedding's rounding is not."""
-        return self.n_features if self.embedding is None else self.n_words
+    def hashing(self) -> Callable[[Rows], Hashes]:
+        """Fingerprints rows. It ignores weights that depend on the words' order, and an embedding's inexact values."""
+        n_exact = self.n_features if self.embedding is None else self.n_words
+        return partial(fingerprints, n_columns=n_exact, with_values=self.weighting.scheme != "early-log-tf")
 
     @property
     def is_word(self) -> Flags:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from topicset.core.rows import Flags, Floats, Rows, fingerprints
+from topicset.core.rows import Flags, Floats, Rows
 from topicset.core.threads import thread_map
 from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents
@@ -126,7 +126,7 @@ class Model(NamedTuple):
         )
 
     def _are_remembered(self, rows: Rows) -> Flags:
-        hashes = fingerprints(rows, self.featurizer.n_exact_features)
+        hashes = self.featurizer.hashing(rows)
         is_among = self.training_hashes.searchsorted(hashes, "right") > self.training_hashes.searchsorted(hashes)
         return is_among & (hashes != 0)  # an empty document hashes to 0
 

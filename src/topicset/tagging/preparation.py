@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topicset.core import limits
-from topicset.core.rows import Floats, Rows, count_rows, fingerprints, stack_rows
+from topicset.core.rows import Floats, Rows, count_rows, stack_rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, stack_sets
@@ -150,8 +150,8 @@ def _check_varied(hashes: Hashes) -> None:
 
 
 def _training_hashes(rows: Shards[Rows], featurizer: Featurizer) -> Hashes:
-    n_hashed = featurizer.n_exact_features
-    [hashes] = rows.map(lambda shard: _lowest([fingerprints(shard, n_hashed)])).merged(_lowest).values()
+    hashing = featurizer.hashing
+    [hashes] = rows.map(lambda shard: _lowest([hashing(shard)])).merged(_lowest).values()
     return hashes
 
 
