@@ -95,7 +95,7 @@ def test_a_model_from_before_a_scorer_and_its_inputs_were_added_loads(model, inb
     n_outputs = 2 * len(contents.values["topics"])
     weights = Weights.restore(contents, "blend", len(contents.arrays["scales"]), 32, np.float16)
     assert not len(weights.values)
-    weights._replace(dense=weights.dense[:, :n_outputs]).store(contents, "blend", np.float16)
+    weights._replace(dense=weights.dense[:, :n_outputs]).store(contents, "blend")
     contents.values["scorers"].remove("mml")
     contents.values["calibrator_inputs"] = np.delete(names, added).tolist()
     contents.arrays["blend.layers"] = np.delete(layers, added, axis=1)
