@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from topicset.cli.first_run import compile_for_tagging
 from topicset.tagging.tagger import Tagger
 
 
@@ -18,6 +19,7 @@ class ModelRequest(NamedTuple):
     def load(self) -> Tagger:
         """Load the model, with the goal that was asked for."""
         tagger = Tagger.load(self.model, embeddings=self.embeddings, n_jobs=self.jobs)
+        compile_for_tagging(tagger)
         tagger.topics_ = list(map(str, tagger.topics_))  # files and requests name topics as text
         tagger.goal = self.goal or tagger.goal
         tagger.predict([], min_precision=self.min_precision)  # refuses a bad goal or floor before any work

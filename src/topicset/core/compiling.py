@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-import numba
 from numba import types
 from numba.core import event
 from numba.core.registry import CPUDispatcher, cpu_target
@@ -39,8 +38,6 @@ def in_place(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """An `in_place` kernel that becomes part of its callers, for steps so small that a call would cost more."""
-    if "ndarray" in str(function.__annotations__.get("return")):  # only Numba's own, slow inlining can return one
-        return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
     return cast(Function, Kernel(function, counts_references=False, inline=True))
 
 
@@ -90,6 +87,11 @@ def processor_name() -> str:
     """LLVM's name for the processor that kernels are compiled for."""
     _, name, _ = cpu_target.target_context.codegen().magic_tuple()
     return str(name)
+
+
+def has_compiled() -> bool:
+    """Whether this process has had to compile a kernel while `announcing_compilation`."""
+    return _Announcer.announced
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 
 from topicset.core import limits
 from topicset.core.progress import Progress, silent
-from topicset.core.rows import Doubles, Flags, Floats
+from topicset.core.rows import Doubles, Flags, Floats, Rows
 from topicset.core.run import Run
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets, collector_paused
@@ -25,7 +25,8 @@ from topicset.tagging.blend.goals import GOALS
 from topicset.tagging.confusion import Confusion
 from topicset.tagging.estimator import ScikitLearnContract
 from topicset.tagging.explanation import Explained, Explanation, explain_batch
-from topicset.tagging.labeler import Labels
+from topicset.tagging.familiarity.scale import lower_and_flag
+from topicset.tagging.labeler import Labels, Nearest
 from topicset.tagging.methods.catalogue import METHODS, ON_SHARDS, WEIGHTED
 from topicset.tagging.model import Labelled, Model, Selection
 from topicset.tagging.one_text import OneTextTagger
@@ -205,7 +206,7 @@ class Tagger(ScikitLearnContract):
         return float(getattr(evaluate(truth, self.predict(tagged.documents)), self.goal))
 
     def was_trained_on(self, texts: Any) -> Flags:
-        """Which documents have a training document's known words, in its order. The model keeps only a hash of each."""
+        """Which documents have the same known words as a training document. The model keeps only a hash of each."""
         self._check_fitted()
         return self._model.was_trained_on(as_documents(texts))
 
@@ -306,6 +307,24 @@ def label_batches(
 def candidate_batches(tagger: Tagger, texts: Any) -> Iterator[tuple[Labels, Floats, Flags]]:
     """Each document's few likeliest topics, its familiarity and whether it was trained on, a batch at a time."""
     return tagger._map(lambda _, features: tagger._model.candidates(features), texts)
+
+
+def halves_of_tagging(tagger: Tagger) -> tuple[Callable[[], object], Callable[[], object]]:
+    """Two calls that together reach the kernels for tagging texts, and take about as long to compile."""
+    featurizer, labeler, familiarity = tagger._model[:3]
+    rows = Rows(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty(0, np.float32))
+
+    def featurize() -> None:
+        if featurizer.vocabulary is not None:
+            featurizer.vocabulary.count([""])
+        if familiarity is not None:
+            familiarity.of(rows, rows.columns, Nearest(rows.columns, rows.values))
+
+    def label() -> None:
+        labels, _ = labeler.label(featurizer.weighting.apply(rows), 0)
+        lower_and_flag(labels.sets.starts, labels.probabilities, rows.values, 0.0)
+
+    return featurize, label
 
 
 def confusion_of(tagger: Tagger) -> Confusion:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topicset.core.compiling import inlined, kernel
+from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Flags, Floats, Indices, Rows
 from topicset.discovery.texts import settings
 
@@ -79,6 +79,6 @@ def _lifts(deck: Deck, mean: Floats, seen: Doubles, expected: Doubles, unread: D
     return lifts * (unread.sum() / (lifts @ unread))
 
 
-@inlined
+@kernel
 def _row(rows: Rows, row: int) -> Indices:
     return rows.columns[rows.starts[row] : rows.starts[row + 1]]
