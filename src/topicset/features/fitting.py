@@ -60,7 +60,7 @@ def _fit_texts(texts: Shards[Any], options: FeatureOptions, run: Run) -> tuple[F
     cleaner = Cleaner.fit(texts, options.sets)
     tokenizer_options = suitable_options(texts, cleaner) if options.derived_tokens else 0
     names = [*options.names, *options.examples] * 2  # twice, since tokens seen once may be dropped
-    vocabulary, counts = count_words(texts, run, tokenizer_options, names, cleaner)
+    vocabulary, counts = count_words(texts, run, tokenizer_options, names, cleaner, _smallest_topic(options))
     in_examples = document_frequencies(vocabulary.count(options.examples), len(vocabulary)) if options.examples else 0
     weighting, rows = _weighted(counts, options.text_scheme or options.scheme, len(vocabulary), in_examples)
     if options.encoder is None:
@@ -68,6 +68,14 @@ def _fit_texts(texts: Shards[Any], options: FeatureOptions, run: Run) -> tuple[F
     embedding, vectors = EmbeddingFeatures.fit(options.encoder, texts, cleaner, run)
     rows = rows.map(_with_embeddings, rows.each([embedding]), vectors, len(vocabulary))
     return Featurizer(vocabulary, weighting, embedding), rows
+
+
+def _smallest_topic(options: FeatureOptions) -> int:
+    """How many documents it has, or 0 if that is not known."""
+    n_topics = len(options.names)
+    if options.sets is None or not n_topics:
+        return 0
+    return int(options.sets.total(lambda shard: np.bincount(shard.topics, minlength=n_topics)).min())
 
 
 def _fit_table(documents: Shards[Any], scheme: Scheme) -> tuple[Featurizer, Shards[Rows]]:

@@ -144,3 +144,11 @@ def test_early_tokens_count_for_more():
     weights = rows.values[:2000] / rows.values[1999]
     assert weights[[0, 70, 1500]] == pytest.approx([2.5, 1.75, 1])
     assert np.array_equal(featurizer.transform(["w5 w9"]).values, featurizer.transform(["w9 w5"]).values)
+
+
+@pytest.mark.parametrize(("length", "smallest_topic", "is_kept"), [(600, 200, False), (600, 5, True), (20, 200, True)])
+def test_a_rare_stem_is_dropped_only_from_long_texts_of_large_topics(length, smallest_topic, is_kept):
+    texts = [" ".join(map(str, range(length)))] * 397 + ["refunded", "refunds", "refunding"]
+    vocabulary, _ = counting.count_words(Shards([texts]), Run.of(0, 1), STEMS, smallest_topic=smallest_topic)
+    assert len(vocabulary.count(["refundable"]).columns) == is_kept
+    assert len(vocabulary.count(["refunds"]).columns) >= 1

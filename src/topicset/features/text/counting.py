@@ -23,6 +23,8 @@ from topicset.features.text.vocabulary import Vocabulary, batches, count_all
 _TEXTS_AT_ONCE = 50_000  # as Python's strings
 _BATCHES_PER_PIECE = 128
 _CONTENDERS = 4 * limits.WORDS  # tokens that a running tally keeps; far rarer ones cannot reach the vocabulary
+_TOKENS_PER_TEXT_NEEDED = 100  # see `_fewest_texts`
+_SHARE_OF_A_TOPIC = 1 / 40
 
 
 class _Tally(NamedTuple):
@@ -41,12 +43,17 @@ _Counted = tuple[Rows, list[_Piece]]
 
 
 def count_words(
-    texts: Shards[Any], run: Run, options: int = 0, extra: Sequence[str] = (), cleaner: Cleaner | None = None
+    texts: Shards[Any],
+    run: Run,
+    options: int = 0,
+    extra: Sequence[str] = (),
+    cleaner: Cleaner | None = None,
+    smallest_topic: int = 0,
 ) -> tuple[Vocabulary, Shards[Rows]]:
     """The vocabulary, commonest token first, and how often each text has each token.
 
-    A stem or pair that only one text has is left out, as are the rarest tokens past `limits.WORDS`. The `extra` texts
-    add to the vocabulary, but get no rows. The cleaner is by default fitted on the texts.
+    Rare stems and pairs are left out, as are the rarest tokens past `limits.WORDS`. The `extra` texts add to the
+    vocabulary, but get no rows. The cleaner is by default fitted on the texts. `smallest_topic` is a number of texts.
     """
     cleaner = cleaner or Cleaner.fit(texts)
     pieces = texts.map(_count, options, cleaner, texts.runs(run)).waited(partial(run.progress, "Reading words"))
@@ -54,10 +61,20 @@ def count_words(
     if extra:
         tallies.append(_tally_of(_count(list(extra), options, cleaner, Run.of(0, 1))))
     hashes, frequencies = _added(tallies)
-    kept = np.flatnonzero((frequencies > 1) | (hashes < DERIVED))
+    least = _fewest_texts(frequencies.sum() / max(texts.total(len), 1), smallest_topic)
+    kept = np.flatnonzero((frequencies >= least) | (hashes < DERIVED))
     commonest = kept[np.argsort(~frequencies[kept], kind="stable")[: limits.WORDS]]
     vocabulary = Vocabulary(hashes[commonest], options, cleaner)
     return vocabulary, pieces.update(_renumbered, pieces.each([vocabulary]), copy=_with_copied_counts)
+
+
+def _fewest_texts(tokens_in_a_text: float, smallest_topic: int) -> int:
+    """How many texts must have a stem or pair for it to be kept.
+
+    A short text may have no other sign, and a small topic has only rare ones. Long texts of large topics have plenty,
+    so there the rare ones only cost time.
+    """
+    return max(2, int(min(tokens_in_a_text / _TOKENS_PER_TEXT_NEEDED, smallest_topic * _SHARE_OF_A_TOPIC)))
 
 
 def _count(column: Any, options: int, cleaner: Cleaner, run: Run) -> _Counted:
