@@ -35,6 +35,13 @@ def test_names_alone_give_a_tagger_that_claims_no_quality(tmp_path):
         tagger.tag(["w1000"], min_precision=0.9)
 
 
+def test_names_alone_never_make_a_tagger_certain():
+    tagger = Tagger().fit(texts_of([150] * 4, 0), topic_list=NAMES)
+    best = tagger.predict_proba(texts_of([50] * 4, 1)).max(axis=1)
+    assert 0.6 < np.median(best) < 0.9
+    assert best.max() < 0.99
+
+
 def test_untagged_texts_help_even_where_topics_differ_thirtyfold_in_size():
     sizes = [900, 200, 60, 30]
     texts, topics = corpus(sizes, 0, tagged_each=1)

@@ -32,3 +32,4 @@ TYPICAL = 0.5  # the share of the untagged texts, best reached first, that new o
 # Learning from the guesses
 GUESS_WEIGHT = 0.2  # on average, against a true tag's
 ENOUGH_TAGS = 30  # to calibrate on
+DOUBT = 0.25  # with no tags, the share of even the surest guesses that are taken to be wrong

@@ -70,7 +70,8 @@ def _with_stand_ins(
 ) -> _Holdout:
     """With too few tags to calibrate on, untagged texts are held out too, and together weigh as the missing ones would.
 
-    Their topics are drawn by the guessed probabilities, so that the model is no surer than the guesses were.
+    Their topics are drawn by the guessed probabilities, so that the model is no surer than the guesses were. Those
+    cannot know what a name fails to say, so the fewer the tags, the less they are trusted.
     """
     n_missing = settings.ENOUGH_TAGS - np.count_nonzero(pool.is_tagged & ~is_orphan)
     n_kept = np.count_nonzero(guesses.is_kept)
@@ -80,7 +81,8 @@ def _with_stand_ins(
     folds[guesses.is_kept] = random.permutation(n_kept) % _N_FOLDS
     weights = holdout.weights * np.where(is_orphan, _ORPHAN_WEIGHT, 1)
     weights[guesses.is_kept] = n_missing / n_kept
-    return _Holdout(folds, pool.sets.where(~pool.is_untagged, _drawn_sets(guesses, random)), weights)
+    trust = 1 - settings.DOUBT * n_missing / settings.ENOUGH_TAGS
+    return _Holdout(folds, pool.sets.where(~pool.is_untagged, _drawn_sets(guesses, trust, random)), weights)
 
 
 def _orphans(pool: GuessingPool, folds: Integers) -> Flags:
@@ -93,9 +95,9 @@ def _orphans(pool: GuessingPool, folds: Integers) -> Flags:
     return is_orphan
 
 
-def _drawn_sets(guesses: Guesses, random: np.random.Generator) -> TopicSets:
-    """Each candidate by its probability. Where none is drawn, the text gets the first guess for another."""
-    is_drawn = random.random(guesses.probabilities.shape) < guesses.probabilities
+def _drawn_sets(guesses: Guesses, trust: float, random: np.random.Generator) -> TopicSets:
+    """Each candidate by `trust` times its probability. Where none is drawn, the text gets the first guess for another."""
+    is_drawn = random.random(guesses.probabilities.shape) < trust * guesses.probabilities
     n_texts, n_candidates = is_drawn.shape
     candidates = TopicSets(n_candidates * np.arange(n_texts + 1), guesses.candidates.ravel())
     others = guesses.sets.firsts().take(random.permutation(n_texts))
