@@ -18,6 +18,7 @@ from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_proces
 from topicset import Tagger, evaluate
 from topicset.features import fitting
 from topicset.features.text import tokenizer
+from topicset.tagging import preparation
 from topicset.tagging.blend import training as blend
 from topicset.tagging.blend import views
 from topicset.tagging.blend.inputs import INPUT_NAMES
@@ -82,10 +83,13 @@ def ablation(data: Path) -> None:
         "MML's scores": lambda: without_inputs("mml", "rival_mml"),
         "the margins' scores": lambda: without_inputs("margin", "rival_margin"),
         "the centroids": lambda: without_inputs("centroid", "rival_centroid"),
-        "the topics' names": lambda: without_inputs("name_words", "name_stems"),
+        "the topics' names": lambda: without_inputs("name_words", "name_stems", "name_cosine"),
         "all inputs but the margin": lambda: without_inputs(*INPUT_NAMES[1:]),
         "weighting words by relevance": lambda: mock.patch.object(
             views, "_divergences", lambda *given: np.ones(len(given[2]))
+        ),
+        "weighting early words more": lambda: mock.patch.object(
+            preparation, "FeatureOptions", lambda scheme, early, **others: fitting.FeatureOptions(scheme, **others)
         ),
         "stems": lambda: without_options(tokenizer.STEMS),
         "pairs and punctuation": lambda: without_options(tokenizer.PAIRS),

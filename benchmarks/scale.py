@@ -4,7 +4,6 @@ import argparse
 import json
 import re
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +18,7 @@ from pyarrow import csv
 
 from benchmarks.corpora import TEXT, Split, train_and_test
 from benchmarks.generated import Recipe, chunks, corpus, plant_topic
-from benchmarks.timing import TOPICSET, best_of_three, print_table, whole_process
+from benchmarks.timing import TOPICSET, print_table, whole_process
 from topicset import Tagger, evaluate
 from topicset.core.progress import silent
 from topicset.core.shards import Shards
@@ -88,22 +87,6 @@ def training(data: Path, folder: Path, methods: Sequence[str] = ("auto", "mml"))
         add_row(method, "two workers", seconds, one_thread, peaks)
     headers = "Method", "On", "Seconds", "Against one thread", "Peak MB", "Example F1"
     print_table("topicset train, on a million documents", headers, rows)
-
-
-def threads(data: Path, folder: Path) -> None:
-    def wall_time(method: str, train: Split, n_jobs: int) -> float:
-        return best_of_three(lambda: Tagger(method, n_jobs=n_jobs).fit(*train), time.perf_counter)[1]
-
-    rows = []
-    for name in TEXT:
-        train, _ = train_and_test(data, name)
-        row = [name]
-        for method in "auto", "mml":
-            one, two = (wall_time(method, train, n_jobs) for n_jobs in (1, 2))
-            row += [f"{one:.2f}", f"{two:.2f} ({one / two:.1f}x)"]
-        rows.append(row)
-    headers = "Corpus", "`auto`, one thread", "Two threads", "`mml`, one thread", "Two threads"
-    print_table("Seconds for Tagger.fit", headers, rows)
 
 
 def tagging(data: Path, folder: Path) -> None:
@@ -192,7 +175,7 @@ def discovery(data: Path, folder: Path) -> None:
     print_table("topicset discover", headers, rows)
 
 
-PARTS = {part.__name__: part for part in (agreement, training, threads, tagging, discovery)}
+PARTS = {part.__name__: part for part in (agreement, training, tagging, discovery)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

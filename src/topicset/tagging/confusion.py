@@ -7,10 +7,8 @@ import numpy as np
 from topicset.core.rows import Doubles, Flags, Floats, Rows, select_runs, starts_of
 from topicset.core.topic_sets import TopicSets
 from topicset.files.model_file import Contents, require
+from topicset.tagging.familiarity.scale import FOREIGN
 from topicset.tagging.labeler import Labels
-
-FOREIGN = 0.02
-"""A document with less familiarity than this counts towards no topic."""
 
 _MOST_SOURCES = 32  # of each topic's false probability
 _SMALLEST_LEAK = 0.05  # a sum of probabilities

@@ -10,7 +10,7 @@ from topicset.core.rows import Doubles, Flags, Floats, Integers
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
 from topicset.features.documents import Documents, count_of, take
-from topicset.tagging.confusion import FOREIGN
+from topicset.tagging.familiarity.scale import FOREIGN
 from topicset.tagging.labeler import Labels, stack_labels
 from topicset.tagging.tagger import Tagger, candidate_batches, has_familiarity
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from topicset.core.rows import Doubles, Integers
-from topicset.tagging.confusion import FOREIGN
+from topicset.tagging.familiarity.scale import FOREIGN
 from topicset.tagging.tagger import Tagger, confusion_of, has_familiarity
 from topicset.timeline.changes import Series, Step, exact_scores, find_steps
 from topicset.timeline.confirmation import TopicCounts, confirmed_steps

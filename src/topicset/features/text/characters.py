@@ -29,7 +29,7 @@ LAST_IDEOGRAPH = 0x3FFFF
 LONGEST_FOLD = 20  # U+FDFA becomes 18 characters
 
 
-class Folds(NamedTuple):
+class FoldTable(NamedTuple):
     """Code point c folds to `glyphs[starts[c]:starts[c + 1]]`. An ASCII character c folds to `glyphs[c]`."""
 
     starts: Indices
@@ -37,8 +37,8 @@ class Folds(NamedTuple):
 
 
 @functools.cache
-def folds() -> Folds:
+def folds() -> FoldTable:
     """The table of folded characters, read once."""
     with np.load(TABLE_FILE) as table:
         starts = starts_of(table["lengths"].astype(np.int64)).astype(np.uint32)
-        return Folds(starts, np.cumsum(table["steps"], dtype=np.uint32))
+        return FoldTable(starts, np.cumsum(table["steps"], dtype=np.uint32))

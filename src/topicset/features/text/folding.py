@@ -13,7 +13,7 @@ from topicset.features.text.characters import (
     LONGEST_FOLD,
     TABLE_SIZE,
     UNSPACED,
-    Folds,
+    FoldTable,
 )
 
 END_OF_TEXT = 0xFF  # a byte that UTF-8 never uses
@@ -23,7 +23,7 @@ _SLACK = BITS + LONGEST_FOLD
 
 
 @kernel
-def fold(buffer: bytes, folds: Folds) -> tuple[Indices, Indices]:
+def fold(buffer: bytes, folds: FoldTable) -> tuple[Indices, Indices]:
     """The glyphs, with a gap after each text and at least `BITS` more at the end; and where each text's gap ends."""
     n_texts = 0
     for at in range(len(buffer)):
@@ -35,7 +35,7 @@ def fold(buffer: bytes, folds: Folds) -> tuple[Indices, Indices]:
     return glyphs, text_ends
 
 
-def origins(text: str, folds: Folds) -> Integers:
+def origins(text: str, folds: FoldTable) -> Integers:
     """For each glyph of `text`, the position of the character that it came from."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     listed = np.minimum(codes, TABLE_SIZE - 1)
@@ -43,7 +43,7 @@ def origins(text: str, folds: Folds) -> Integers:
 
 
 @in_place
-def _fold_into(buffer: bytes, folds: Folds, glyphs: Indices, text_ends: Indices) -> bool:
+def _fold_into(buffer: bytes, folds: FoldTable, glyphs: Indices, text_ends: Indices) -> bool:
     """Returns whether there was room."""
     at = size = 0
     for text in range(len(text_ends)):
@@ -81,7 +81,7 @@ def _decode(buffer: bytes, at: int) -> tuple[np.int64, int]:
 
 
 @inlined
-def _append(code: np.int64, folds: Folds, glyphs: Indices, size: int) -> int:
+def _append(code: np.int64, folds: FoldTable, glyphs: Indices, size: int) -> int:
     """Returns the new size."""
     if code >= TABLE_SIZE:
         glyphs[size] = (UNSPACED if code <= LAST_IDEOGRAPH else GAP) << KIND_SHIFT | code

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Indices, Integers
 from topicset.core.simd import either
-from topicset.features.text.characters import CODE_MASK, KIND_SHIFT, PUNCTUATION, SYMBOL, UNSPACED, Folds
+from topicset.features.text.characters import CODE_MASK, KIND_SHIFT, PUNCTUATION, SYMBOL, UNSPACED, FoldTable
 from topicset.features.text.folding import fold
 from topicset.features.text.word_bounds import word_bounds
 
@@ -85,7 +85,7 @@ def joined(encoded: list[bytes]) -> bytes:
 
 
 @kernel
-def tokenize(buffer: bytes, folds: Folds, options: int) -> Tokens:
+def tokenize(buffer: bytes, folds: FoldTable, options: int) -> Tokens:
     """The tokens of the texts that `encode` made `buffer` of."""
     glyphs, text_ends = fold(buffer, folds)
     n_glyphs = text_ends[-1] if len(text_ends) else 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from topicset.core.compiling import in_place, inlined, kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows, starts_of
-from topicset.features.text.characters import Folds, folds
+from topicset.features.text.characters import FoldTable, folds
 from topicset.features.text.cleaning.cleaner import Cleaner
 from topicset.features.text.folding import origins
 from topicset.features.text.token_table import FROZEN, TokenTable, distinct, number
@@ -113,7 +113,7 @@ def count_all(buffer: bytes, options: int) -> tuple[Rows, Hashes]:
 def count_known(buffer: bytes, vocabulary: Any) -> tuple[Integers, Indices, Floats, Indices]:
     """The arrays of `Vocabulary.count_with_unknown`, for encoded texts. `vocabulary` is its `stored`."""
     fold_starts, glyphs, options, slots, known = vocabulary
-    tokens = tokenize(buffer, Folds(fold_starts, glyphs), options)
+    tokens = tokenize(buffer, FoldTable(fold_starts, glyphs), options)
     numbers, _ = number(tokens.hashes, slots, known, FROZEN)
     n_unknown = np.empty(len(tokens.starts) - 1, np.uint32)
     _note_unknown(tokens, numbers, np.empty(_RECENT, np.uint64), n_unknown)

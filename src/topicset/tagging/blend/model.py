@@ -33,9 +33,9 @@ class Blend:
 
     @cached_property
     def stored(self) -> tuple[Any, ...]:
-        """What `label_rows` takes. Numba reads a plain tuple twice as soon as named ones."""
-        (weights, scales, biases), names, *others = self.ranker
-        return *weights, scales, biases, *names, *others, *self.network, *self.rule
+        """What `label_rows` takes. Numba reads plain tuples twice as soon as named ones."""
+        (weights, *scorers), names, *ranker = self.ranker
+        return tuple(map(tuple, (weights, scorers, names, ranker, self.network, self.rule)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Blend, (self.ranker, self.network, self.rule)
@@ -112,13 +112,13 @@ def _calibrated_candidates(
 
 @kernel
 def label_rows(
-    row_starts: Integers, columns: Indices, values: Floats, goal: int, arrays: Any
+    row_starts: Integers, columns: Indices, values: Floats, goal: int, stored: Any
 ) -> tuple[Integers, Indices, Floats, Indices, Floats]:
-    """The arrays of `Labels` and of `Nearest`. `arrays` is `Blend.stored`."""
-    scorers = MergedScorers(Weights(*arrays[0:5]), arrays[5], arrays[6])
-    ranker = Ranker(scorers, Rows(*arrays[7:10]), *arrays[10:14])
+    """The arrays of `Labels` and of `Nearest`. `stored` is `Blend.stored`."""
+    weights, rest_of_scorers, names, rest_of_ranker, network, rule = stored
+    ranker = Ranker(MergedScorers(Weights(*weights), *rest_of_scorers), Rows(*names), *rest_of_ranker)
     rows = Rows(row_starts, columns, values)
     unwanted = np.empty((0, 0), np.float32)
-    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, ranker, Network(*arrays[14:16]), unwanted)
-    starts, topics, probabilities = choose(candidates, calibrated, DecisionRule(*arrays[16:]), goal)
+    candidates, calibrated, nearest, margins = _calibrated_candidates(rows, ranker, Network(*network), unwanted)
+    starts, topics, probabilities = choose(candidates, calibrated, DecisionRule(*rule), goal)
     return starts, topics, probabilities, nearest, margins

@@ -28,8 +28,10 @@ from topicset.tagging.labeler import Nearest
 UNFAMILIAR = 0.08
 """A document with less familiarity than this is flagged, and none of its probabilities is above `_CEILING`."""
 
+FOREIGN = 0.02
+"""Below this, that ceiling falls towards 0, and the document counts towards no topic in `trends`."""
+
 _CEILING = 0.89
-_ALIEN = 0.02  # the familiarity below which that ceiling falls towards 0
 
 _SCORE, _LIFT, _KNOWN_SHARE, _NEARNESS = range(4)
 _N_SIGNALS = 4
@@ -117,7 +119,7 @@ def lower_probabilities(starts: Integers, probabilities: Floats, familiarity: Fl
     """
     for document in range(len(familiarity)):
         if familiarity[document] < UNFAMILIAR:
-            ceiling = _CEILING * np.sqrt(min(familiarity[document] / _ALIEN, 1.0))
+            ceiling = _CEILING * np.sqrt(min(familiarity[document] / FOREIGN, 1.0))
             for tag in range(starts[document], starts[document + 1]):
                 probabilities[tag] = min(probabilities[tag], ceiling * (0.9 + 0.1 * probabilities[tag]))
 
