@@ -71,7 +71,7 @@ def _with_stand_ins(
     """With too few tags to calibrate on, untagged texts are held out too, and together weigh as the missing ones would.
 
     Their topics are drawn by the guessed probabilities, so that the model is no surer than the guesses were. Those
-    cannot know what a name fails to say, so the fewer the tags, the less they are trusted.
+    cannot know what a name fails to say, so the fewer the tags, the more of them get any topic at all.
     """
     n_missing = settings.ENOUGH_TAGS - np.count_nonzero(pool.is_tagged & ~is_orphan)
     n_kept = np.count_nonzero(guesses.is_kept)
@@ -81,8 +81,11 @@ def _with_stand_ins(
     folds[guesses.is_kept] = random.permutation(n_kept) % _N_FOLDS
     weights = holdout.weights * np.where(is_orphan, _ORPHAN_WEIGHT, 1)
     weights[guesses.is_kept] = n_missing / n_kept
-    trust = 1 - settings.DOUBT * n_missing / settings.ENOUGH_TAGS
-    return _Holdout(folds, pool.sets.where(~pool.is_untagged, _drawn_sets(guesses, trust, random)), weights)
+    is_doubted = random.random(len(folds)) < settings.DOUBT * n_missing / settings.ENOUGH_TAGS
+    seeded_topics = np.flatnonzero(pool.seeded_topics(pool.is_tagged))
+    any_topic = TopicSets.one_each(random.choice(seeded_topics, len(folds)))
+    drawn = any_topic.where(is_doubted, _drawn_sets(guesses, random))
+    return _Holdout(folds, pool.sets.where(~pool.is_untagged, drawn), weights)
 
 
 def _orphans(pool: GuessingPool, folds: Integers) -> Flags:
@@ -95,9 +98,9 @@ def _orphans(pool: GuessingPool, folds: Integers) -> Flags:
     return is_orphan
 
 
-def _drawn_sets(guesses: Guesses, trust: float, random: np.random.Generator) -> TopicSets:
-    """Each candidate by `trust` times its probability. Where none is drawn, the text gets the first guess for another."""
-    is_drawn = random.random(guesses.probabilities.shape) < trust * guesses.probabilities
+def _drawn_sets(guesses: Guesses, random: np.random.Generator) -> TopicSets:
+    """Each candidate by its probability. Where none is drawn, the text gets the first guess for another."""
+    is_drawn = random.random(guesses.probabilities.shape) < guesses.probabilities
     n_texts, n_candidates = is_drawn.shape
     candidates = TopicSets(n_candidates * np.arange(n_texts + 1), guesses.candidates.ravel())
     others = guesses.sets.firsts().take(random.permutation(n_texts))
