@@ -95,7 +95,7 @@ def test_what_would_mislead_is_reported(cli, write):
         "a.csv", "text,tags\nred apple,Fruit\nred apple,sky\nblue sky,sky\ncherry,Fruit\nplum,fruit\nlater,\n"
     )
     err = cli("train", first, write("b.csv", "text,tags\nblue sky,weather\n"), "-o", "m").err
-    for expected in "'fruit' as 'Fruit'", "Left out 1 row", "topics of 1 row", "conflicting tags: 1", "Too rare":
+    for expected in "'fruit' as 'Fruit'", "would add little", "topics of 1 row", "conflicting tags: 1", "Too rare":
         assert expected in err
     assert Tagger.load("m").topics_ == ["Fruit", "sky", "weather"]
     err = cli("evaluate", "m", write("c.csv", "text,tags\ncherry,FRUIT\nrain,wet\n")).err

@@ -130,6 +130,7 @@ def test_the_silhouette_is_scikit_learns():
         (["為替", "手数料"], ["この為替手数料は", "為替手数料が高い"], [], "為替手数料"),
         (["art", "work"], ["start working", "start working"], [], "art"),
         ([], [], ["Other"], "Other 2"),
+        (["gnutls", "50", "cipher"], ["gnutls has 50", "50 is its cipher, for gnutls"], [], "gnutls & cipher"),
     ],
 )
 def test_names(keywords, texts, taken, name):

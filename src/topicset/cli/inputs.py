@@ -97,9 +97,9 @@ def check_against_list(tags: Collection[str], listed: TopicList, *, is_named: bo
         notice(f"Not in the topic list, and learnt as well: {counted(len(unlisted), 'topic')} ({abridged(unlisted)}).")
 
 
-def show_left_out(n_untagged: int) -> None:
+def show_left_out(n_untagged: int, reason: str = "") -> None:
     """Say that untagged rows were not used."""
-    notice(f"Left out {counted(n_untagged, 'row')} not tagged yet. {EMPTY_CELLS}")
+    notice(f"Left out {counted(n_untagged, 'row')} not tagged yet{reason}. {EMPTY_CELLS}")
 
 
 def _show_disagreements(corpus: TaggedCorpus) -> None:

@@ -21,7 +21,7 @@ from topicset.files.outputs import MODEL, SUSPECT_COLUMNS, SUSPECTS, Outputs
 from topicset.files.topic_list import read_topic_list
 from topicset.files.writing import write_file
 from topicset.metrics import RARE_BELOW, weakest_topics
-from topicset.tagging.tagger import Tagger, check_options
+from topicset.tagging.tagger import Tagger, check_options, table_features
 
 _ROWS_SHOWN = 5
 
@@ -78,7 +78,9 @@ def _show_untagged(summary: TrainingSummary, tagger: Tagger, *, has_empty_cells:
         advice = f" {EMPTY_CELLS}" if has_empty_cells else ""
         notice(f"Guessed the topics of {texts}.{aside}{advice}")
     elif summary.untagged:
-        show_left_out(summary.untagged)
+        could_guess = tagger.method == "auto" and table_features(tagger) is None
+        reason = "guessing their topics would add little" if could_guess else "only auto guesses, and only from texts"
+        show_left_out(summary.untagged, f", as {reason}")
     if unseeded:
         topics = abridged([with_name(tagger.topics_[topic], tagger.names_) for topic in unseeded])
         notice(

@@ -35,6 +35,7 @@ def _are_forms(word: str, other: str) -> bool:
 def _names(keywords: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
     """Ever longer names, without end."""
     keywords = [keyword for keyword in keywords if len(keyword) > 1] or keywords  # one kanji is often half a word
+    keywords = sorted(keywords, key=str.isdigit)  # a bare number names nothing, though it may end a phrase
     name = "Other"
     if keywords:
         found = [_occurrences(keywords, text[:CHARACTERS_READ]) for text in texts]

@@ -51,7 +51,7 @@ class Difference(NamedTuple):
         if self.value is not None:
             return f"{self.column} is {self.value} ({inside} against {outside})"
         if abs(self.shift) < _NOTABLE and self.spread < _TIGHT:
-            return f"{self.column} keeps close to {inside} ({self.spread:.0%} of the usual spread)"
+            return f"{self.column} keeps close to {inside} ({self.spread:.0%} of the usual spread, around {outside})"
         direction = "higher" if self.shift > 0 else "lower"
         return f"{self.column} is {direction} ({inside} against {outside}, {self.shift:+.1f} SD)"
 
