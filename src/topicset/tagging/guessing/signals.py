@@ -68,6 +68,8 @@ def _word_scores(pool: GuessingPool, sets: TopicSets, weights: Doubles, random: 
     relative = weights / weights[weights > 0].mean()
     examples = Shards[Rows]([pool.rows]), Shards[TopicSets]([sets]), Shards[Doubles]([relative])
     ranker = fit_ranker(examples, pool.name_shares, pool.dimensions, 1, random, lambda _: None)
+    # Here the names are seeds, so their cosines would count them twice, and drown what spreading has found.
+    ranker = ranker._replace(name_scales=np.zeros_like(ranker.name_scales))
     scores = np.empty((pool.rows.n_rows, pool.dimensions.topics), np.float32)
     describe_candidates(pool.rows, ranker, scores)
     return scores
