@@ -19,6 +19,7 @@ N_SCORERS = len(SCORERS)
 VIEW_OF = np.array([scorer.view for scorer in SCORERS])
 
 _NEGLIGIBLE = 0.12  # a sparse weight, before its view's scale
+_MANY_PAIRS = 300_000  # a model with fewer is quick anyway, and needs its small weights, so less is negligible
 
 
 class MergedScorers(NamedTuple):
@@ -63,22 +64,23 @@ def fit_scorers(
     planes = [scorer.fit(training, random, step_of(report, step, N_SCORERS)) for step, scorer in enumerate(SCORERS)]
     scales = np.column_stack([view.scales for view in training.views])
     zeros = Weights.zeros(training.sparsity.is_dense, padded(N_SCORERS * dimensions.topics), dtype=np.uint16)
-    merged = _merge(tuple(plane.weights for plane in planes), dimensions.topics, scales, zeros)
+    least = scales * np.float32(_NEGLIGIBLE * min(len(training.sparsity.pairs.values) / _MANY_PAIRS, 1))
+    merged = _merge(tuple(plane.weights for plane in planes), dimensions.topics, least, zeros)
     return MergedScorers(merged, scales, np.concatenate([plane.biases for plane in planes]))
 
 
 @kernel
-def _merge(planes: tuple[Weights, ...], n_topics: int, scales: Floats, merged: Weights) -> Weights:
-    """Fill in `merged`. Sparse weights too small to matter are dropped."""
+def _merge(planes: tuple[Weights, ...], n_topics: int, least: Floats, merged: Weights) -> Weights:
+    """Fill in `merged`. A sparse weight is dropped if it is under the `least` for its feature and view."""
     pattern = planes[0]
     outputs = np.empty(N_SCORERS * len(pattern.values), np.uint32)
     values = np.empty(len(outputs), np.float32)
-    size = _fill(planes, n_topics, scales, Weights(merged.dense_rows, merged.dense, merged.starts, outputs, values))
+    size = _fill(planes, n_topics, least, Weights(merged.dense_rows, merged.dense, merged.starts, outputs, values))
     return Weights(merged.dense_rows, merged.dense, merged.starts, outputs[:size], values[:size])
 
 
 @in_place
-def _fill(planes: tuple[Weights, ...], n_topics: int, scales: Floats, merged: Weights) -> int:
+def _fill(planes: tuple[Weights, ...], n_topics: int, least: Floats, merged: Weights) -> int:
     for scorer in range(N_SCORERS):
         dense = planes[scorer].dense
         for dense_row in range(len(dense)):
@@ -87,13 +89,13 @@ def _fill(planes: tuple[Weights, ...], n_topics: int, scales: Floats, merged: We
                 target[topic] = as_half(dense[dense_row, topic])
     pattern = planes[0]
     size = 0
-    for feature in range(len(scales)):
+    for feature in range(len(least)):
         for scorer in range(N_SCORERS):
             values = planes[scorer].values
-            least = _NEGLIGIBLE * scales[feature, VIEW_OF[scorer]]
+            threshold = least[feature, VIEW_OF[scorer]]
             for pair in range(np.uint64(pattern.starts[feature]), np.uint64(pattern.starts[feature + 1])):
                 merged.outputs[np.uint64(size)] = scorer * n_topics + pattern.outputs[pair]
                 merged.values[np.uint64(size)] = values[pair]
-                size += abs(values[pair]) >= least
+                size += abs(values[pair]) >= threshold
         merged.starts[feature + 1] = size
     return size
