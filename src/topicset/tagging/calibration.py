@@ -7,6 +7,7 @@ import numpy as np
 from topicset.core.compiling import kernel
 from topicset.core.rows import Doubles, Flags, Floats, Indices, Integers
 from topicset.core.topic_sets import TopicSets
+from topicset.tagging.logistic import logistic_regression
 
 _BINS = 512  # scores are pooled first, so the fit takes the same time for any number of them
 _PRIOR_SLOPE = 4.0  # a margin of 1 means 98%; it decides only when there are hardly any scores
@@ -22,27 +23,15 @@ class Sigmoid(NamedTuple):
     @classmethod
     def fit(cls, scores: Floats, truth: Flags, weights: Doubles | None = None) -> "Sigmoid":
         """Maximise the likelihood of `truth` under a weak prior. It is documents x topics, and so are the scores."""
-        from scipy.optimize import minimize
-        from scipy.special import expit
-
         if not scores.size:
             return cls(_PRIOR_SLOPE, 0.0)
-        lowest = scores.min()
-        step = max(float(np.ptp(scores)), 1e-6) / (_BINS - 1)
-        bins = ((scores - lowest) / step + 0.5).astype(np.int64)
+        lowest = float(scores.min())
+        step = max(float(scores.max()) - lowest, 1e-6) / (_BINS - 1)
         weights = np.ones(len(scores)) if weights is None else weights
-        totals = np.bincount(bins.ravel(), np.repeat(weights, scores.shape[1]), _BINS)
-        hits = np.bincount(bins[truth], weights[np.nonzero(truth)[0]], _BINS)
+        misses, hits = _pooled(scores, truth, weights, lowest, step)
         design = np.column_stack([lowest + step * np.arange(_BINS), np.ones(_BINS)])
         prior = np.array([_PRIOR_SLOPE, 0.0])
-
-        def loss_and_gradient(parameters: Doubles) -> tuple[float, Doubles]:
-            logits = design @ parameters
-            offsets = parameters - prior
-            loss = totals @ np.logaddexp(0, logits) - hits @ logits + _PRIOR_STRENGTH / 2 * offsets @ offsets
-            return loss, (totals * expit(logits) - hits) @ design + _PRIOR_STRENGTH * offsets
-
-        slope, offset = minimize(loss_and_gradient, prior, jac=True).x.tolist()
+        slope, offset = logistic_regression(design, hits, hits + misses, prior, _PRIOR_STRENGTH).tolist()
         return cls(max(slope, 1e-3), offset)  # a better score is never less probable
 
     def __call__(self, scores: Floats) -> Floats:
@@ -51,6 +40,17 @@ class Sigmoid(NamedTuple):
     def of_sets(self, scores: Floats, sets: TopicSets) -> Floats:
         """The probability of each entry of `sets.topics`."""
         return _apply_to_sets(scores, *sets, *self)
+
+
+@kernel
+def _pooled(scores: Floats, truth: Flags, weights: Doubles, lowest: float, step: float) -> Doubles:
+    """The weight of the false topics in each bin of scores, and that of the true ones."""
+    totals = np.zeros((2, _BINS))
+    for document in range(len(scores)):
+        for topic in range(scores.shape[1]):
+            place = int((scores[document, topic] - lowest) / step + 0.5)
+            totals[int(truth[document, topic]), place] += weights[document]
+    return totals
 
 
 @kernel

@@ -1,19 +1,17 @@
 """Weigh the signals by logistic regression on held-out tags, starting from weights that suit most corpora."""
 
 import numpy as np
-from scipy.special import expit
 
 from topicset.core.rows import Doubles, Flags, Floats
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.pool import GuessingPool
 from topicset.tagging.guessing.spreading import spread
+from topicset.tagging.logistic import logistic_regression
 
 _BY_CLUSTER = {"cluster": 4.0, "bias": 2.0}
 _BY_WORDS = {"words": 2.1, "coverage": 1.3, "cluster": 1.25, "cluster gap": -0.45, "bias": 0.4}
 _BY_TEACHER = {"words": 2.4, "teacher": 2.6, "teacher gap": 0.4, "cluster": 1.3, "cluster gap": -0.3, "bias": 0.6}
 _SMOOTHNESS = 0.6, 0.8  # from where topics begin to count as clusters, to where they do so fully
-_NEWTON_STEPS = 12
-_LONGEST_STEP = 2.0
 
 
 def default_weights(pool: GuessingPool, signal_names: list[str]) -> Doubles:
@@ -33,13 +31,7 @@ def default_weights(pool: GuessingPool, signal_names: list[str]) -> Doubles:
 
 
 def fit_weights(inputs: Floats, is_true: Flags, defaults: Doubles) -> Doubles:
-    """Newton's method on the log loss, with a ridge penalty around `defaults`. `inputs` is candidates x signals."""
-    weights = defaults.copy()
-    penalty = settings.TRUST_IN_DEFAULTS * np.eye(len(weights))
-    for _ in range(_NEWTON_STEPS):
-        probabilities = expit(inputs @ weights)
-        gradient = inputs.T @ (probabilities - is_true) + penalty @ (weights - defaults)
-        hessian = (inputs.T * (probabilities * (1 - probabilities))) @ inputs + penalty
-        step = np.linalg.solve(hessian, gradient)
-        weights -= step / max(1, np.abs(step).max() / _LONGEST_STEP)
-    return weights
+    """The signals' weights, held near the `defaults`. `inputs` is candidates x signals."""
+    hits = is_true.astype(np.float64)
+    trials = np.ones(len(hits))
+    return logistic_regression(inputs.astype(np.float64), hits, trials, defaults, settings.TRUST_IN_DEFAULTS)

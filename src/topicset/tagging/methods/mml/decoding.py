@@ -8,10 +8,11 @@ import numpy as np
 
 from topicset.core.compiling import inlined, kernel
 from topicset.core.rows import Floats, Indices, Integers, Rows
+from topicset.core.vectors import LANES, lanes_above, load
 from topicset.tagging.linear.products import multiply_row
 from topicset.tagging.linear.weights import Weights
 
-_GROWTH = 3  # a range of sizes runs from n to at most this many times n
+_GROWTH = 3  # after a range of sizes is passed over, the next is this many times as wide
 
 
 @kernel
@@ -61,8 +62,9 @@ def _best_size(point: Floats, vectors: Floats, gains: Floats, leaders: Indices) 
             if score > best:
                 best_size = first
                 best = score
+        width = 1 if last == best_size else _GROWTH * (last - first + 1)
         first = last + 1
-        last = first if first == best_size + 1 else min(_GROWTH * first, n_topics)
+        last = min(last + width, n_topics)
     return best_size
 
 
@@ -101,13 +103,17 @@ def _could_beat(best: np.float32, gains: Floats, first: int, last: int) -> bool:
 @inlined
 def rank_best(gains: Floats, size: int, leaders: Indices) -> np.float32:
     """Put the `size` best topics into `leaders`, best first, and return the sum of their gains."""
-    for topic in range(len(gains) if size else 0):
-        place = min(topic, size - 1)
-        if topic < size or gains[topic] > gains[leaders[place]]:
-            while place and gains[topic] > gains[leaders[place - 1]]:
-                leaders[place] = leaders[place - 1]
-                place -= 1
-            leaders[place] = topic
+    for block in range(0, len(gains) if size else 0, LANES):
+        may_pass_over = size <= block <= len(gains) - LANES
+        if may_pass_over and not lanes_above(load(gains, block), gains[leaders[size - 1]]):
+            continue
+        for topic in range(block, min(block + LANES, len(gains))):
+            place = min(topic, size - 1)
+            if topic < size or gains[topic] > gains[leaders[place]]:
+                while place and gains[topic] > gains[leaders[place - 1]]:
+                    leaders[place] = leaders[place - 1]
+                    place -= 1
+                leaders[place] = topic
     total = np.float32(0)
     for place in range(size):
         total += gains[leaders[place]]
