@@ -60,9 +60,11 @@ def measured(features: list[Feature], case: str) -> Iterator[Row]:
 
 def warm_up(features: list[Feature]) -> None:
     """So that neither imports nor compilation are timed."""
-    with _bench(Recipe(100, 5, 20), has_emails=True) as bench:
-        for feature in features:
-            feature.measure(bench)
+    for has_emails in False, True:
+        with _bench(Recipe(100, 5, 20), has_emails=has_emails) as bench:
+            for feature in features:
+                if any((case in EMAILS) == has_emails for case in feature.cases):
+                    feature.measure(bench)
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ def _orders(bench: Bench, seed: int, n_sensors: int = 4, *, has_group: bool = Fa
 
 def _calendar(frame: pd.DataFrame) -> np.ndarray:
     times = pd.to_datetime(frame["paid_at"], format="ISO8601").dt
-    return np.column_stack([times.hour, times.weekday, times.month])
+    return np.column_stack([times.hour, times.day_of_week, times.month])
 
 
 def _encoder() -> Any:
