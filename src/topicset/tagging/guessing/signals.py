@@ -8,7 +8,7 @@ import numpy as np
 from topicset.core.rows import Doubles, Flags, Floats, Integers, Rows, unit_rows
 from topicset.core.shards import Shards
 from topicset.core.topic_sets import TopicSets
-from topicset.tagging.blend.candidates import Candidates, describe_candidates
+from topicset.tagging.blend.candidates import Candidates, Ranker, describe_candidates
 from topicset.tagging.blend.training import fit_ranker
 from topicset.tagging.guessing import settings
 from topicset.tagging.guessing.pool import GuessingPool
@@ -36,16 +36,20 @@ def signals_of(pool: GuessingPool, is_seed: Flags, random: np.random.Generator) 
     priors[~pool.seeded_topics(is_seed)] *= _UNSEEDED
     priors /= priors.sum()
 
-    scores = {"words": _word_scores(pool, pool.sets, is_seed.astype(np.float64), random)}
+    ranker = _fitted(pool, pool.sets, is_seed.astype(np.float64), random)
+    scores = {"words": _word_scores(pool, ranker)}
+    mentions = _word_scores(pool, ranker, with_name_cosines=True) - scores["words"]
     if pool.vectors is not None:
         scores["teacher"] = _ridge_scores(pool.vectors, is_seed, marks)
     shares = _cluster_shares(pool, is_seed, marks, priors, scores["words"], random)
     scores["cluster"] = np.log(shares + _LEAST_SHARE) / 2
 
     total = sum(values * (_LOGITS_PER_MARGIN if name == "words" else 1) for name, values in scores.items())
+    total += _LOGITS_PER_MARGIN * mentions
     n_candidates = min(settings.CANDIDATES, len(priors))
     candidates = np.argpartition(total, -n_candidates, axis=1)[:, -n_candidates:].astype(np.uint32)
     values = {name: np.take_along_axis(table, candidates, axis=1) for name, table in _tables(pool, scores)}
+    values["mention"] = np.take_along_axis(mentions, candidates, axis=1)
     values["prior"] = np.log(priors * len(priors))[candidates]
     values["bias"] = np.ones(candidates.shape, np.float32)
     return Signals(candidates, values)
@@ -63,13 +67,17 @@ def _tables(pool: GuessingPool, scores: dict[str, Floats]) -> Iterator[tuple[str
         yield "name z", standardised(pool.name_cosines, each_topic=True)
 
 
-def _word_scores(pool: GuessingPool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Floats:
-    """Fit the blend's scorers to the texts that have weight, and rank the topics for every text."""
+def _fitted(pool: GuessingPool, sets: TopicSets, weights: Doubles, random: np.random.Generator) -> Ranker:
+    """The blend's scorers, fitted to the texts that have weight."""
     relative = weights / weights[weights > 0].mean()
     examples = Shards[Rows]([pool.rows]), Shards[TopicSets]([sets]), Shards[Doubles]([relative])
-    ranker = fit_ranker(examples, pool.name_shares, pool.dimensions, 1, random, lambda _: None)
-    # Here the names are seeds, so their cosines would count them twice, and drown what spreading has found.
-    ranker = ranker._replace(name_scales=np.zeros_like(ranker.name_scales))
+    return fit_ranker(examples, pool.name_shares, pool.dimensions, 1, random, lambda _: None)
+
+
+def _word_scores(pool: GuessingPool, ranker: Ranker, *, with_name_cosines: bool = False) -> Floats:
+    """Texts x topics. The names' cosines are kept apart: they mislead in some corpora, and only tags can show which."""
+    if not with_name_cosines:
+        ranker = ranker._replace(name_scales=np.zeros_like(ranker.name_scales))
     scores = np.empty((pool.rows.n_rows, pool.dimensions.topics), np.float32)
     describe_candidates(pool.rows, ranker, scores)
     return scores
@@ -97,7 +105,7 @@ def _cluster_shares(
 
     shares = agreed_shares(scores, sizes, pool.graph, is_seed, seed_shares)
     for _ in range(settings.ROUNDS - 1):
-        scores = standardised(_word_scores(pool, *_surest(pool, shares, sizes, is_seed), random))
+        scores = standardised(_word_scores(pool, _fitted(pool, *_surest(pool, shares, sizes, is_seed), random)))
         if pool.vectors is not None:
             scores = _centroid_scores(pool.vectors, shares.T @ pool.vectors) + settings.WORDS_BESIDE_TEACHER * scores
         shares = agreed_shares(standardised(scores + anchor), sizes, pool.graph, is_seed, seed_shares)
